@@ -1,0 +1,43 @@
+cmake_minimum_required(VERSION 3.22)
+project(Krylane VERSION 0.1.0 LANGUAGES C CXX)  # C is for FindHDF5
+
+option(KRYLANE_TESTS "Build the tests" OFF)
+option(KRYLANE_BENCHMARKS "Build the cuSPARSE baseline" OFF)
+option(KRYLANE_WERROR "Treat warnings as errors" OFF)
+set(KRYLANE_GPU auto CACHE STRING "GPU back end: auto (CUDA if its compiler is found), cuda or none")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+find_package(CLI11 2 REQUIRED)
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(fmt 8 REQUIRED)
+find_package(HDF5 1.10 REQUIRED COMPONENTS C)
+find_package(nlohmann_json 3.10 REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(Threads REQUIRED)
+find_package(yaml-cpp 0.7 REQUIRED)
+find_package(ZLIB REQUIRED)
+
+include(cmake/Cuda.cmake)
+include(cmake/Backends.cmake)
+
+foreach(folder core formats precond solver io app)
+  add_subdirectory(${folder})
+endforeach()
+include(cmake/HipObjects.cmake)
+
+if(KRYLANE_BENCHMARKS)
+  add_subdirectory(tools/benchmark)
+endif()
+if(KRYLANE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,55 @@
+// One function for each command. Each returns the exit code, and throws InputError or MachineError.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace krylane::app {
+
+enum class Exit { success = 0, numerical_failure = 1, bad_input = 2, machine_failure = 3 };
+
+using Assignments = std::vector<std::string>;  // KEY=VALUE
+
+struct SolveArguments {
+  std::string input;
+  std::optional<std::string> rhs;
+  std::optional<std::string> output;
+  Assignments assignments;
+  int repeats = 1;
+  bool json = false;
+  bool quiet = false;
+};
+Exit solve_command(const SolveArguments& arguments);
+
+struct CheckArguments {
+  std::string result;
+  std::optional<std::string> reference;
+  std::optional<std::string> problem;
+  Assignments assignments;
+  bool json = false;
+};
+Exit check_command(const CheckArguments& arguments);
+
+struct ConvertArguments {
+  std::string matrix;
+  std::string output;
+  std::optional<std::string> rhs;
+  Assignments assignments;
+};
+Exit convert_command(const ConvertArguments& arguments);
+
+struct GenerateArguments {
+  std::string family;
+  std::string output;
+  std::string rows;
+  std::string seed = "1";
+};
+Exit generate_command(const GenerateArguments& arguments);
+
+Exit devices_command(bool json);
+
+enum class KeysFormat { text, schema, markdown };
+Exit keys_command(KeysFormat format);
+
+}  // namespace krylane::app

@@ -1,0 +1,40 @@
+#include "app/inputs.hpp"
+
+#include <fmt/core.h>
+
+#include "io/hdf5_writer.hpp"
+#include "io/input_files.hpp"
+
+namespace krylane::app {
+
+Deck deck_from(const std::string& input, const std::optional<std::string>& rhs, const Assignments& assignments) {
+  Deck deck = load_deck(input);
+  for (const std::string& assignment : assignments) apply_assignment(deck, assignment);
+  if (rhs) set_key(deck, "problem.rhs", *rhs, "--rhs");
+  require_complete(deck, input);
+  return deck;
+}
+
+std::string stem_of(const std::string& input) {
+  const std::filesystem::path file = Location::parse(input).file;
+  return (file.extension() == ".gz" ? file.stem() : file).stem();
+}
+
+void require_safe_output(const std::string& output, const std::string& input, const ProblemSettings& problem) {
+  std::vector<std::string> inputs = problem.files();
+  inputs.push_back(Location::parse(input).file);
+  for (const std::string& file : inputs) {
+    if (std::error_code missing; std::filesystem::equivalent(output, file, missing)) {
+      throw InputError(fmt::format("{}: is an input of this run, and would be overwritten; name another output", output));
+    }
+  }
+  hdf5::require_writable(output);
+}
+
+std::optional<std::string> unmentioned_guess(const ProblemSettings& problem) {
+  if (problem.is_generated() || problem.guess.given()) return std::nullopt;
+  const auto stored = find_beside(Location::parse(problem.matrix.value), "x0");
+  return stored ? std::optional(stored->text()) : std::nullopt;
+}
+
+}  // namespace krylane::app

@@ -1,0 +1,21 @@
+// What the commands share in taking their inputs and guarding their outputs.
+#pragma once
+
+#include "app/commands.hpp"
+#include "io/deck.hpp"
+
+namespace krylane::app {
+
+// A deck or a matrix, with the command line's changes.
+Deck deck_from(const std::string& input, const std::optional<std::string>& rhs, const Assignments& assignments);
+
+// The input's name less `.gz` and one extension.
+std::string stem_of(const std::string& input);
+
+// Refuses an output that is one of the inputs under any name, or that cannot be written.
+void require_safe_output(const std::string& output, const std::string& input, const ProblemSettings& problem);
+
+// The x0 stored beside a matrix that has been read, unless the user has said what the guess is.
+std::optional<std::string> unmentioned_guess(const ProblemSettings& problem);
+
+}  // namespace krylane::app

@@ -1,0 +1,27 @@
+#include <fmt/core.h>
+
+#include "app/commands.hpp"
+#include "core/options.hpp"
+#include "io/json.hpp"
+
+namespace krylane::app {
+
+Exit keys_command(KeysFormat format) {
+  if (format == KeysFormat::schema) {
+    fmt::print("{}\n", to_json_text(deck_schema()));
+    return Exit::success;
+  }
+  if (format == KeysFormat::markdown) fmt::print("| Key | Default | Takes | Meaning |\n|---|---|---|---|\n");
+  Deck defaults;
+  for (const Option& option : options(defaults)) {
+    const std::string value = has_default(option) ? to_text(option.read()) : "";
+    if (format == KeysFormat::markdown) {
+      fmt::print("| `{}` | {} | {} | {} |\n", option.key, value, option.allowed.text(), option.sentence);
+    } else {
+      fmt::print("{}: {}\n    Takes {}.\n    {}\n", option.key, value, option.allowed.text(), option.sentence);
+    }
+  }
+  return Exit::success;
+}
+
+}  // namespace krylane::app

@@ -1,0 +1,126 @@
+#include <CLI/CLI.hpp>
+#include <cstdio>
+
+#include "app/commands.hpp"
+#include "core/errors.hpp"
+
+namespace krylane::app {
+namespace {
+
+// The command line, and the command that it chose.
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", "krylane " KRYLANE_VERSION);
+    app_.require_subcommand(0, 1);
+    add_solve();
+    add_check();
+    add_convert();
+    add_generate();
+    add("devices", "List the back ends that are built and usable", [this] { return devices_command(json_); })
+        .add_flag("--json", json_, "Print JSON");
+    add_keys();
+  }
+
+  Exit run(int count, char** words) {
+    try {
+      app_.parse(count, words);
+    } catch (const CLI::Success& help_or_version) {
+      app_.exit(help_or_version);
+      return Exit::success;
+    } catch (const CLI::ParseError& error) {
+      throw InputError(std::string(error.what()) + "; see --help");
+    }
+    if (!chosen_) throw InputError("a command is needed\n" + app_.help());
+    return chosen_();
+  }
+
+ private:
+  CLI::App& add(const std::string& name, const std::string& description, const std::function<Exit()>& command) {
+    return *app_.add_subcommand(name, description)->callback([this, command] { chosen_ = command; });
+  }
+
+  static void add_set(CLI::App& command, Assignments& assignments) {
+    command.add_option("--set", assignments, "Set a deck key; may be repeated")
+        ->type_name("KEY=VALUE")
+        ->allow_extra_args(false);
+  }
+
+  void add_solve() {
+    CLI::App& command = add("solve", "Solve one system", [this] { return solve_command(solve_); });
+    command.add_option("INPUT", solve_.input, "A YAML deck, or a matrix file to take with all defaults")->required();
+    command.add_option("--rhs", solve_.rhs, "The right-hand side")->type_name("FILE[:/path]");
+    command.add_option("-o,--output", solve_.output, "The result file")->type_name("FILE");
+    add_set(command, solve_.assignments);
+    command.add_flag("--json", solve_.json, "Print the report as JSON, and nothing else");
+    command.add_flag("--quiet", solve_.quiet, "Print only warnings and failures");
+    command.add_option("--repeat", solve_.repeats, "Set up and solve N times, and report the median times")
+        ->type_name("N")
+        ->check(CLI::Range(1, 1'000'000));
+  }
+
+  void add_check() {
+    CLI::App& command = add("check", "Check a stored result against Eigen", [this] { return check_command(check_); });
+    command.add_option("RESULT", check_.result, "A result file")->required();
+    command.add_option("--reference", check_.reference, "residual, direct, iterative or auto")->type_name("MODE");
+    command.add_option("--problem", check_.problem, "Where the matrix is now, if it has moved")->type_name("FILE");
+    add_set(command, check_.assignments);
+    command.add_flag("--json", check_.json, "Print the report as JSON, and nothing else");
+  }
+
+  void add_convert() {
+    CLI::App& command = add("convert", "Write a matrix as a problem file", [this] { return convert_command(convert_); });
+    command.add_option("MATRIX", convert_.matrix, "A matrix file")->required();
+    command.add_option("OUT", convert_.output, "The HDF5 file to write")->required();
+    command.add_option("--rhs", convert_.rhs, "The right-hand side to store with it")->type_name("FILE[:/path]");
+    add_set(command, convert_.assignments);
+  }
+
+  void add_generate() {
+    CLI::App& command = add("generate", "Write a model problem", [this] { return generate_command(generate_); });
+    command.add_option("FAMILY", generate_.family, "star7, box27, plate5, elastic, mesh, network, convect or small")
+        ->required();
+    command.add_option("OUT", generate_.output, "The HDF5 file to write")->required();
+    command.add_option("--rows", generate_.rows, "About how many rows")->type_name("N")->required();
+    command.add_option("--seed", generate_.seed, "The seed of its coefficients and of b")->type_name("S");
+  }
+
+  void add_keys() {
+    CLI::App& command = add("keys", "List every deck key", [this] { return keys_command(keys_); });
+    CLI::Option* schema = command.add_flag_callback("--schema", [this] { keys_ = KeysFormat::schema; }, "Print a JSON Schema");
+    command.add_flag_callback("--markdown", [this] { keys_ = KeysFormat::markdown; }, "Print a Markdown table")
+        ->excludes(schema);
+  }
+
+  CLI::App app_{"Krylane solves sparse Ax = b on a GPU or the CPU.", "krylane"};
+  std::function<Exit()> chosen_;
+  SolveArguments solve_;
+  CheckArguments check_;
+  ConvertArguments convert_;
+  GenerateArguments generate_;
+  KeysFormat keys_ = KeysFormat::text;
+  bool json_ = false;
+};
+
+Exit fail(Exit code, const char* message) {
+  static_cast<void>(std::fprintf(stderr, "krylane: %s\n", message));
+  return code;
+}
+
+Exit run(int count, char** words) {
+  try {
+    const Exit code = CommandLine().run(count, words);
+    return std::fflush(stdout) == 0 ? code : fail(Exit::machine_failure, "standard output cannot be written");
+  } catch (const InputError& error) {
+    return fail(Exit::bad_input, error.what());
+  } catch (const std::bad_alloc&) {
+    return fail(Exit::machine_failure, "out of host memory");
+  } catch (const std::exception& error) {
+    return fail(Exit::machine_failure, error.what());
+  }
+}
+
+}  // namespace
+}  // namespace krylane::app
+
+int main(int count, char** words) { return static_cast<int>(krylane::app::run(count, words)); }

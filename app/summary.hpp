@@ -1,0 +1,16 @@
+// Reports as people read them.
+#pragma once
+
+#include "io/json.hpp"
+
+namespace krylane::app {
+
+// To standard output.
+void print_summary(const Json& report);
+void print_check(const Json& check);
+void print_notes(const std::vector<std::string>& notes);
+
+// To standard error.
+void print_warnings(const Json& report);
+
+}  // namespace krylane::app

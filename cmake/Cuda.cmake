@@ -1,0 +1,51 @@
+# Enables CUDA as KRYLANE_GPU asks, and sets KRYLANE_HAS_GPU.
+set(KRYLANE_HAS_GPU OFF)
+if(NOT KRYLANE_GPU MATCHES "^(auto|cuda|none)$")
+  message(FATAL_ERROR "KRYLANE_GPU is '${KRYLANE_GPU}', but must be auto, cuda or none")
+endif()
+
+if(NOT KRYLANE_GPU STREQUAL "none")
+  find_program(KRYLANE_NVCC NAMES ${CMAKE_CUDA_COMPILER} $ENV{CUDACXX} nvcc PATHS /usr/local/cuda/bin)
+  set(nvcc_version 0)
+  if(KRYLANE_NVCC)
+    execute_process(COMMAND ${KRYLANE_NVCC} --version OUTPUT_VARIABLE banner)
+    if(banner MATCHES "release ([0-9.]+)")
+      set(nvcc_version ${CMAKE_MATCH_1})
+    endif()
+  endif()
+  if(nvcc_version VERSION_GREATER_EQUAL 12)
+    set(KRYLANE_HAS_GPU ON)
+  elseif(KRYLANE_GPU STREQUAL "cuda")
+    message(FATAL_ERROR "KRYLANE_GPU is cuda, but no nvcc of version 12 or later was found")
+  endif()
+endif()
+
+if(NOT KRYLANE_HAS_GPU)
+  message(STATUS "Krylane: building the CPU back end only (the CUDA back end needs nvcc 12 or later)")
+  return()
+endif()
+
+# The cards of this machine. With none, as on a login node: Hopper, and PTX for all since Ampere.
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+                  OUTPUT_VARIABLE capabilities RESULT_VARIABLE failed ERROR_QUIET)
+  set(architectures 80-virtual 90-real)
+  if(failed EQUAL 0 AND capabilities MATCHES "^[0-9]")
+    string(REPLACE "." "" capabilities "${capabilities}")
+    string(REGEX MATCHALL "[0-9]+" architectures "${capabilities}")
+    list(REMOVE_DUPLICATES architectures)
+  endif()
+  set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "CUDA architectures")
+endif()
+
+if(NOT CMAKE_CUDA_COMPILER)
+  set(CMAKE_CUDA_COMPILER ${KRYLANE_NVCC})
+endif()
+enable_language(CUDA)
+find_package(CUDAToolkit REQUIRED)
+
+# CMake before 3.25.2 does not know that nvcc speaks C++20.
+set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+set(CMAKE_CUDA_STANDARD 20)
+message(STATUS "Krylane: building the CPU and CUDA back ends (architectures ${CMAKE_CUDA_ARCHITECTURES})")

@@ -1,0 +1,27 @@
+// Sources that serve every back end are compiled once for each, into the namespace KRYLANE_BACKEND.
+#pragma once
+
+#ifdef KRYLANE_GPU_PASS
+#define KRYLANE_BACKEND gpu
+#else
+#define KRYLANE_BACKEND cpu
+#endif
+
+#if defined(__CUDACC__) || defined(__HIP__)
+#define KRYLANE_DEVICE __attribute__((device))
+#define KRYLANE_ANYWHERE __attribute__((host)) __attribute__((device))
+#define KRYLANE_UNROLL _Pragma("unroll")
+#else
+#define KRYLANE_DEVICE
+#define KRYLANE_ANYWHERE
+#define KRYLANE_UNROLL _Pragma("GCC unroll 8")
+#endif
+
+namespace krylane {
+namespace cpu {
+inline constexpr bool on_gpu = false;
+}
+namespace gpu {
+inline constexpr bool on_gpu = true;
+}
+}  // namespace krylane

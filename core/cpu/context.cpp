@@ -1,0 +1,46 @@
+#include "core/context.hpp"
+
+#include <fmt/core.h>
+
+#include <cstring>
+#include <new>
+
+namespace krylane::cpu {
+namespace {
+
+constexpr std::align_val_t cache_line{64};
+constexpr int rows_at_once = 8;
+
+void copy_bytes(void* to, const void* from, std::size_t bytes) {
+  if (bytes != 0) std::memcpy(to, from, bytes);
+}
+
+}  // namespace
+
+Context::Context(int threads)
+    : shape_{.is_gpu = false, .lane_width = rows_at_once, .processors = threads, .resident_threads = threads} {}
+
+Context::~Context() = default;
+
+void* Context::allocate(std::size_t bytes) {
+  void* memory = ::operator new(bytes, cache_line, std::nothrow);
+  if (memory == nullptr) {
+    throw MachineError(
+        fmt::format("out of host memory: {} more bytes were needed, with {} in use", bytes, counters_.bytes_held));
+  }
+  count_allocation(bytes);
+  return memory;
+}
+
+void Context::release(void* memory, std::size_t bytes) noexcept {
+  ::operator delete(memory, cache_line);
+  counters_.bytes_held -= static_cast<Count>(bytes);
+}
+
+void Context::upload(void* to, const void* from, std::size_t bytes) { copy_bytes(to, from, bytes); }
+
+void Context::download(void* to, const void* from, std::size_t bytes) { copy_bytes(to, from, bytes); }
+
+void Context::synchronize() {}
+
+}  // namespace krylane::cpu

@@ -1,0 +1,48 @@
+// What host code may know of the back ends.
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+
+#include "core/index.hpp"
+
+namespace krylane {
+
+enum class Backend { automatic, cpu, cuda, hip };
+constexpr auto names(Backend /*tag*/) { return std::to_array<std::string_view>({"auto", "cpu", "cuda", "hip"}); }
+
+// The figures that launch rules read.
+struct DeviceShape {
+  bool is_gpu = false;
+  int lane_width = 1;        // lanes that run in step: a warp, a wavefront, or the rows a core takes at once
+  int processors = 1;        // multiprocessors, or CPU threads
+  int resident_threads = 1;  // threads that the whole device holds at once
+};
+
+struct DeviceStatus {
+  Backend backend = Backend::cpu;
+  bool built = false;
+  bool usable = false;
+  std::string description;  // the device's name, or why there is none
+};
+
+struct Counters {
+  Count bytes_to_device = 0;
+  Count bytes_to_host = 0;
+  Count allocations = 0;
+  Count bytes_held = 0;
+  Count peak_bytes_held = 0;
+};
+
+DeviceStatus device_status(Backend backend);
+
+// The CPU threads that the environment offers.
+int available_threads();
+
+namespace gpu {
+Backend vendor();
+DeviceStatus probe();
+}  // namespace gpu
+
+}  // namespace krylane

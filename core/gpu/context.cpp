@@ -1,0 +1,112 @@
+#include "core/context.hpp"
+
+#include <limits>
+
+#include "core/gpu/scratch.hpp"
+#include "core/gpu/shim.hpp"
+
+namespace krylane::gpu {
+namespace {
+
+using Pool = KRYLANE_API(MemPool_t);
+
+constexpr int first_device = 0;
+
+__global__ void do_nothing() {}
+
+DeviceProperties properties() {
+  DeviceProperties found{};
+  check(KRYLANE_API(GetDeviceProperties)(&found, first_device), "describe itself");
+  return found;
+}
+
+// Freed memory stays in the pool, since taking it from the driver costs more than most set-up steps.
+Pool make_pool() {
+  KRYLANE_API(MemPoolProps) wanted{};
+  wanted.allocType = KRYLANE_API(MemAllocationTypePinned);
+  wanted.location.type = KRYLANE_API(MemLocationTypeDevice);
+  wanted.location.id = first_device;
+  Pool pool = nullptr;
+  check(KRYLANE_API(MemPoolCreate)(&pool, &wanted), "make a memory pool");
+  std::uint64_t kept = std::numeric_limits<std::uint64_t>::max();
+  check(KRYLANE_API(MemPoolSetAttribute)(pool, KRYLANE_API(MemPoolAttrReleaseThreshold), &kept), "make a memory pool");
+  return pool;
+}
+
+}  // namespace
+
+Backend vendor() { return this_vendor; }
+
+DeviceStatus probe() {
+  DeviceStatus status{.backend = this_vendor, .built = true, .usable = false, .description = ""};
+  int count = 0;
+  if (const Error error = KRYLANE_API(GetDeviceCount)(&count); error != KRYLANE_API(Success)) {
+    status.description = means_no_device(error) ? "no device found" : KRYLANE_API(GetErrorString)(error);
+    return status;
+  }
+  const DeviceProperties device = properties();
+  KRYLANE_API(FuncAttributes) attributes{};
+  const Error error = KRYLANE_API(FuncGetAttributes)(&attributes, reinterpret_cast<const void*>(do_nothing));
+  status.usable = error == KRYLANE_API(Success);
+  status.description = device.name;
+  if (!status.usable) status.description += std::string(": ") + KRYLANE_API(GetErrorString)(error);
+  return status;
+}
+
+Context::Context(int /*threads*/) {
+  check(KRYLANE_API(SetDevice)(first_device), "start");
+  const DeviceProperties device = properties();
+  shape_ = {.is_gpu = true,
+            .lane_width = device.warpSize,
+            .processors = device.multiProcessorCount,
+            .resident_threads = device.multiProcessorCount * device.maxThreadsPerMultiProcessor};
+  Stream stream = nullptr;
+  check(KRYLANE_API(StreamCreateWithFlags)(&stream, KRYLANE_API(StreamNonBlocking)), "make a stream");
+  stream_ = stream;
+  pool_ = make_pool();
+  scratch_ = allocate(sizeof(Scratch));
+  check(KRYLANE_API(MemsetAsync)(scratch_, 0, sizeof(Scratch), stream), "clear memory");
+}
+
+Context::~Context() {
+  release(scratch_, sizeof(Scratch));
+  static_cast<void>(KRYLANE_API(StreamSynchronize)(stream_of(*this)));
+  static_cast<void>(KRYLANE_API(MemPoolDestroy)(static_cast<Pool>(pool_)));
+  static_cast<void>(KRYLANE_API(StreamDestroy)(stream_of(*this)));
+}
+
+void* Context::allocate(std::size_t bytes) {
+  void* memory = nullptr;
+  const Error error = KRYLANE_API(MallocFromPoolAsync)(&memory, bytes, static_cast<Pool>(pool_), stream_of(*this));
+  if (error == out_of_memory) {
+    static_cast<void>(KRYLANE_API(GetLastError)());  // or the next library call would report it as its own
+    throw MachineError("out of GPU memory: " + std::to_string(bytes) + " more bytes were needed, with " +
+                       std::to_string(counters_.bytes_held) +
+                       " in use; try a smaller solver.restart, preconditioner.type: jacobi or compute.backend: cpu");
+  }
+  check(error, "allocate memory");
+  count_allocation(bytes);
+  return memory;
+}
+
+void Context::release(void* memory, std::size_t bytes) noexcept {
+  static_cast<void>(KRYLANE_API(FreeAsync)(memory, stream_of(*this)));
+  counters_.bytes_held -= static_cast<Count>(bytes);
+}
+
+// A copy from pageable memory returns once its source has been read, so `from` need not outlive the call.
+void Context::upload(void* to, const void* from, std::size_t bytes) {
+  if (bytes == 0) return;
+  check(KRYLANE_API(MemcpyAsync)(to, from, bytes, KRYLANE_API(MemcpyHostToDevice), stream_of(*this)), "take data");
+  counters_.bytes_to_device += static_cast<Count>(bytes);
+}
+
+void Context::download(void* to, const void* from, std::size_t bytes) {
+  check(KRYLANE_API(MemcpyAsync)(to, from, bytes, KRYLANE_API(MemcpyDeviceToHost), stream_of(*this)), "return data");
+  counters_.bytes_to_host += static_cast<Count>(bytes);
+  synchronize();
+}
+
+void Context::synchronize() { check(KRYLANE_API(StreamSynchronize)(stream_of(*this)), "finish its work"); }
+
+}  // namespace krylane::gpu

@@ -1,0 +1,234 @@
+// The primitives of core/parallel.hpp on a GPU.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+
+#include "core/buffer.hpp"
+#include "core/gpu/scratch.hpp"
+#include "core/gpu/shim.hpp"
+#include "core/team.hpp"
+
+namespace krylane::gpu {
+
+inline constexpr int block_threads = 256;
+
+__device__ inline bool is_skipped(const int* flag) { return flag != nullptr && *flag != 0; }
+
+__device__ inline Count thread_number() { return Count{blockIdx.x} * blockDim.x + threadIdx.x; }
+
+// Returns the value from before.
+__device__ inline Index atomic_add(Index& target, Index amount) { return atomicAdd(&target, amount); }
+
+// Looking first spares the atomic when many threads bring values that have already lost.
+__device__ inline void atomic_min(Index& target, Index value) {
+  if (value < target) atomicMin(&target, value);
+}
+
+// The sum over each aligned run of `lanes` lanes, a power of two. Every lane must call it.
+template <class Sum>
+__device__ Sum sum_over_lanes(Sum sum, int lanes) {
+  for (int distance = lanes / 2; distance > 0; distance /= 2) sum = sum + shuffle_xor(sum, distance);
+  return sum;
+}
+
+namespace kernels {
+
+// The sum over the block, in thread 0.
+template <class Sum>
+__device__ Sum sum_over_block(Sum sum) {
+  constexpr int warps = block_threads / lane_width;
+  alignas(16) __shared__ unsigned char storage[warps * sizeof(Sum)];
+  auto* of_warp = reinterpret_cast<Sum*>(storage);
+  sum = sum_over_lanes(sum, lane_width);
+  __syncthreads();  // thread 0 may still be reading an earlier sum
+  if (threadIdx.x % lane_width == 0) of_warp[threadIdx.x / lane_width] = sum;
+  __syncthreads();
+  if (threadIdx.x == 0) {
+    for (int warp = 1; warp < warps; ++warp) sum = sum + of_warp[warp];
+  }
+  return sum;
+}
+
+// True in the one block that arrives last, which then sees what thread 0 of every block has stored.
+__device__ inline bool is_last_block(Scratch* scratch) {
+  __shared__ bool is_last;
+  if (threadIdx.x == 0) {
+    __threadfence();
+    is_last = atomicInc(&scratch->blocks_done, gridDim.x - 1) == gridDim.x - 1;
+    __threadfence();
+  }
+  __syncthreads();
+  return is_last;
+}
+
+template <class F>
+__global__ __launch_bounds__(block_threads) void for_each(const int* skip, Index n, F f) {
+  if (thread_number() < n && !is_skipped(skip)) f(static_cast<Index>(thread_number()));
+}
+
+template <class F>
+__global__ __launch_bounds__(block_threads) void for_each_group(const int* skip, Index n, int lane_bits, F f) {
+  const Count item = thread_number() >> lane_bits;
+  const int lanes = 1 << lane_bits;
+  if (item < n && !is_skipped(skip)) f(static_cast<Index>(item), Team{static_cast<int>(threadIdx.x) & (lanes - 1), lanes});
+}
+
+template <class Sum, class Part, class Finish>
+__global__ __launch_bounds__(block_threads) void reduce_groups(const int* skip, Index n, int lane_bits, Part part,
+                                                               Finish finish) {
+  if (is_skipped(skip)) return;
+  const Count item = thread_number() >> lane_bits;
+  const Team team{static_cast<int>(threadIdx.x) & ((1 << lane_bits) - 1), 1 << lane_bits};
+  const Sum sum = sum_over_lanes(item < n ? Sum(part(static_cast<Index>(item), team)) : Sum{}, team.size);
+  if (item < n && team.lane == 0) finish(static_cast<Index>(item), sum);
+}
+
+inline constexpr Index entries_per_block = 8 * block_threads;
+
+// Each block takes an equal run of entries, and first narrows the rows that its threads must search.
+template <class F>
+__global__ __launch_bounds__(block_threads) void for_each_entry(const int* skip, Span<const Index> starts,
+                                                                Index entries, F f) {
+  if (is_skipped(skip)) return;
+  __shared__ Index bounds[2];
+  const Index first = static_cast<Index>(blockIdx.x) * entries_per_block;
+  const Index end = entries - first < entries_per_block ? entries : first + entries_per_block;
+  if (threadIdx.x < 2) {
+    bounds[threadIdx.x] =
+        first_not_below(starts, 0, static_cast<Index>(starts.size()), threadIdx.x == 0 ? first + 1 : end);
+  }
+  __syncthreads();
+  for (Index k = first + static_cast<Index>(threadIdx.x); k < end; k += block_threads) {
+    f(first_not_below(starts, bounds[0], bounds[1], k + 1) - 1, k);
+  }
+}
+
+template <class Sum, class Term, class Finish>
+__global__ __launch_bounds__(block_threads) void reduce(const int* skip, Scratch* scratch, Index n, Term term,
+                                                        Finish finish) {
+  static_assert(sizeof(Sum) <= Scratch::largest_sum);
+  if (is_skipped(skip)) return;
+  const auto stride = static_cast<Index>(gridDim.x * block_threads);
+  Sum sum{};
+  for (auto i = static_cast<Index>(thread_number()); i < n; i += stride) sum = sum + term(i);
+  sum = sum_over_block(sum);
+  auto* parts = reinterpret_cast<Sum*>(scratch->parts);
+  if (threadIdx.x == 0) parts[blockIdx.x] = sum;
+  if (!is_last_block(scratch)) return;
+  sum = Sum{};
+  for (unsigned block = threadIdx.x; block < gridDim.x; block += block_threads) sum = sum + parts[block];
+  sum = sum_over_block(sum);
+  if (threadIdx.x == 0) finish(sum);
+}
+
+// Takes several sums in each pass over i, so what their terms share is loaded once a pass.
+template <class T, class Term>
+__global__ __launch_bounds__(block_threads) void reduce_many(const int* skip, Scratch* scratch, Index n,
+                                                             const Index* count, Term term, Span<T> parts,
+                                                             Span<T> totals) {
+  constexpr int together = 8;
+  if (is_skipped(skip)) return;
+  const Index wanted = *count;
+  const auto stride = static_cast<Index>(gridDim.x * block_threads);
+  for (Index first = 0; first < wanted; first += together) {
+    T sums[together] = {};
+    for (auto i = static_cast<Index>(thread_number()); i < n; i += stride) {
+      // Repeating the last term costs a cached load; a branch would keep the loads from overlapping.
+      KRYLANE_UNROLL
+      for (int k = 0; k < together; ++k) sums[k] += term(i, first + k < wanted ? first + k : wanted - 1);
+    }
+    KRYLANE_UNROLL
+    for (int k = 0; k < together; ++k) {
+      if (first + k >= wanted) break;
+      const T sum = sum_over_block(sums[k]);
+      if (threadIdx.x == 0) parts[Count{first + k} * gridDim.x + blockIdx.x] = sum;
+    }
+  }
+  if (!is_last_block(scratch)) return;
+  const unsigned lane = threadIdx.x % lane_width;
+  for (auto k = static_cast<Index>(threadIdx.x / lane_width); k < wanted; k += block_threads / lane_width) {
+    T sum{};
+    for (unsigned block = lane; block < gridDim.x; block += lane_width) sum += parts[Count{k} * gridDim.x + block];
+    sum = sum_over_lanes(sum, lane_width);
+    if (lane == 0) totals[k] = sum;
+  }
+}
+
+}  // namespace kernels
+
+inline Grid grid_for(Count threads) { return {divide_up<Count>(threads, block_threads), block_threads}; }
+
+inline Scratch* scratch_of(const Context& context) { return static_cast<Scratch*>(context.scratch()); }
+
+// One full wave of blocks at most, so that none is left to run alone at the end.
+template <class Kernel>
+Grid reduction_grid(const Context& context, Kernel kernel, Index n) {
+  const int most = std::min(resident_blocks(context, kernel, block_threads), int{Scratch::most_blocks});
+  return {std::clamp(divide_up(n, block_threads), 1, most), block_threads};
+}
+
+template <class F>
+void for_each(Context& context, Index n, F f) {
+  if (n > 0) launch(context, grid_for(n), kernels::for_each<F>, context.skip_flag(), n, f);
+}
+
+template <class F>
+void for_each_group(Context& context, Index n, int lanes, F f) {
+  if (n == 0) return;
+  launch(context, grid_for(Count{n} * lanes), kernels::for_each_group<F>, context.skip_flag(), n,
+         std::countr_zero(static_cast<unsigned>(lanes)), f);
+}
+
+template <class Sum, class Part, class Finish>
+void reduce_groups(Context& context, Index n, int lanes, Part part, Finish finish) {
+  if (n == 0) return;
+  launch(context, grid_for(Count{n} * lanes), kernels::reduce_groups<Sum, Part, Finish>, context.skip_flag(), n,
+         std::countr_zero(static_cast<unsigned>(lanes)), part, finish);
+}
+
+template <class F>
+void for_each_entry(Context& context, Span<const Index> starts, Index entries, F f) {
+  if (entries == 0) return;
+  launch(context, {divide_up(entries, kernels::entries_per_block), block_threads}, kernels::for_each_entry<F>,
+         context.skip_flag(), starts, entries, f);
+}
+
+template <class Sum, class Term, class Finish>
+void reduce_on_device(Context& context, Index n, Term term, Finish finish) {
+  const auto kernel = kernels::reduce<Sum, Term, Finish>;
+  launch(context, reduction_grid(context, kernel, n), kernel, context.skip_flag(), scratch_of(context), n, term,
+         finish);
+}
+
+template <class Sum>
+struct StoreSum {
+  Sum* target;
+  __device__ void operator()(Sum sum) const { *target = sum; }
+};
+
+template <class Sum, class Term>
+Sum reduce(Context& context, Index n, Term term) {
+  const StoreSum<Sum> store{reinterpret_cast<Sum*>(scratch_of(context)->total)};
+  reduce_on_device<Sum>(context, n, term, store);
+  Sum total{};
+  context.download(&total, store.target, sizeof(Sum));
+  return total;
+}
+
+// Room for the results of global_reduce_many.
+template <class T>
+struct ManySums {
+  ManySums(Context& context, Index most) : totals(context, most), parts(context, Count{most} * Scratch::most_blocks) {}
+  Buffer<T> totals;
+  Buffer<T> parts;
+};
+
+template <class T, class Term>
+void reduce_many_on_device(Context& context, Index n, const Index* count, Term term, ManySums<T>& sums) {
+  const auto kernel = kernels::reduce_many<T, Term>;
+  launch(context, reduction_grid(context, kernel, n), kernel, context.skip_flag(), scratch_of(context), n, count, term,
+         sums.parts, sums.totals);
+}
+
+}  // namespace krylane::gpu

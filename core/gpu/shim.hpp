@@ -1,0 +1,126 @@
+// What differs between CUDA and HIP in kernels and launches: names, lane width, shuffles and polling.
+#pragma once
+
+#ifdef __HIP__
+#include <hip/hip_runtime.h>
+#define KRYLANE_API(name) hip##name
+#else
+#include <cuda_runtime.h>
+#define KRYLANE_API(name) cuda##name
+#endif
+
+#include <array>
+#include <cstdint>
+#include <string>
+
+#include "core/context.hpp"
+#include "core/scalar.hpp"
+
+namespace krylane::gpu {
+
+using Error = KRYLANE_API(Error_t);
+using Stream = KRYLANE_API(Stream_t);
+using Bits = unsigned long long;
+
+#ifdef __HIP__
+inline constexpr Backend this_vendor = Backend::hip;
+inline constexpr Error out_of_memory = hipErrorOutOfMemory;
+#ifdef __HIP_DEVICE_COMPILE__
+inline constexpr int lane_width = __AMDGCN_WAVEFRONT_SIZE;
+#else
+inline constexpr int lane_width = 64;  // only parsed: host code asks Context::shape
+#endif
+using DeviceProperties = hipDeviceProp_t;
+
+inline bool means_no_device(Error error) { return error == hipErrorNoDevice; }
+__device__ inline int shuffle_word(int word, int distance) { return __shfl_xor(word, distance); }
+__device__ inline bool any_lane(bool holds) { return __any(static_cast<int>(holds)) != 0; }
+__device__ inline Bits poll(const double* source) {
+  return __hip_atomic_load(reinterpret_cast<const Bits*>(source), __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+}
+__device__ inline void publish(double* target, Bits bits) {
+  __hip_atomic_store(reinterpret_cast<Bits*>(target), bits, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+}
+template <class T>
+__device__ T load_once(const T& source) {
+  return source;
+}
+#else
+inline constexpr Backend this_vendor = Backend::cuda;
+inline constexpr Error out_of_memory = cudaErrorMemoryAllocation;
+inline constexpr int lane_width = 32;  // device code only: host code asks Context::shape
+using DeviceProperties = cudaDeviceProp;
+
+// Without any driver the runtime calls the driver too old.
+inline bool means_no_device(Error error) {
+  int driver = 0;
+  return error == cudaErrorNoDevice || (cudaDriverGetVersion(&driver) == cudaSuccess && driver == 0);
+}
+__device__ inline int shuffle_word(int word, int distance) { return __shfl_xor_sync(~0U, word, distance); }
+__device__ inline bool any_lane(bool holds) { return __any_sync(~0U, holds) != 0; }
+
+// A load that sees other blocks' stores, and the store that it sees. Neither orders any other access.
+__device__ inline Bits poll(const double* source) {
+  Bits bits = 0;
+  asm volatile("ld.relaxed.gpu.global.b64 %0, [%1];" : "=l"(bits) : "l"(source) : "memory");
+  return bits;
+}
+__device__ inline void publish(double* target, Bits bits) {
+  asm volatile("st.relaxed.gpu.global.b64 [%0], %1;" ::"l"(target), "l"(bits) : "memory");
+}
+
+// A load of data that is streamed through once, and should not push vectors out of the cache.
+__device__ inline Index load_once(const Index& source) { return __ldcs(&source); }
+__device__ inline double load_once(const double& source) { return __ldcs(&source); }
+__device__ inline Complex load_once(const Complex& source) {
+  const double2 parts = __ldcs(reinterpret_cast<const double2*>(&source));
+  return {parts.x, parts.y};
+}
+#endif
+
+inline void check(Error error, const char* action) {
+  if (error == KRYLANE_API(Success)) return;
+  throw MachineError(std::string("the GPU failed to ") + action + ": " + KRYLANE_API(GetErrorString)(error));
+}
+
+inline Stream stream_of(const Context& context) { return static_cast<Stream>(context.stream()); }
+
+// The value of the lane whose number differs from this one's by the bits of `distance`. Every lane must call it.
+template <class T>
+__device__ T shuffle_xor(T value, int distance) {
+  static_assert(sizeof(T) % sizeof(int) == 0);
+  int words[sizeof(T) / sizeof(int)];
+  __builtin_memcpy(words, &value, sizeof(T));
+  KRYLANE_UNROLL
+  for (int& word : words) word = shuffle_word(word, distance);
+  __builtin_memcpy(&value, words, sizeof(T));
+  return value;
+}
+
+struct Grid {
+  Count blocks = 1;
+  int threads = 1;
+  bool all_resident = false;  // a kernel whose blocks wait for each other: the driver runs them together or refuses
+};
+
+template <class... Parameters>
+void launch(Context& context, Grid grid, void (*kernel)(Parameters...), std::type_identity_t<Parameters>... arguments) {
+  std::array<void*, sizeof...(Parameters)> addresses{static_cast<void*>(&arguments)...};
+  const auto* entry = reinterpret_cast<const void*>(kernel);
+  const dim3 blocks(static_cast<unsigned>(grid.blocks));
+  const dim3 threads(grid.threads);
+  check(grid.all_resident
+            ? KRYLANE_API(LaunchCooperativeKernel)(entry, blocks, threads, addresses.data(), 0, stream_of(context))
+            : KRYLANE_API(LaunchKernel)(entry, blocks, threads, addresses.data(), 0, stream_of(context)),
+        "launch a kernel");
+}
+
+// How many blocks of this kernel the device holds at once.
+template <class Kernel>
+int resident_blocks(const Context& context, Kernel kernel, int threads) {
+  int per_processor = 0;
+  check(KRYLANE_API(OccupancyMaxActiveBlocksPerMultiprocessor)(&per_processor, kernel, threads, 0), "size a launch");
+  return per_processor * context.shape().processors;
+}
+
+}  // namespace krylane::gpu

@@ -1,0 +1,24 @@
+// Numbers as text. Parsing takes the whole text or nothing, in any locale.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/index.hpp"
+#include "core/scalar.hpp"
+
+namespace krylane {
+
+// Also takes a leading + and Fortran's D exponent. What double cannot hold becomes 0 or infinity.
+std::optional<double> parse_real(std::string_view text);
+
+std::optional<Count> parse_integer(std::string_view text);
+
+// 3, 2j, 1-2j or (1 - 2j).
+std::optional<Complex> parse_complex(std::string_view text);
+
+// The shortest text that reads back exactly.
+std::string format_scalar(Complex value);
+
+}  // namespace krylane

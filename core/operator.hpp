@@ -1,0 +1,28 @@
+#pragma once
+
+#include "core/span.hpp"
+#include "core/work.hpp"
+
+namespace krylane::KRYLANE_BACKEND {
+
+// A linear map between vectors on the device. x and y must not overlap. Applying one queues kernels and does
+// nothing else, so that a loop of them can be recorded.
+template <class T>
+class Operator {
+ public:
+  Operator() = default;
+  Operator(const Operator&) = delete;
+  Operator& operator=(const Operator&) = delete;
+  virtual ~Operator() = default;
+
+  virtual void apply(Span<const T> x, Span<T> y) = 0;
+  virtual void apply_adjoint(Span<const T> x, Span<T> y) = 0;
+
+  // What one application costs.
+  virtual Work work() const = 0;
+};
+
+// Transposed copies cost memory and set-up time, so an operator is told whether its adjoint will be wanted.
+enum class Adjoint : bool { unused, needed };
+
+}  // namespace krylane::KRYLANE_BACKEND

@@ -1,0 +1,128 @@
+#include "core/options.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/numbers.hpp"
+
+namespace krylane {
+namespace {
+
+using Kind = Allowed::Kind;
+
+std::optional<OptionValue> parse(const Allowed& allowed, const std::string& text, const std::filesystem::path& folder) {
+  if (std::ranges::find(allowed.words, text) != allowed.words.end()) return text;
+  if (allowed.kind == Kind::words_only || text.empty()) return std::nullopt;
+  if (allowed.kind == Kind::path) return std::filesystem::absolute(folder / text).string();
+  if (allowed.kind == Kind::complex_number) {
+    const auto value = parse_complex(text);
+    if (!value || !is_finite(*value)) return std::nullopt;
+    return *value;
+  }
+  const auto value = parse_real(text);
+  if (!value || std::isnan(*value) || *value < allowed.range.least || *value > allowed.range.most) return std::nullopt;
+  if (allowed.kind == Kind::number) return *value;
+  if (*value != std::floor(*value)) return std::nullopt;
+  return static_cast<Count>(*value);
+}
+
+template <class Value>
+Option plain(std::string key, Setting<Value>& member, Allowed allowed, std::string sentence) {
+  return {std::move(key), std::move(sentence), std::move(allowed), [&member] { return OptionValue(member.value); },
+          [&member](const OptionValue& value) { member.value = std::get<Value>(value); }, &member.origin};
+}
+
+std::size_t edit_distance(const std::string& from, const std::string& to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 0; j < to.size(); ++j) {
+      const std::size_t replaced = diagonal + (std::tolower(static_cast<unsigned char>(letter)) == to[j] ? 0 : 1);
+      diagonal = std::exchange(row[j + 1], std::min({replaced, row[j] + 1, row[j + 1] + 1}));
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string Allowed::text() const {
+  std::vector<std::string> parts = words;
+  if (kind == Kind::path) parts.emplace_back("a path");
+  if (kind == Kind::complex_number) parts.emplace_back("a number, real or like 1-2j");
+  if (kind == Kind::integer && range.least == range.most) {
+    parts.push_back(fmt::format("{}", range.least));
+  } else if (kind == Kind::integer || kind == Kind::number) {
+    const std::string top = range.most == Range{}.most ? "up" : fmt::format("to {}", range.most);
+    parts.push_back(fmt::format("a {}number from {} {}", kind == Kind::integer ? "whole " : "", range.least, top));
+  }
+  if (parts.size() == 1) return parts.back();
+  return fmt::format("{} or {}", fmt::join(parts.begin(), parts.end() - 1, ", "), parts.back());
+}
+
+void Option::assign(const std::string& text, const std::string& where, const std::filesystem::path& folder) const {
+  const auto value = parse(allowed, text, folder);
+  if (!value) throw InputError(fmt::format("{}: {} cannot be '{}': it takes {}", where, key, text, allowed.text()));
+  write(*value);
+  *origin = where;
+}
+
+std::string to_text(const OptionValue& value) {
+  if (const auto* word = std::get_if<std::string>(&value)) return *word;
+  if (const auto* whole = std::get_if<Count>(&value)) return std::to_string(*whole);
+  if (const auto* real = std::get_if<double>(&value)) return format_scalar(*real);
+  return format_scalar(std::get<Complex>(value));
+}
+
+Option integer(std::string key, Setting<Count>& member, Range range, std::string sentence) {
+  return plain(std::move(key), member, {.kind = Kind::integer, .range = range}, std::move(sentence));
+}
+
+Option integer(std::string key, AutoSetting<Index>& member, Range range, std::string sentence) {
+  const auto read = [&member] { return member.value ? OptionValue(Count{*member.value}) : OptionValue("auto"); };
+  const auto write = [&member](const OptionValue& value) {
+    member.value.reset();
+    if (const auto* whole = std::get_if<Count>(&value)) member.value = static_cast<Index>(*whole);
+  };
+  return {std::move(key), std::move(sentence), {Kind::integer, {"auto"}, range}, read, write, &member.origin};
+}
+
+Option number(std::string key, Setting<double>& member, Range range, std::string sentence) {
+  return plain(std::move(key), member, {.kind = Kind::number, .range = range}, std::move(sentence));
+}
+
+Option complex_number(std::string key, Setting<Complex>& member, std::string sentence) {
+  return plain(std::move(key), member, {.kind = Kind::complex_number}, std::move(sentence));
+}
+
+Option number_or_none(std::string key, AutoSetting<double>& member, Range range, std::string sentence) {
+  const auto read = [&member]() -> OptionValue {
+    if (!member.value) return "auto";
+    if (*member.value == 0) return "none";
+    return *member.value;
+  };
+  const auto write = [&member](const OptionValue& value) {
+    member.value.reset();
+    if (value == OptionValue("none")) member.value = 0;
+    if (const auto* real = std::get_if<double>(&value)) member.value = *real;
+  };
+  return {std::move(key), std::move(sentence), {Kind::number, {"auto", "none"}, range}, read, write, &member.origin};
+}
+
+Option path(std::string key, Setting<std::string>& member, std::vector<std::string> words, std::string sentence) {
+  return plain(std::move(key), member, {.kind = Kind::path, .words = std::move(words)}, std::move(sentence));
+}
+
+std::string nearest(const std::string& word, const std::vector<std::string>& candidates) {
+  // A right name under the wrong section should find its home, so last parts count most.
+  const auto last_part = [](const std::string& key) { return key.substr(key.rfind('.') + 1); };
+  const auto distance = [&](const std::string& candidate) {
+    return 3 * edit_distance(last_part(word), last_part(candidate)) + edit_distance(word, candidate);
+  };
+  return *std::ranges::min_element(candidates, {}, distance);
+}
+
+}  // namespace krylane

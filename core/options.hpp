@@ -1,0 +1,76 @@
+// The rows of option tables. One table feeds the deck parser, --set, `krylane keys`, the schema and the stored deck.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <utility>
+#include <variant>
+
+#include "core/index.hpp"
+#include "core/scalar.hpp"
+#include "core/setting.hpp"
+
+namespace krylane {
+
+struct Range {
+  double least = 0;
+  double most = std::numeric_limits<double>::max();
+};
+
+// What a key takes: one of its words, or else a value of its kind.
+struct Allowed {
+  enum class Kind { words_only, integer, number, complex_number, path };
+  Kind kind = Kind::words_only;
+  std::vector<std::string> words{};
+  Range range{};
+
+  // Such as "auto or a whole number from 1 to 1000".
+  std::string text() const;
+};
+
+// Words and paths are strings.
+using OptionValue = std::variant<std::string, Count, double, Complex>;
+
+// One key, bound to a member of one settings struct, which must outlive it.
+struct Option {
+  std::string key;
+  std::string sentence;
+  Allowed allowed;
+  std::function<OptionValue()> read;
+  std::function<void(const OptionValue&)> write;
+  std::string* origin;
+
+  // Sets the member from the user's text. A relative path starts at `folder`. Throws InputError.
+  void assign(const std::string& text, const std::string& where, const std::filesystem::path& folder) const;
+};
+
+// The shortest text that `assign` reads back as the same value.
+std::string to_text(const OptionValue& value);
+
+template <class Enum>
+Option choice(std::string key, Setting<Enum>& member, std::string sentence) {
+  static constexpr auto words = names(Enum{});
+  const auto write = [&member](const OptionValue& value) {
+    for (std::size_t i = 0; i < words.size(); ++i) {
+      if (words[i] == std::get<std::string>(value)) member.value = static_cast<Enum>(i);
+    }
+  };
+  return {std::move(key), std::move(sentence), {.words = {words.begin(), words.end()}},
+          [&member] { return OptionValue(name_of(member.value)); }, write, &member.origin};
+}
+
+Option integer(std::string key, Setting<Count>& member, Range range, std::string sentence);
+Option integer(std::string key, AutoSetting<Index>& member, Range range, std::string sentence);
+Option number(std::string key, Setting<double>& member, Range range, std::string sentence);
+Option complex_number(std::string key, Setting<Complex>& member, std::string sentence);
+
+// `auto`, `none` for zero, or a number.
+Option number_or_none(std::string key, AutoSetting<double>& member, Range range, std::string sentence);
+
+// One of the words, or a path, which is made absolute.
+Option path(std::string key, Setting<std::string>& member, std::vector<std::string> words, std::string sentence);
+
+// The candidate that the fewest edits turn `word` into.
+std::string nearest(const std::string& word, const std::vector<std::string>& candidates);
+
+}  // namespace krylane

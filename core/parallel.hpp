@@ -1,0 +1,105 @@
+// The vocabulary that code for every back end is written in. Functions passed to it are `[=] KRYLANE_DEVICE`
+// lambdas. Every sum has a fixed order, so a run repeats bit for bit.
+//
+//   for_each(context, n, f)                     f(i) for i in [0, n)
+//   for_each_group(context, n, lanes, f)        f(i, team): the lanes of a team share item i
+//   for_each_entry(context, starts, count, f)   f(row, k) for k in [starts[row], starts[row + 1]), evenly spread
+//   reduce<Sum>(context, n, term)               returns the sum of term(i) on this rank
+//   reduce_groups<Sum>(context, n, lanes, part, finish)   finish(i, sum of part(i, team) over the team)
+//   global_reduce<Sum>(context, n, term, finish)          finish(sum over all ranks), on the device
+//   global_total<Sum>(context, n, term)                   returns that sum to the host
+//   global_reduce_many(context, n, count, term, sums)     sums[k] = sum of term(i, k), for k below *count
+//   atomic_add, atomic_min                      on indices only
+#pragma once
+
+#include "core/buffer.hpp"
+#include "core/sort_scan.hpp"
+#include "core/sums.hpp"
+
+#ifdef KRYLANE_GPU_PASS
+#include "core/gpu/primitives.hpp"
+#else
+#include "core/cpu/primitives.hpp"
+#endif
+
+namespace krylane::KRYLANE_BACKEND {
+
+// Sums that Krylov methods need are global; set-up uses `reduce`, since its rounds differ from rank to rank.
+// With one rank the local sum and the scalar step are one kernel.
+template <class Sum, class Term, class Finish>
+void global_reduce(Context& context, Index n, Term term, Finish finish) {
+  reduce_on_device<Sum>(context, n, term, finish);
+}
+
+template <class Sum, class Term>
+Sum global_total(Context& context, Index n, Term term) {
+  return reduce<Sum>(context, n, term);
+}
+
+template <class T, class Term>
+void global_reduce_many(Context& context, Index n, const Index* count, Term term, ManySums<T>& sums) {
+  reduce_many_on_device(context, n, count, term, sums);
+}
+
+// Runs a scalar step on the device.
+template <class Step>
+void once(Context& context, Step step) {
+  for_each(context, 1, [=] KRYLANE_DEVICE(Index) { step(); });
+}
+
+// The buffer of value(i) for i in [0, n).
+template <class T, class Value>
+Buffer<T> tabulate(Context& context, Index n, Value value) {
+  Buffer<T> table(context, n);
+  const Span<T> out = table;
+  for_each(context, n, [=] KRYLANE_DEVICE(Index i) { out[i] = value(i); });
+  return table;
+}
+
+template <class T>
+void fill(Context& context, Span<T> x, T value) {
+  for_each(context, static_cast<Index>(x.size()), [=] KRYLANE_DEVICE(Index i) { x[i] = value; });
+}
+
+template <class T>
+void copy(Context& context, Span<const T> from, Span<T> to) {
+  for_each(context, static_cast<Index>(from.size()), [=] KRYLANE_DEVICE(Index i) { to[i] = from[i]; });
+}
+
+// from[source[i]] for each i.
+template <class T>
+Buffer<T> gather(Context& context, Span<const T> from, Span<const Index> source) {
+  return tabulate<T>(context, static_cast<Index>(source.size()),
+                     [=] KRYLANE_DEVICE(Index i) { return from[source[i]]; });
+}
+
+// Where each of n runs starts, given their lengths, and then the total.
+template <class Length>
+Buffer<Index> starts_of(Context& context, Index n, Length length) {
+  auto starts = tabulate<Index>(context, n + 1, [=] KRYLANE_DEVICE(Index i) { return i < n ? length(i) : 0; });
+  exclusive_scan(context, starts);
+  return starts;
+}
+
+// The i in [0, n) that are wanted, ascending.
+template <class Wanted>
+Buffer<Index> select(Context& context, Index n, Wanted wanted) {
+  const Buffer<Index> places = starts_of(context, n, [=] KRYLANE_DEVICE(Index i) { return wanted(i) ? 1 : 0; });
+  Buffer<Index> chosen(context, places.read(n));
+  const Span<const Index> place = places;
+  const Span<Index> out = chosen;
+  for_each(context, n, [=] KRYLANE_DEVICE(Index i) {
+    if (place[i + 1] != place[i]) out[place[i]] = i;
+  });
+  return chosen;
+}
+
+// Sorts the keys, and returns where each came from.
+template <class Key>
+Buffer<Index> sorting_order(Context& context, Buffer<Key>& keys, Key largest_key) {
+  auto order = tabulate<Index>(context, static_cast<Index>(keys.size()), [] KRYLANE_DEVICE(Index i) { return i; });
+  sort_pairs(context, keys, order, largest_key);
+  return order;
+}
+
+}  // namespace krylane::KRYLANE_BACKEND

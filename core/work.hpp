@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/backend.hpp"
+
+namespace krylane {
+
+// The least memory traffic and the arithmetic that a piece of work needs: the basis of GB/s and GFLOP/s.
+struct Work {
+  double bytes = 0;
+  double flops = 0;
+
+  KRYLANE_ANYWHERE Work operator+(Work other) const { return {bytes + other.bytes, flops + other.flops}; }
+};
+
+}  // namespace krylane

@@ -1,0 +1,7 @@
+add_library(krylane_formats STATIC)
+krylane_sources(krylane_formats
+  HOST host_csr.cpp product_plan.cpp
+  BACKENDS matrix.cpp
+  KERNELS csr.cpp csr_product.cpp long_rows.cpp permutation.cpp sell_product.cpp submatrix.cpp symmetry.cpp
+          transpose.cpp)
+target_link_libraries(krylane_formats PUBLIC krylane_core)

@@ -1,0 +1,76 @@
+// Compressed sparse rows on the device.
+#pragma once
+
+#include <memory>
+
+#include "core/buffer.hpp"
+#include "formats/host_csr.hpp"
+#include "formats/row_profile.hpp"
+
+namespace krylane::KRYLANE_BACKEND {
+
+// A pattern as kernels see it.
+struct PatternView {
+  Span<const Index> starts;
+  Span<const Index> columns;
+
+  KRYLANE_ANYWHERE Index length(Index row) const { return starts[row + 1] - starts[row]; }
+
+  // The first entry of the row that lies in or beyond `column`.
+  KRYLANE_ANYWHERE Index seek(Index row, Index column) const {
+    return first_not_below(columns, starts[row], starts[row + 1], column);
+  }
+
+  // The entry at (row, column), or no_index.
+  KRYLANE_ANYWHERE Index find(Index row, Index column) const {
+    const Index k = seek(row, column);
+    return k < starts[row + 1] && columns[k] == column ? k : no_index;
+  }
+};
+
+// The columns of a row ascend and do not repeat.
+struct Pattern {
+  RowProfile profile;
+  Index column_count = 0;
+  Buffer<Index> starts;
+  Buffer<Index> columns;
+
+  Index rows() const { return profile.rows; }
+  Index entries() const { return profile.entries; }
+  PatternView view() const { return {starts, columns}; }
+};
+
+// Patterns never change, so matrices and factors share them.
+using SharedPattern = std::shared_ptr<const Pattern>;
+
+SharedPattern make_pattern(Context& context, Index column_count, Buffer<Index> starts, Buffer<Index> columns);
+
+template <class T>
+struct Csr {
+  SharedPattern pattern;
+  std::shared_ptr<const Buffer<T>> values;
+
+  Csr(SharedPattern shared, Buffer<T> entries)
+      : pattern(std::move(shared)), values(std::make_shared<const Buffer<T>>(std::move(entries))) {}
+  Csr(Context& context, const HostCsr<T>& host)
+      : Csr(make_pattern(context, host.column_count, {context, host.starts}, {context, host.columns}),
+            Buffer<T>(context, host.values)) {}
+
+  Index rows() const { return pattern->rows(); }
+};
+
+// A pattern made from another. Entry k of it is entry source[k] of the other.
+struct DerivedPattern {
+  SharedPattern pattern;
+  Buffer<Index> source;
+};
+
+// The diagonal, with a zero where none is stored.
+template <class T>
+Buffer<T> diagonal_of(Context& context, const Csr<T>& matrix);
+
+// The largest modulus in each row.
+template <class T>
+Buffer<double> row_maxima(Context& context, const Csr<T>& matrix);
+
+}  // namespace krylane::KRYLANE_BACKEND

@@ -1,0 +1,82 @@
+#include "formats/host_csr.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <tuple>
+#include <utility>
+
+namespace krylane {
+
+template <class T>
+HostCsr<T> assemble(Index rows, Index column_count, const Triplets<T>& triplets) {
+  const Index count = narrow(std::ssize(triplets.values), "entries");
+  HostCsr<T> matrix{rows, column_count, std::vector<Index>(rows + 1), std::vector<Index>(count), std::vector<T>(count)};
+  for (const Index row : triplets.rows) ++matrix.starts[row + 1];
+  std::partial_sum(matrix.starts.begin(), matrix.starts.end(), matrix.starts.begin());
+  std::vector<Index> next = matrix.starts;
+  for (Index k = 0; k < count; ++k) {
+    const Index place = next[triplets.rows[k]]++;
+    matrix.columns[place] = triplets.columns[k];
+    matrix.values[place] = triplets.values[k];
+  }
+  sort_and_sum_rows(matrix);
+  return matrix;
+}
+
+template <class T>
+void sort_and_sum_rows(HostCsr<T>& matrix) {
+  auto& columns = matrix.columns;
+  auto& values = matrix.values;
+  std::vector<std::pair<Index, T>> row;
+  Index kept = 0;
+  for (Index i = 0; i < matrix.rows; ++i) {
+    const Index first = std::exchange(matrix.starts[i], kept);
+    const Index end = matrix.starts[i + 1];
+    if (!std::is_sorted(columns.begin() + first, columns.begin() + end)) {
+      row.clear();
+      for (Index k = first; k < end; ++k) row.emplace_back(columns[k], values[k]);
+      std::stable_sort(row.begin(), row.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
+      for (Index k = first; k < end; ++k) std::tie(columns[k], values[k]) = row[k - first];
+    }
+    for (Index k = first; k < end; ++k) {
+      if (kept > matrix.starts[i] && columns[kept - 1] == columns[k]) {
+        values[kept - 1] += values[k];
+      } else {
+        columns[kept] = columns[k];
+        values[kept++] = values[k];
+      }
+    }
+  }
+  matrix.starts.back() = kept;
+  columns.resize(kept);
+  values.resize(kept);
+}
+
+template <class T>
+HostCsr<T> add_to_diagonal(const HostCsr<T>& matrix, T shift) {
+  HostCsr<T> sum{.rows = matrix.rows, .column_count = matrix.column_count};
+  sum.columns.reserve(matrix.columns.size() + matrix.rows);
+  sum.values.reserve(matrix.columns.size() + matrix.rows);
+  const auto append = [&](Index column, T value) {
+    sum.columns.push_back(column);
+    sum.values.push_back(value);
+  };
+  for (Index i = 0; i < matrix.rows; ++i) {
+    Index k = matrix.starts[i];
+    const Index end = matrix.starts[i + 1];
+    for (; k < end && matrix.columns[k] < i; ++k) append(matrix.columns[k], matrix.values[k]);
+    append(i, k < end && matrix.columns[k] == i ? matrix.values[k++] + shift : shift);
+    for (; k < end; ++k) append(matrix.columns[k], matrix.values[k]);
+    sum.starts.push_back(narrow(std::ssize(sum.columns), "entries"));
+  }
+  return sum;
+}
+
+template HostCsr<double> assemble(Index, Index, const Triplets<double>&);
+template HostCsr<Complex> assemble(Index, Index, const Triplets<Complex>&);
+template void sort_and_sum_rows(HostCsr<double>&);
+template void sort_and_sum_rows(HostCsr<Complex>&);
+template HostCsr<double> add_to_diagonal(const HostCsr<double>&, double);
+template HostCsr<Complex> add_to_diagonal(const HostCsr<Complex>&, Complex);
+
+}  // namespace krylane

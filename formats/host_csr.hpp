@@ -1,0 +1,48 @@
+#pragma once
+
+#include <vector>
+
+#include "core/index.hpp"
+#include "core/scalar.hpp"
+
+namespace krylane {
+
+// Compressed sparse rows in host memory. The columns of a row ascend and do not repeat.
+template <class T>
+struct HostCsr {
+  Index rows = 0;
+  Index column_count = 0;
+  std::vector<Index> starts{0};
+  std::vector<Index> columns{};
+  std::vector<T> values{};
+
+  Index entries() const { return starts.back(); }
+};
+
+// Entries in any order.
+template <class T>
+struct Triplets {
+  std::vector<Index> rows;
+  std::vector<Index> columns;
+  std::vector<T> values;
+
+  void add(Index row, Index column, T value) {
+    rows.push_back(row);
+    columns.push_back(column);
+    values.push_back(value);
+  }
+};
+
+// Entries at the same place are summed in the order given. Every index must be in range.
+template <class T>
+HostCsr<T> assemble(Index rows, Index column_count, const Triplets<T>& triplets);
+
+// Makes a valid matrix of one whose rows may be unsorted and hold repeats, which are summed.
+template <class T>
+void sort_and_sum_rows(HostCsr<T>& matrix);
+
+// A + shift * I, for a square A.
+template <class T>
+HostCsr<T> add_to_diagonal(const HostCsr<T>& matrix, T shift);
+
+}  // namespace krylane

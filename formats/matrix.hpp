@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+
+#include "core/operator.hpp"
+#include "formats/long_rows.hpp"
+#include "formats/product.hpp"
+
+namespace krylane::KRYLANE_BACKEND {
+
+// plan_product, fed with the padding that this pattern really has.
+ProductPlan plan_for(Context& context, const Pattern& pattern, const StorageSettings& settings);
+
+// A sparse matrix in its final layout. The adjoint is a stored transpose, so that it needs no atomic sums.
+template <class T>
+class Matrix final : public Operator<T> {
+ public:
+  Matrix(Context& context, const Csr<T>& matrix, const ProductPlan& plan, Adjoint adjoint);
+
+  void apply(Span<const T> x, Span<T> y) override { forward_.multiply(x, y, Update::assign); }
+  void apply_adjoint(Span<const T> x, Span<T> y) override;
+  void apply_add(Span<const T> x, Span<T> y) { forward_.multiply(x, y, Update::add); }
+  Work work() const override { return work_; }
+
+  const ProductReport& report() const { return report_; }
+
+ private:
+  struct Direction {
+    Direction(Context& context, const Csr<T>& matrix, const ProductPlan& plan);
+    void multiply(Span<const T> x, Span<T> y, Update update);
+
+    std::unique_ptr<Product<T>> ordinary_rows;
+    LongRows<T> long_rows;
+  };
+
+  Direction forward_;
+  std::optional<Direction> adjoint_;
+  ProductReport report_;
+  Work work_;
+};
+
+}  // namespace krylane::KRYLANE_BACKEND

@@ -1,0 +1,46 @@
+// How a matrix is stored and multiplied: the settings, and the rule that completes them.
+#pragma once
+
+#include <functional>
+
+#include "core/setting.hpp"
+#include "formats/row_profile.hpp"
+
+namespace krylane {
+
+enum class Storage { automatic, csr, sell };
+constexpr auto names(Storage /*tag*/) { return std::to_array<std::string_view>({"auto", "csr", "sell"}); }
+
+struct StorageSettings {
+  Setting<Storage> storage;
+  AutoSetting<Index> slice_height;
+  AutoSetting<Index> sort_window;
+};
+Options options(StorageSettings& settings);
+
+struct SellShape {
+  Index slice_height = 1;
+  Index sort_window = 1;
+  Index longest_row = index_limit;  // longer rows are left out of the slices, and take the long-row path
+};
+
+struct ProductPlan {
+  Storage storage = Storage::csr;
+  SellShape shape;  // CSR uses longest_row alone
+  int lanes_per_row = 1;
+};
+
+struct ProductReport {
+  ProductPlan plan;
+  Index long_rows = 0;
+  double padding = 1;  // stored entries over the matrix's entries
+
+  // Such as "sell_short_rows" or "csr_wide_rows+long_rows".
+  std::string kernel() const;
+};
+
+// `padding` gives the stored entries over the matrix's entries that SELL would have in some shape.
+ProductPlan plan_product(const DeviceShape& device, const RowProfile& profile, const StorageSettings& settings,
+                         const std::function<double(const SellShape&)>& padding);
+
+}  // namespace krylane

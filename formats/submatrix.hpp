@@ -1,0 +1,19 @@
+// Parts of a pattern.
+#pragma once
+
+#include "formats/csr.hpp"
+
+namespace krylane::KRYLANE_BACKEND {
+
+enum class Side { lower, upper };
+
+// The entries on one side of the diagonal.
+DerivedPattern strict_triangle(Context& context, const Pattern& pattern, Side side);
+
+// The rows that have more than `threshold` entries, ascending.
+Buffer<Index> rows_longer_than(Context& context, const Pattern& pattern, Index threshold);
+
+// The given rows, in the given order.
+DerivedPattern take_rows(Context& context, const Pattern& pattern, Span<const Index> rows);
+
+}  // namespace krylane::KRYLANE_BACKEND

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "formats/csr.hpp"
+#include "formats/symmetry_facts.hpp"
+
+namespace krylane::KRYLANE_BACKEND {
+
+// "To rounding": mirror images may differ by this much of the largest entry in the smaller of their two rows.
+inline constexpr double symmetry_tolerance = 1e-12;
+
+// For a square matrix.
+template <class T>
+Symmetry examine_symmetry(Context& context, const Csr<T>& matrix, Span<const double> row_maxima);
+
+}  // namespace krylane::KRYLANE_BACKEND

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "formats/csr.hpp"
+
+namespace krylane::KRYLANE_BACKEND {
+
+DerivedPattern transpose(Context& context, const Pattern& pattern);
+
+// The conjugate transpose.
+template <class T>
+Csr<T> adjoint_of(Context& context, const Csr<T>& matrix);
+
+}  // namespace krylane::KRYLANE_BACKEND

@@ -1,0 +1,12 @@
+add_library(krylane_io STATIC)
+krylane_sources(krylane_io
+  HOST binsparse_reader.cpp binsparse_writer.cpp deck.cpp entries.cpp hdf5_reader.cpp hdf5_writer.cpp input_files.cpp
+       json.cpp matrix_market.cpp problem.cpp result_file.cpp text_file.cpp
+       models/diffusion.cpp models/elasticity.cpp models/models.cpp models/network.cpp models/point_cloud.cpp)
+
+# yaml-cpp's target gained its namespace in 0.8.
+set(yaml $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
+target_link_libraries(krylane_io
+  PUBLIC krylane_solver nlohmann_json::nlohmann_json
+  PRIVATE HDF5::HDF5 ZLIB::ZLIB ${yaml})
+target_compile_definitions(krylane_io PUBLIC KRYLANE_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,46 @@
+// Matrices and vectors as files hold them: real or complex, which is known only once they are read.
+#pragma once
+
+#include <string>
+#include <variant>
+
+#include "formats/host_csr.hpp"
+
+namespace krylane {
+
+using AnyMatrix = std::variant<HostCsr<double>, HostCsr<Complex>>;
+using AnyVector = std::variant<std::vector<double>, std::vector<Complex>>;
+
+// What a reader did on the user's behalf.
+using Notes = std::vector<std::string>;
+
+inline Index rows_of(const AnyMatrix& matrix) {
+  return std::visit([](const auto& a) { return a.rows; }, matrix);
+}
+inline Index columns_of(const AnyMatrix& matrix) {
+  return std::visit([](const auto& a) { return a.column_count; }, matrix);
+}
+inline Count size_of(const AnyVector& vector) {
+  return std::visit([](const auto& values) -> Count { return std::ssize(values); }, vector);
+}
+
+// T must be Complex if the values are.
+template <class T>
+std::vector<T> promote(AnyVector vector) {
+  if constexpr (is_complex<T>) {
+    if (const auto* real = std::get_if<std::vector<double>>(&vector)) return {real->begin(), real->end()};
+  }
+  return std::get<std::vector<T>>(std::move(vector));
+}
+
+template <class T>
+HostCsr<T> promote(AnyMatrix matrix) {
+  return std::visit(
+      [](auto& a) {
+        return HostCsr<T>{a.rows, a.column_count, std::move(a.starts), std::move(a.columns),
+                          promote<T>(AnyVector(std::move(a.values)))};
+      },
+      matrix);
+}
+
+}  // namespace krylane

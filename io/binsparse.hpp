@@ -1,0 +1,19 @@
+// Binsparse 0.1 in HDF5: a group whose attribute `binsparse` describes its datasets in JSON.
+#pragma once
+
+#include "io/hdf5_reader.hpp"
+#include "io/hdf5_writer.hpp"
+
+namespace krylane::binsparse {
+
+// [rows, columns], or [n] for a vector. Empty if `path` is not a Binsparse group.
+std::vector<Count> shape(const hdf5::Reader& file, const std::string& path);
+
+// A vector becomes one column.
+AnyMatrix read_matrix(const hdf5::Reader& file, const std::string& path, Notes& notes);
+AnyVector read_vector(const hdf5::Reader& file, const std::string& path, Notes& notes);
+
+void write(hdf5::Writer& file, const std::string& path, const AnyMatrix& matrix);
+void write(hdf5::Writer& file, const std::string& path, const AnyVector& vector);
+
+}  // namespace krylane::binsparse

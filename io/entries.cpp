@@ -1,0 +1,138 @@
+#include "io/entries.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/numbers.hpp"
+
+namespace krylane {
+namespace {
+
+template <class T>
+void finish(const std::string& where, const HostCsr<T>& matrix, Count entries_given, Notes& notes) {
+  if (const Count repeats = entries_given - matrix.entries(); repeats > 0) {
+    notes.push_back(fmt::format("{}: {} repeated entries were added to those at the same place", where, repeats));
+  }
+  require_finite(where, matrix);
+}
+
+// Either triangle may be stored, or a mixture. Storing both copies of an entry would double it.
+template <class T>
+void require_one_copy(const std::string& where, Index rows, const Triplets<T>& entries) {
+  const auto has = [&](auto side) {
+    return !std::ranges::equal(entries.rows, entries.columns, [&](Index i, Index j) { return !side(i, j); });
+  };
+  if (!has(std::less()) || !has(std::greater())) return;
+  const HostCsr<T> stored = assemble(rows, rows, entries);
+  for (std::size_t k = 0; k < entries.rows.size(); ++k) {
+    const Index i = entries.rows[k];
+    const Index j = entries.columns[k];
+    const auto columns = stored.columns.begin();
+    if (i != j && std::binary_search(columns + stored.starts[j], columns + stored.starts[j + 1], i)) {
+      throw InputError(fmt::format(
+          "{0}: one triangle should be stored, but both ({1}, {2}) and ({2}, {1}) are (counted from 1); if every entry "
+          "is listed, mark the matrix as general",
+          where, i + 1, j + 1));
+    }
+  }
+}
+
+template <class T>
+void add_mirror_images(const std::string& where, Triplets<T>& entries, Mirror mirror) {
+  const std::size_t stored = entries.values.size();
+  for (std::size_t k = 0; k < stored; ++k) {
+    const T value = entries.values[k];
+    const T image = mirror == Mirror::hermitian ? conjugate(value) : (mirror == Mirror::skew ? -value : value);
+    if (entries.rows[k] != entries.columns[k]) {
+      entries.add(entries.columns[k], entries.rows[k], image);
+    } else if (modulus(image - value) > 1e-12 * modulus(value)) {
+      throw InputError(fmt::format("{}: the diagonal entry of row {} (counted from 1) is {}, but must be {}", where,
+                                   entries.rows[k] + 1, format_scalar(value),
+                                   mirror == Mirror::skew ? "zero in a skew-symmetric matrix"
+                                                          : "real in a Hermitian matrix"));
+    }
+  }
+}
+
+template <class T>
+auto first_not_finite(const std::vector<T>& values) {
+  return std::ranges::find_if(values, [](T value) { return !is_finite(value); }) - values.begin();
+}
+
+}  // namespace
+
+template <class T>
+HostCsr<T> matrix_from_entries(const std::string& where, Index rows, Index columns, Triplets<T> entries, Mirror mirror,
+                               Notes& notes) {
+  if (mirror != Mirror::none) {
+    if (rows != columns) {
+      throw InputError(fmt::format("{}: a {} by {} matrix cannot be stored as one triangle", where, rows, columns));
+    }
+    require_one_copy(where, rows, entries);
+    add_mirror_images(where, entries, mirror);
+  }
+  HostCsr<T> matrix = assemble(rows, columns, entries);
+  finish(where, matrix, std::ssize(entries.values), notes);
+  return matrix;
+}
+
+template <class T>
+HostCsr<T> matrix_from_rows(const std::string& where, HostCsr<T> matrix, Notes& notes) {
+  const Index entries_given = matrix.entries();
+  const auto is_tidy = [&](Index i) {
+    const auto end = matrix.columns.begin() + matrix.starts[i + 1];
+    return std::adjacent_find(matrix.columns.begin() + matrix.starts[i], end, std::greater_equal()) == end;
+  };
+  Index row = 0;
+  while (row < matrix.rows && is_tidy(row)) ++row;
+  if (row < matrix.rows) {
+    notes.push_back(fmt::format("{}: the entries of some rows were out of order, and have been sorted", where));
+    sort_and_sum_rows(matrix);
+  }
+  finish(where, matrix, entries_given, notes);
+  return matrix;
+}
+
+template <class T>
+void require_finite(const std::string& where, const HostCsr<T>& matrix) {
+  const auto k = first_not_finite(matrix.values);
+  if (k == matrix.entries()) return;
+  const auto row = std::ranges::upper_bound(matrix.starts, k) - matrix.starts.begin();
+  throw InputError(fmt::format("{}: the entry in row {}, column {} (counted from 1) is {}; values must be finite", where,
+                               row, matrix.columns[k] + 1, format_scalar(matrix.values[k])));
+}
+
+template <class T>
+void require_finite(const std::string& where, const std::vector<T>& vector) {
+  const auto i = first_not_finite(vector);
+  if (i == std::ssize(vector)) return;
+  throw InputError(fmt::format("{}: value {} (counted from 1) is {}; values must be finite", where, i + 1,
+                               format_scalar(vector[i])));
+}
+
+AnyVector vector_from_matrix(const std::string& where, const AnyMatrix& matrix) {
+  if (rows_of(matrix) != 1 && columns_of(matrix) != 1) {
+    throw InputError(fmt::format("{}: holds {} by {} values, where one vector is needed", where, rows_of(matrix),
+                                 columns_of(matrix)));
+  }
+  const auto spread = []<class T>(const HostCsr<T>& a) {
+    std::vector<T> values(static_cast<std::size_t>(a.rows) * a.column_count);
+    for (Index i = 0; i < a.rows; ++i) {
+      for (Index k = a.starts[i]; k < a.starts[i + 1]; ++k) values[i + a.columns[k]] = a.values[k];
+    }
+    return AnyVector(std::move(values));
+  };
+  return std::visit(spread, matrix);
+}
+
+template HostCsr<double> matrix_from_entries(const std::string&, Index, Index, Triplets<double>, Mirror, Notes&);
+template HostCsr<Complex> matrix_from_entries(const std::string&, Index, Index, Triplets<Complex>, Mirror, Notes&);
+template HostCsr<double> matrix_from_rows(const std::string&, HostCsr<double>, Notes&);
+template HostCsr<Complex> matrix_from_rows(const std::string&, HostCsr<Complex>, Notes&);
+template void require_finite(const std::string&, const HostCsr<double>&);
+template void require_finite(const std::string&, const HostCsr<Complex>&);
+template void require_finite(const std::string&, const std::vector<double>&);
+template void require_finite(const std::string&, const std::vector<Complex>&);
+
+}  // namespace krylane

@@ -1,0 +1,29 @@
+// What every matrix reader does with the entries it has found. `where` names the file in messages.
+#pragma once
+
+#include "io/arrays.hpp"
+
+namespace krylane {
+
+// How a stored triangle implies the other.
+enum class Mirror { none, symmetric, hermitian, skew };
+
+// Mirrors and assembles entries whose indices are in range. Repeated entries are summed, with a note.
+template <class T>
+HostCsr<T> matrix_from_entries(const std::string& where, Index rows, Index columns, Triplets<T> entries, Mirror mirror,
+                               Notes& notes);
+
+// The same for rows that are compressed already, but may be unsorted.
+template <class T>
+HostCsr<T> matrix_from_rows(const std::string& where, HostCsr<T> matrix, Notes& notes);
+
+template <class T>
+void require_finite(const std::string& where, const HostCsr<T>& matrix);
+
+template <class T>
+void require_finite(const std::string& where, const std::vector<T>& vector);
+
+// The values of a matrix with one column or one row.
+AnyVector vector_from_matrix(const std::string& where, const AnyMatrix& matrix);
+
+}  // namespace krylane

@@ -1,0 +1,29 @@
+// The mark on every file that Krylane writes.
+#pragma once
+
+#include <fmt/core.h>
+
+#include "io/hdf5_reader.hpp"
+#include "io/hdf5_writer.hpp"
+
+namespace krylane {
+
+// A change to what problem or result files hold raises this, and adds a sample to tests/samples.
+inline constexpr Count format_version = 1;
+
+// `kind` is "problem" or "result".
+inline void mark_format(hdf5::Writer& file, const std::string& kind) {
+  file.set_attribute("/", "krylane_format", kind);
+  file.set_attribute("/", "format_version", format_version);
+}
+
+// Files from other programs bear no mark, and pass.
+inline void require_known_format(const hdf5::Reader& file) {
+  const Count version = file.integer_attribute("/", "format_version").value_or(format_version);
+  if (version > format_version && file.text_attribute("/", "krylane_format")) {
+    file.fail("/", fmt::format("its format version is {}, but this Krylane reads up to {}; use a newer one", version,
+                               format_version));
+  }
+}
+
+}  // namespace krylane

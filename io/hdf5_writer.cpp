@@ -1,0 +1,112 @@
+#include "io/hdf5_writer.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <random>
+#include <utility>
+
+#include "io/hdf5_handle.hpp"
+
+namespace krylane::hdf5 {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void cannot_write(const std::string& file, const std::string& cause) {
+  throw MachineError(fmt::format("{}: cannot be written: {}", file, cause));
+}
+
+// Through any symbolic links, since renaming would replace a link and not its target.
+fs::path final_path(const std::string& file) {
+  std::error_code error;
+  fs::path path = fs::weakly_canonical(fs::absolute(file), error);
+  if (error) cannot_write(file, error.message());
+  return path;
+}
+
+bool reaches_disk(const std::string& file) {
+  const int descriptor = open(file.c_str(), O_RDONLY | O_CLOEXEC);
+  const bool is_synced = descriptor >= 0 && fsync(descriptor) == 0;
+  return close(descriptor) == 0 && is_synced;
+}
+
+}  // namespace
+
+void require_writable(const std::string& file) { const Writer trial(file); }
+
+Writer::Writer(const std::string& file)
+    : file_(final_path(file)),
+      temporary_(fs::path(file_).replace_filename(fmt::format(".krylane-{}-{:08x}.tmp", getpid(), std::random_device()()))) {
+  if (fs::exists(file_) && !fs::is_regular_file(file_)) cannot_write(file_, "it exists, and is not a regular file");
+  silence_library();
+  errno = 0;
+  id_ = H5Fcreate(temporary_.c_str(), H5F_ACC_EXCL, H5P_DEFAULT, H5P_DEFAULT);
+  if (id_ < 0) {
+    const int cause = errno;
+    unlink(temporary_.c_str());
+    cannot_write(file_, std::generic_category().message(cause));
+  }
+}
+
+Writer::~Writer() {
+  if (id_ >= 0) H5Fclose(id_);
+  unlink(temporary_.c_str());
+}
+
+void Writer::require(bool succeeded) const {
+  if (!succeeded) cannot_write(file_, errno == 0 ? "the HDF5 library failed" : std::generic_category().message(errno));
+}
+
+void Writer::make_group(const std::string& path) {
+  require(Handle(H5Gcreate2(id_, path.c_str(), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT)).is_valid());
+}
+
+void Writer::write_dataset(const std::string& path, hid_t type, std::size_t count, const void* values) {
+  const hsize_t extent = count;
+  const Handle space(H5Screate_simple(1, &extent, nullptr));
+  const hid_t dataset = H5Dcreate2(id_, path.c_str(), type, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+  require(dataset >= 0);
+  const bool is_written = count == 0 || H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) >= 0;
+  require(H5Dclose(dataset) >= 0 && is_written);  // a small dataset reaches the file only as it closes
+}
+
+void Writer::write(const std::string& path, std::span<const Index> values) {
+  write_dataset(path, H5T_NATIVE_INT32, values.size(), values.data());
+}
+
+void Writer::write(const std::string& path, std::span<const double> values) {
+  write_dataset(path, H5T_NATIVE_DOUBLE, values.size(), values.data());
+}
+
+void Writer::write(const std::string& path, std::span<const Complex> values) {
+  write_dataset(path, complex_type("r", "i"), values.size(), values.data());
+}
+
+void Writer::write_attribute(const std::string& path, const std::string& name, hid_t type, const void* value) {
+  const Handle space(H5Screate(H5S_SCALAR));
+  const Handle attribute(
+      H5Acreate_by_name(id_, path.c_str(), name.c_str(), type, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+  require(attribute.is_valid() && H5Awrite(attribute, type, value) >= 0);
+}
+
+void Writer::set_attribute(const std::string& path, const std::string& name, const std::string& text) {
+  const Handle type(H5Tcopy(H5T_C_S1));
+  require(H5Tset_size(type, H5T_VARIABLE) >= 0 && H5Tset_cset(type, H5T_CSET_UTF8) >= 0);
+  const char* characters = text.c_str();
+  write_attribute(path, name, type, static_cast<const void*>(&characters));
+}
+
+void Writer::set_attribute(const std::string& path, const std::string& name, Count value) {
+  write_attribute(path, name, H5T_NATIVE_INT64, &value);
+}
+
+void Writer::commit() {
+  require(H5Fclose(std::exchange(id_, H5I_INVALID_HID)) >= 0);
+  require(reaches_disk(temporary_));
+  require(std::rename(temporary_.c_str(), file_.c_str()) == 0);
+}
+
+}  // namespace krylane::hdf5

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "core/index.hpp"
+#include "core/scalar.hpp"
+
+namespace krylane::hdf5 {
+
+// Throws MachineError if `file` could not be written, so that this is found before a long solve.
+void require_writable(const std::string& file);
+
+// A new HDF5 file. It is written under a temporary name, and only `commit` replaces what was there before.
+// Every failure is a MachineError.
+class Writer {
+ public:
+  explicit Writer(const std::string& file);
+  Writer(const Writer&) = delete;
+  Writer& operator=(const Writer&) = delete;
+  ~Writer();
+
+  void make_group(const std::string& path);
+  void write(const std::string& path, std::span<const Index> values);
+  void write(const std::string& path, std::span<const double> values);
+  void write(const std::string& path, std::span<const Complex> values);  // as the compound r, i that h5py reads
+  void set_attribute(const std::string& path, const std::string& name, const std::string& text);
+  void set_attribute(const std::string& path, const std::string& name, Count value);
+  void commit();
+
+ private:
+  void require(bool succeeded) const;
+  void write_dataset(const std::string& path, std::int64_t type, std::size_t count, const void* values);
+  void write_attribute(const std::string& path, const std::string& name, std::int64_t type, const void* value);
+
+  std::string file_;
+  std::string temporary_;
+  std::int64_t id_ = -1;
+};
+
+}  // namespace krylane::hdf5

@@ -1,0 +1,128 @@
+#include "io/input_files.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "io/binsparse.hpp"
+#include "io/entries.hpp"
+#include "io/format_version.hpp"
+#include "io/matrix_market.hpp"
+#include "io/text_file.hpp"
+
+namespace krylane {
+namespace {
+
+std::string parent_of(const std::string& path) {
+  return path.substr(0, std::max<std::size_t>(path.rfind('/', path.find_last_not_of('/')), 1));
+}
+
+// n, n by 1 or 1 by n.
+bool is_vector_shape(const std::vector<Count>& shape) {
+  return shape.size() == 1 || (shape.size() == 2 && (shape[0] == 1 || shape[1] == 1));
+}
+
+Count length_of(const std::vector<Count>& vector_shape) {
+  return vector_shape.size() == 1 ? vector_shape[0] : vector_shape[0] * vector_shape[1];
+}
+
+AnyMatrix read_matrix_market(const Location& location, Notes& notes) {
+  const std::string text = read_text(location.file);
+  if (!location.path.empty()) {
+    throw InputError(fmt::format("{}: is not an HDF5 file, so it has no '{}'", location.file, location.path));
+  }
+  return parse_matrix_market(location.file, text, notes);
+}
+
+std::string find_matrix(const hdf5::Reader& file) {
+  for (const char* usual : {"/A", "/"}) {
+    if (!binsparse::shape(file, usual).empty()) return usual;
+  }
+  std::vector<std::string> found = file.paths();
+  std::erase_if(found, [&](const std::string& path) {
+    const std::vector<Count> shape = binsparse::shape(file, path);
+    return shape.empty() || is_vector_shape(shape);
+  });
+  if (found.empty()) file.fail("/", "holds no Binsparse matrix (a group with the attribute 'binsparse')");
+  if (found.size() > 1) {
+    file.fail("/", fmt::format("holds several matrices: {}; name one, as in {}", fmt::join(found, ", "),
+                               file.where(found.front())));
+  }
+  return found.front();
+}
+
+std::vector<std::string> vectors_in(const hdf5::Reader& file, Index length) {
+  std::vector<std::string> found = file.paths();
+  std::erase_if(found, [&](const std::string& path) {
+    const std::string name = path.substr(path.rfind('/') + 1);
+    const bool is_part = name == "values" || name.starts_with("indices_") || name.starts_with("pointers_to_") ||
+                         name == "fill_value";
+    if (is_part && !binsparse::shape(file, parent_of(path)).empty()) return true;
+    const std::vector<Count> shape = file.holds_numbers(path) ? file.shape(path) : binsparse::shape(file, path);
+    return !is_vector_shape(shape) || length_of(shape) != length;
+  });
+  return found;
+}
+
+std::string find_vector(const hdf5::Reader& file, Index length, const std::vector<std::string>& usual_names) {
+  for (const std::string& name : usual_names) {
+    if (file.exists(hdf5::child("/", name))) return hdf5::child("/", name);
+  }
+  const std::vector<std::string> found = vectors_in(file, length);
+  if (found.empty()) file.fail("/", fmt::format("holds no vector whose length is the matrix's {} rows", length));
+  if (found.size() > 1) {
+    file.fail("/", fmt::format("holds several vectors of length {}: {}; name one, as in {}", length,
+                               fmt::join(found, ", "), file.where(found.front())));
+  }
+  return found.front();
+}
+
+void require_length(const Location& location, Count found, Index length) {
+  if (found == length) return;
+  throw InputError(fmt::format("{}: its length is {}, but the matrix has {} rows", location.text(), found, length));
+}
+
+AnyVector read_hdf5_vector(Location& location, Index length, const std::vector<std::string>& usual_names, Notes& notes) {
+  const hdf5::Reader file(location.file);
+  require_known_format(file);
+  if (location.path.empty()) location.path = find_vector(file, length, usual_names);
+  if (!file.is_dataset(location.path)) return binsparse::read_vector(file, location.path, notes);
+  const std::vector<Count> shape = file.shape(location.path);
+  if (!is_vector_shape(shape)) {
+    file.fail(location.path, fmt::format("has the shape ({}), where one vector is needed", fmt::join(shape, ", ")));
+  }
+  require_length(location, length_of(shape), length);
+  return file.read_numbers(location.path, length);
+}
+
+}  // namespace
+
+AnyMatrix read_matrix(Location& location, Notes& notes) {
+  if (!hdf5::is_hdf5_file(location.file)) return read_matrix_market(location, notes);
+  const hdf5::Reader file(location.file);
+  require_known_format(file);
+  if (location.path.empty()) location.path = find_matrix(file);
+  return binsparse::read_matrix(file, location.path, notes);
+}
+
+AnyVector read_vector(Location& location, Index length, const std::vector<std::string>& usual_names, Notes& notes) {
+  AnyVector vector = hdf5::is_hdf5_file(location.file)
+                         ? read_hdf5_vector(location, length, usual_names, notes)
+                         : vector_from_matrix(location.file, read_matrix_market(location, notes));
+  require_length(location, size_of(vector), length);
+  std::visit([&](const auto& values) { require_finite(location.text(), values); }, vector);
+  return vector;
+}
+
+std::optional<Location> find_beside(const Location& matrix, const std::string& name) {
+  if (matrix.path.empty()) return std::nullopt;
+  const Location beside{matrix.file, hdf5::child(matrix.path == "/" ? "/" : parent_of(matrix.path), name)};
+  if (!hdf5::Reader(matrix.file).exists(beside.path)) return std::nullopt;
+  return beside;
+}
+
+std::vector<std::string> list_vectors(const std::string& file, Index length) {
+  return hdf5::is_hdf5_file(file) ? vectors_in(hdf5::Reader(file), length) : std::vector<std::string>{};
+}
+
+}  // namespace krylane

@@ -1,0 +1,135 @@
+#include "io/json.hpp"
+
+#include <algorithm>
+
+#include "core/options.hpp"
+
+namespace krylane {
+namespace {
+
+Json value_json(const OptionValue& value) {
+  if (const auto* whole = std::get_if<Count>(&value)) return *whole;
+  if (const auto* real = std::get_if<double>(&value)) return *real;
+  if (const auto* complex = std::get_if<Complex>(&value); complex != nullptr && complex->im == 0) return complex->re;
+  return to_text(value);
+}
+
+// "a.b" becomes "/a/b".
+Json::json_pointer pointer_to(std::string key) {
+  std::ranges::replace(key, '.', '/');
+  return Json::json_pointer("/" + key);
+}
+
+Json settings_json(Deck& deck) {
+  Json settings;
+  for (const Option& option : options_in_use(deck)) settings[pointer_to(option.key)] = value_json(option.read());
+  return settings;
+}
+
+Json value_schema(const Option& option) {
+  using Kind = Allowed::Kind;
+  const Allowed& allowed = option.allowed;
+  Json forms = Json::array();
+  if (!allowed.words.empty()) forms.push_back({{"enum", allowed.words}});
+  if (allowed.kind == Kind::path) forms.push_back({{"type", "string"}});
+  if (allowed.kind == Kind::complex_number) forms.push_back({{"type", {"number", "string"}}});
+  if (allowed.kind == Kind::integer || allowed.kind == Kind::number) {
+    forms.push_back({{"type", allowed.kind == Kind::integer ? "integer" : "number"},
+                     {"minimum", allowed.range.least},
+                     {"maximum", allowed.range.most}});
+    // YAML 1.1 readers take 1e-8 for text.
+    forms.push_back({{"type", "string"}, {"pattern", R"(^[-+]?[0-9.]+[eE][-+]?[0-9]+$)"}});
+  }
+  Json schema{{"description", option.sentence}, {"anyOf", forms}};
+  if (has_default(option)) schema["default"] = value_json(option.read());
+  return schema;
+}
+
+}  // namespace
+
+Json to_json(const Report& report, Deck deck) {
+  deck.settings = report.settings;
+  const Seconds& seconds = report.seconds;
+  const PreconditionerReport& preconditioner = report.preconditioner;
+  return {
+      {"status", name_of(report.status)},
+      {"message", report.message},
+      {"warnings", report.warnings},
+      {"notes", report.notes},
+      {"iterations", report.iterations},
+      {"passes", report.passes},
+      {"relative_residual", report.relative_residual},
+      {"scaled_residual", report.scaled_residual},
+      {"rows", report.rows},
+      {"entries", report.entries},
+      {"scalar", report.is_complex ? "complex" : "real"},
+      {"ranks", 1},
+      {"device", report.device},
+      {"settings", settings_json(deck)},
+      {"product",
+       {{"kernel", report.product.kernel()},
+        {"lanes_per_row", report.product.plan.lanes_per_row},
+        {"long_rows", report.product.long_rows},
+        {"padding", report.product.padding}}},
+      {"preconditioner",
+       {{"entries", preconditioner.entries},
+        {"levels", preconditioner.levels},
+        {"shift", preconditioner.shift},
+        {"factorisations", preconditioner.factorisations},
+        {"padding", preconditioner.padding}}},
+      {"seconds",
+       {{"read", seconds.read},
+        {"device", seconds.device},
+        {"upload", seconds.upload},
+        {"setup", seconds.setup},
+        {"solve", seconds.solve},
+        {"download", seconds.download},
+        {"check", 0.0},
+        {"write", 0.0},
+        {"total", 0.0}}},
+      {"rates",
+       {{"gigabytes_per_second", report.work.bytes / seconds.solve / 1e9},
+        {"gigaflops_per_second", report.work.flops / seconds.solve / 1e9}}},
+      {"bytes",
+       {{"to_device", report.counters.bytes_to_device},
+        {"to_host", report.counters.bytes_to_host},
+        {"peak_on_device", report.counters.peak_bytes_held}}},
+      {"version", KRYLANE_VERSION},
+  };
+}
+
+void add_check(Json& report, const CheckReport& check) {
+  const auto or_null = [](const std::optional<double>& value) { return value ? Json(*value) : Json(); };
+  report["check"] = {{"mode", name_of(check.mode)},
+                     {"verdict", name_of(check.verdict)},
+                     {"message", check.message},
+                     {"residual", check.residual},
+                     {"difference", or_null(check.difference)},
+                     {"bound", or_null(check.bound)},
+                     {"solver", check.solver.empty() ? Json() : Json(check.solver)},
+                     {"reference_residual", or_null(check.reference_residual)}};
+  if (check.verdict == Verdict::disagrees && report.at("status") == name_of(Status::converged)) {
+    report["status"] = name_of(Status::reference_mismatch);
+    report["message"] = check.message + "; do not use this x: solve again, with a lower solver.rtol";
+  }
+}
+
+Json deck_schema() {
+  Json schema{{"$schema", "https://json-schema.org/draft/2020-12/schema"}, {"title", "Krylane deck"}};
+  Deck defaults;
+  for (const Option& option : options(defaults)) {
+    Json* node = &schema;
+    for (std::size_t first = 0; first < option.key.size();) {
+      const std::size_t end = std::min(option.key.find('.', first), option.key.size());
+      (*node)["type"] = "object";
+      (*node)["additionalProperties"] = false;
+      node = &(*node)["properties"][option.key.substr(first, end - first)];
+      first = end + 1;
+    }
+    *node = value_schema(option);
+  }
+  schema["required"] = {"problem"};
+  return schema;
+}
+
+}  // namespace krylane

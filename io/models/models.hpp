@@ -1,0 +1,39 @@
+// Model problems. Stored results name them by family, rows and seed, so what these give must never change.
+#pragma once
+
+#include <array>
+
+#include "core/setting.hpp"
+#include "formats/host_csr.hpp"
+
+namespace krylane {
+
+enum class Family { star7, box27, plate5, elastic, mesh, network, convect, small };
+constexpr auto names(Family /*tag*/) {
+  return std::to_array<std::string_view>(
+      {"star7", "box27", "plate5", "elastic", "mesh", "network", "convect", "small"});
+}
+
+struct ModelSettings {
+  Setting<Family> family;
+  Setting<Count> rows;
+  Setting<Count> seed{1};
+};
+Options options(ModelSettings& settings);
+
+// A matrix of about `rows` rows.
+HostCsr<double> generate_matrix(const ModelSettings& settings);
+
+// Standard normal values.
+std::vector<double> random_vector(Index rows, Count seed);
+
+namespace models {
+enum class Stencil { star, box };
+HostCsr<double> diffusion(Count rows, int dimensions, Stencil stencil, Count seed);
+HostCsr<double> convection(Count rows, Count seed);
+HostCsr<double> elasticity(Count rows, Count seed);
+HostCsr<double> point_cloud(Count rows, Count seed);
+HostCsr<double> network(Count rows, Count seed);
+}  // namespace models
+
+}  // namespace krylane

@@ -1,0 +1,154 @@
+#include "io/problem.hpp"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "core/options.hpp"
+#include "io/binsparse.hpp"
+#include "io/entries.hpp"
+#include "io/format_version.hpp"
+#include "io/input_files.hpp"
+
+namespace krylane {
+namespace {
+
+// Paths in settings are absolute, and words are not.
+bool is_path(const Setting<std::string>& setting) { return setting.value.starts_with('/'); }
+
+AnyVector read_named_vector(Setting<std::string>& setting, Index length, const std::vector<std::string>& usual_names,
+                            Notes& notes) {
+  Location location = Location::parse(setting.value);
+  AnyVector vector = read_vector(location, length, usual_names, notes);
+  setting.value = location.text();
+  return vector;
+}
+
+void require_square(const ProblemSettings& settings, const AnyMatrix& a) {
+  if (rows_of(a) == columns_of(a) && rows_of(a) > 0) return;
+  throw InputError(fmt::format("{}: the matrix is {} by {}, but must be square and not empty", settings.name(),
+                               rows_of(a), columns_of(a)));
+}
+
+AnyMatrix shifted(const ProblemSettings& settings, AnyMatrix a) {
+  const Complex shift = settings.diagonal_shift.value;
+  if (is_zero(shift)) return a;
+  require_square(settings, a);
+  if (shift.im != 0) a = promote<Complex>(std::move(a));
+  const auto add = [&]<class T>(const HostCsr<T>& matrix) {
+    HostCsr<T> sum = add_to_diagonal(matrix, scalar_from<T>(shift));
+    require_finite(settings.name() + " with problem.diagonal_shift", sum);
+    return AnyMatrix(std::move(sum));
+  };
+  return std::visit(add, a);
+}
+
+AnyVector times_ones(const ProblemSettings& settings, const AnyMatrix& a) {
+  const auto row_sums = [&]<class T>(const HostCsr<T>& matrix) {
+    std::vector<T> sums(matrix.rows);
+    const auto values = matrix.values.begin();
+    for (Index i = 0; i < matrix.rows; ++i) {
+      sums[i] = std::accumulate(values + matrix.starts[i], values + matrix.starts[i + 1], T{});
+    }
+    require_finite(settings.name() + " times ones", sums);
+    return AnyVector(std::move(sums));
+  };
+  return std::visit(row_sums, a);
+}
+
+// Leaves `rhs` at auto if the file holds nothing that could be b.
+void find_stored_rhs(ProblemSettings& settings, const Location& matrix, Index rows) {
+  if (const auto b = find_beside(matrix, "b")) {
+    settings.rhs.value = b->text();
+    return;
+  }
+  std::vector<std::string> others = list_vectors(matrix.file, rows);
+  std::erase_if(others, [&](const std::string& path) { return path.ends_with("/x0") || path == matrix.path; });
+  if (others.empty()) return;
+  throw InputError(fmt::format(
+      "{0}: holds no b, but other vectors of length {1}: {2}; name one, as in --rhs {0}:{3}, or set problem.rhs to "
+      "ones, random or a_times_ones",
+      matrix.file, rows, fmt::join(others, ", "), others.front()));
+}
+
+std::optional<AnyVector> make_rhs(ProblemSettings& settings, const AnyMatrix& a, Notes& notes) {
+  const std::string& rhs = settings.rhs.value;
+  if (rhs == "auto") return std::nullopt;
+  if (rhs == "ones") return std::vector<double>(rows_of(a), 1);
+  if (rhs == "random") return random_vector(rows_of(a), settings.generate.seed.value);
+  if (rhs == "a_times_ones") return times_ones(settings, a);
+  return read_named_vector(settings.rhs, rows_of(a), {"b"}, notes);
+}
+
+template <class T>
+System<T> system_of(AnyMatrix a, AnyVector b, AnyVector guess) {
+  return {promote<T>(std::move(a)), promote<T>(std::move(b)), promote<T>(std::move(guess))};
+}
+
+}  // namespace
+
+std::vector<std::string> ProblemSettings::files() const {
+  std::vector<std::string> found;
+  for (const auto* setting : {&matrix, &rhs, &guess}) {
+    if (is_path(*setting)) found.push_back(Location::parse(setting->value).file);
+  }
+  return found;
+}
+
+Options options(ProblemSettings& settings) {
+  Options table = options(settings.generate);
+  table.insert(table.begin(), path("problem.matrix", settings.matrix, {},
+                                   "FILE or FILE:/group, in Binsparse HDF5 or Matrix Market, which may be gzipped."));
+  table.insert(table.end(),
+               {path("problem.rhs", settings.rhs, {"auto", "ones", "random", "a_times_ones"},
+                     "b, as FILE or FILE:/path. auto takes the b stored with the matrix, or else a_times_ones with a "
+                     "warning; for a model problem it is random."),
+                path("problem.guess", settings.guess, {"zero"},
+                     "The first x, as FILE or FILE:/path. An earlier result file works."),
+                complex_number("problem.diagonal_shift", settings.diagonal_shift, "Adds this times I to A.")});
+  return table;
+}
+
+ProblemData read_problem(ProblemSettings& settings) {
+  ProblemData data;
+  if (settings.is_generated()) {
+    data.a = generate_matrix(settings.generate);
+    if (settings.rhs.value == "auto") settings.rhs.value = "random";
+  } else {
+    Location matrix = Location::parse(settings.matrix.value);
+    data.a = read_matrix(matrix, data.notes);
+    settings.matrix.value = matrix.text();
+    if (settings.rhs.value == "auto") find_stored_rhs(settings, matrix, rows_of(data.a));
+  }
+  data.a = shifted(settings, std::move(data.a));
+  data.b = make_rhs(settings, data.a, data.notes);
+  if (is_path(settings.guess)) {
+    data.guess = read_named_vector(settings.guess, columns_of(data.a), {"x", "x0"}, data.notes);
+  }
+  return data;
+}
+
+AnySystem make_system(ProblemData data, ProblemSettings& settings, std::vector<std::string>& warnings, bool as_complex) {
+  require_square(settings, data.a);
+  if (!data.b) {
+    settings.rhs.value = "a_times_ones";
+    warnings.emplace_back("no right-hand side was given or stored, so b was made up as A times ones; give one with --rhs");
+  }
+  AnyVector b = data.b ? std::move(*data.b) : times_ones(settings, data.a);
+  AnyVector guess = std::move(data.guess).value_or(AnyVector());
+  if (as_complex || data.a.index() + b.index() + guess.index() > 0) {
+    return system_of<Complex>(std::move(data.a), std::move(b), std::move(guess));
+  }
+  return system_of<double>(std::move(data.a), std::move(b), std::move(guess));
+}
+
+void write_problem_file(const std::string& file, const ProblemData& data) {
+  hdf5::Writer writer(file);
+  mark_format(writer, "problem");
+  binsparse::write(writer, "/A", data.a);
+  if (data.b) binsparse::write(writer, "/b", *data.b);
+  if (data.guess) binsparse::write(writer, "/x0", *data.guess);
+  writer.commit();
+}
+
+}  // namespace krylane

@@ -1,0 +1,65 @@
+#include "io/result_file.hpp"
+
+#include <zlib.h>
+
+#include "io/format_version.hpp"
+
+namespace krylane {
+namespace {
+
+template <class... Arrays>
+std::string checksum(const Arrays&... arrays) {
+  uLong crc = 0;
+  const auto add = [&](const auto& array) {
+    if (!array.empty()) crc = crc32_z(crc, reinterpret_cast<const Bytef*>(array.data()), array.size() * sizeof(array[0]));
+  };
+  (add(arrays), ...);
+  return fmt::format("crc32:{:08x}", crc);
+}
+
+}  // namespace
+
+template <class T>
+Checksums checksums_of(const System<T>& system) {
+  return {checksum(system.a.starts, system.a.columns, system.a.values), checksum(system.b)};
+}
+
+template <class T>
+void write_result_file(const std::string& file, const std::vector<T>& x, const std::vector<double>& history,
+                       const Deck& resolved, const Checksums& checksums, const std::function<Json()>& finish_report) {
+  hdf5::Writer writer(file);
+  mark_format(writer, "result");
+  writer.write("/x", x);
+  writer.write("/history", history);
+  writer.set_attribute("/", "deck", to_yaml(resolved));
+  writer.set_attribute("/", "matrix_checksum", checksums.matrix);
+  writer.set_attribute("/", "rhs_checksum", checksums.rhs);
+  writer.set_attribute("/", "report", to_json_text(finish_report()));
+  writer.commit();
+}
+
+StoredResult read_result_file(const std::string& file) {
+  const hdf5::Reader reader(file);
+  require_known_format(reader);
+  const auto attribute = [&](const std::string& name) {
+    auto text = reader.text_attribute("/", name);
+    if (!text) reader.fail("/", fmt::format("is not a Krylane result: it has no attribute '{}'", name));
+    return *std::move(text);
+  };
+  Json report = Json::parse(attribute("report"), nullptr, false);
+  if (!report.contains("status") || !report.contains("rows") || !report["rows"].is_number_unsigned()) {
+    reader.fail("/", "its report is corrupt");
+  }
+  AnyVector x = reader.read_numbers("/x", report["rows"]);
+  return {std::move(x), std::move(report), parse_deck(attribute("deck"), file + " (its deck)", {}),
+          Checksums{attribute("matrix_checksum"), attribute("rhs_checksum")}};
+}
+
+template Checksums checksums_of(const System<double>&);
+template Checksums checksums_of(const System<Complex>&);
+template void write_result_file(const std::string&, const std::vector<double>&, const std::vector<double>&, const Deck&,
+                                const Checksums&, const std::function<Json()>&);
+template void write_result_file(const std::string&, const std::vector<Complex>&, const std::vector<double>&, const Deck&,
+                                const Checksums&, const std::function<Json()>&);
+
+}  // namespace krylane

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+namespace krylane {
+
+// Throws InputError, with the system's reason, unless `path` is a file that can be read.
+void require_readable(const std::string& path);
+
+// The whole file, unpacked if it is gzipped.
+std::string read_text(const std::string& path);
+
+}  // namespace krylane

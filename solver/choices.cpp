@@ -1,0 +1,63 @@
+#include "solver/choices.hpp"
+
+#include <fmt/core.h>
+
+#include "core/numbers.hpp"
+
+namespace krylane {
+namespace {
+
+constexpr Index default_restart = 30;
+
+template <class Enum>
+void require_hermitian(const Symmetry& symmetry, const Setting<Enum>& setting, std::string_view key,
+                       std::string_view instead) {
+  if (!symmetry.first_asymmetry) return;
+  const auto& [row, column, value, mirror] = *symmetry.first_asymmetry;
+  const std::string found = row == column
+                                ? fmt::format("A({0}, {0}) = {1} is not real", row + 1, format_scalar(value))
+                                : fmt::format("A({0}, {1}) = {2} and A({1}, {0}) = {3}", row + 1, column + 1,
+                                              format_scalar(value), format_scalar(mirror));
+  throw InputError(fmt::format(
+      "{}{}: {} needs a symmetric matrix (equal to its conjugate transpose), but {} (rows count from 1); use {}",
+      setting.given() ? setting.origin + ": " : "", key, name_of(setting.value), found, instead));
+}
+
+}  // namespace
+
+bool needs_symmetry(const Settings& settings) {
+  const Method method = settings.solver.method.value;
+  const PreconditionerType type = settings.preconditioner.type.value;
+  return method == Method::automatic || method == Method::cg || type == PreconditionerType::automatic ||
+         has_factors(type);
+}
+
+void choose_algorithms(Settings& settings, const Symmetry& symmetry) {
+  Method& method = settings.solver.method.value;
+  PreconditionerSettings& preconditioner = settings.preconditioner;
+  PreconditionerType& type = preconditioner.type.value;
+  if (method == Method::cg) require_hermitian(symmetry, settings.solver.method, "solver.method", "gmres or bicg");
+  if (type == PreconditionerType::icc) require_hermitian(symmetry, preconditioner.type, "preconditioner.type", "ilu");
+
+  if (method == Method::automatic) {
+    method = !symmetry.first_asymmetry && symmetry.diagonal_is_positive ? Method::cg : Method::gmres;
+  }
+  if (type == PreconditionerType::automatic) {
+    type = method == Method::cg ? PreconditionerType::icc : PreconditionerType::ilu;
+  }
+  settings.solver.restart.value = settings.solver.restart.value.value_or(default_restart);
+  preconditioner.fill.value = 0;
+  preconditioner.ordering.value = Ordering::natural;
+  if (preconditioner.schedule.value == Schedule::automatic) {
+    const bool may_wait = settings.compute.backend.value == Backend::cuda;
+    preconditioner.schedule.value = may_wait ? Schedule::single_launch : Schedule::per_level;
+  }
+}
+
+void record_storage(StorageSettings& settings, const ProductPlan& plan) {
+  settings.storage.value = plan.storage;
+  settings.slice_height.value = plan.shape.slice_height;
+  settings.sort_window.value = plan.shape.sort_window;
+}
+
+}  // namespace krylane

@@ -1,0 +1,200 @@
+// Restarted GMRES (Saad and Schultz, 1986), preconditioned on the right, with classical Gram-Schmidt.
+// The basis V is orthonormal for W A M^-1 W^-1, where W holds the weights of the norm.
+// The step number j lives on the device, so one recorded step serves the whole cycle.
+#include "core/parallel.hpp"
+#include "solver/krylov/least_squares.hpp"
+#include "solver/krylov/method.hpp"
+
+namespace krylane::KRYLANE_BACKEND {
+namespace {
+
+constexpr double tolerated_skew = 1e-10;
+constexpr double least_gain_per_cycle = 1e-6;
+
+struct Scalars {
+  Index j = 0;      // columns of H so far
+  Index sums = 0;   // j + 2: w against v_0..v_j, and against itself
+  int skips_second_pass = 1;
+  double norm = 0;  // of w, which becomes v_j
+  double cycle_start_residual = 0;
+};
+
+// What the scalar steps work on.
+template <class T>
+struct Cycle {
+  LeastSquares<T> small;
+  Span<const T> h;  // V^H w, and then |w|^2
+  Index length;
+  Scalars* s;
+  Progress* progress;
+
+  KRYLANE_DEVICE void begin(double beta) const {
+    small.start(beta);
+    *s = {0, 2, 1, beta, beta};
+  }
+
+  // By Pythagoras, |w|^2 = |h|^2 + |w - V h|^2 if V is orthonormal. The gap, over |h| |w - V h|, shows how far the
+  // new vector leans towards the old ones, and costs nothing to measure.
+  KRYLANE_DEVICE bool needs_second_pass(double left) const {
+    double taken = 0;
+    for (Index k = 0; k <= s->j; ++k) taken += abs2(h[k]);
+    return std::fabs(real_part(h[s->j + 1]) - taken - left) > tolerated_skew * std::sqrt(taken) * std::sqrt(left);
+  }
+
+  // `left` is |w - V h|^2.
+  KRYLANE_DEVICE void end_pass(double left, bool is_second) const {
+    const Index j = s->j;
+    double column_size = left;
+    for (Index k = 0; k <= j; ++k) {
+      small.h(k, j) = is_second ? small.h(k, j) + h[k] : h[k];
+      column_size += abs2(small.h(k, j));
+    }
+    progress->tally<T>(2 * j + 5, 2 * j + 4);
+    s->skips_second_pass = !is_second && needs_second_pass(left) ? 0 : 1;
+    if (s->skips_second_pass == 0) return;
+
+    s->norm = std::sqrt(left);
+    if (!is_finite(column_size)) return progress->halt(Stop::not_finite);
+    if (!small.add_column(j, s->norm, epsilon * std::sqrt(column_size))) return progress->halt(Stop::breakdown);
+    s->j = j + 1;
+    s->sums = j + 3;
+    progress->record(small.residual(j + 1));
+    progress->tally<T>(3, 1);
+    if (j + 1 == length) progress->halt(Stop::cycle_end);
+  }
+};
+
+template <class T>
+struct Basis {
+  Span<T> storage;
+  Index n;
+
+  KRYLANE_ANYWHERE T& operator()(Index i, Index k) const { return storage[Count{k} * n + i]; }
+
+  // Row i of V times the first `count` coefficients.
+  template <class Coefficient>
+  KRYLANE_DEVICE T combine(Index i, Index count, Coefficient coefficient) const {
+    T sum{};
+    for (Index k = 0; k < count; ++k) sum += coefficient(k) * (*this)(i, k);
+    return sum;
+  }
+};
+
+template <class T>
+class Gmres final : public KrylovMethod<T> {
+ public:
+  Gmres(const KrylovSystem<T>& system, Index restart)
+      : system_(system),
+        basis_(system.context, Count{restart} * system.n),
+        w_(system.context, system.n),
+        z_(system.context, system.n),
+        small_(system.context, LeastSquares<T>::storage_for(restart)),
+        sums_(system.context, restart + 1),
+        scalars_(system.context, 1),
+        cycle_{{small_, restart}, sums_.totals, restart, scalars_.data(), system.progress} {}
+
+  void start() override {
+    const Cycle<T> cycle = cycle_;
+    const Weights weight = system_.weights;
+    const Span<T> r = system_.r, w = w_;
+    global_reduce<double>(
+        system_.context, system_.n, [=] KRYLANE_DEVICE(Index i) { return abs2(w[i] = weight[i] * r[i]); },
+        [=] KRYLANE_DEVICE(double ww) { cycle.begin(std::sqrt(ww)); });
+  }
+
+  void step() override {
+    Context& context = system_.context;
+    const Weights weight = system_.weights;
+    const Basis<T> v{basis_, system_.n};
+    const Span<T> w = w_;
+    const Scalars* const s = scalars_.data();
+
+    for_each(context, system_.n, [=] KRYLANE_DEVICE(Index i) {
+      const T unit = w[i] * (1 / s->norm);
+      v(i, s->j) = unit;
+      w[i] = weight.of_row.empty() ? unit : unit / weight[i];
+    });
+    system_.m.apply(w, z_);
+    system_.a.apply(z_, w);
+    if (!weight.of_row.empty()) for_each(context, system_.n, [=] KRYLANE_DEVICE(Index i) { w[i] = weight[i] * w[i]; });
+    orthogonalise(false);
+    const SkipWhen unneeded(context, &s->skips_second_pass);
+    orthogonalise(true);
+  }
+
+  void orthogonalise(bool is_second_pass) {
+    const Cycle<T> cycle = cycle_;
+    const Basis<T> v{basis_, system_.n};
+    const Span<T> w = w_;
+    global_reduce_many(
+        system_.context, system_.n, &cycle.s->sums,
+        [=] KRYLANE_DEVICE(Index i, Index k) { return conjugate(*(k > cycle.s->j ? &w[i] : &v(i, k))) * w[i]; }, sums_);
+    global_reduce<double>(
+        system_.context, system_.n,
+        [=] KRYLANE_DEVICE(Index i) {
+          return abs2(w[i] -= v.combine(i, cycle.s->j + 1, [&](Index k) { return cycle.h[k]; }));
+        },
+        [=] KRYLANE_DEVICE(double left) { cycle.end_pass(left, is_second_pass); });
+  }
+
+  // x = x + M^-1 W^-1 V y
+  void close() override {
+    Context& context = system_.context;
+    const Cycle<T> cycle = cycle_;
+    const Weights weight = system_.weights;
+    const Basis<T> v{basis_, system_.n};
+    const Span<T> x = system_.x, w = w_, z = z_;
+    once(context, [=] KRYLANE_DEVICE() { cycle.small.solve(cycle.s->j); });
+    for_each(context, system_.n, [=] KRYLANE_DEVICE(Index i) {
+      w[i] = v.combine(i, cycle.s->j, [&](Index k) { return cycle.small.y(k); }) / weight[i];
+    });
+    system_.m.apply(w, z);
+    for_each(context, system_.n, [=] KRYLANE_DEVICE(Index i) { x[i] += z[i]; });
+  }
+
+  void restart() override {
+    const Cycle<T> cycle = cycle_;
+    const Weights weight = system_.weights;
+    const Span<T> x = system_.x, r = system_.r, kept = system_.kept, w = w_;
+    Progress* const progress = system_.progress;
+    close();
+    system_.a.apply(x, w);
+    global_reduce<double>(
+        system_.context, system_.n, [=] KRYLANE_DEVICE(Index i) { return abs2(w[i] = weight[i] * (r[i] - w[i])); },
+        [=] KRYLANE_DEVICE(double ww) {
+          const double beta = std::sqrt(ww);
+          progress->stop = 0;
+          progress->judge(beta);
+          if (beta > (1 - least_gain_per_cycle) * cycle.s->cycle_start_residual) progress->halt(Stop::stagnated);
+          progress->consider_keeping();
+          cycle.begin(beta);
+        });
+    for_each(system_.context, system_.n, [=] KRYLANE_DEVICE(Index i) {
+      if (progress->is_best != 0) kept[i] = x[i];
+    });
+  }
+
+  Index cycle_length() const override { return cycle_.length; }
+
+ private:
+  KrylovSystem<T> system_;
+  Buffer<T> basis_;
+  Buffer<T> w_;
+  Buffer<T> z_;
+  Buffer<T> small_;
+  ManySums<T> sums_;
+  Buffer<Scalars> scalars_;
+  Cycle<T> cycle_;
+};
+
+}  // namespace
+
+template <class T>
+std::unique_ptr<KrylovMethod<T>> make_gmres(const KrylovSystem<T>& system, Index restart) {
+  return std::make_unique<Gmres<T>>(system, restart);
+}
+
+template std::unique_ptr<KrylovMethod<double>> make_gmres(const KrylovSystem<double>&, Index);
+template std::unique_ptr<KrylovMethod<Complex>> make_gmres(const KrylovSystem<Complex>&, Index);
+
+}  // namespace krylane::KRYLANE_BACKEND

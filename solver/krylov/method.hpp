@@ -1,0 +1,64 @@
+#pragma once
+
+#include <memory>
+
+#include "core/context.hpp"
+#include "core/operator.hpp"
+#include "solver/krylov/progress.hpp"
+
+namespace krylane::KRYLANE_BACKEND {
+
+// The weights of the norm that the residual is measured in; none for the plain norm.
+struct Weights {
+  Span<const double> of_row;
+
+  KRYLANE_ANYWHERE double operator[](Index i) const { return of_row.empty() ? 1 : of_row[i]; }
+};
+
+// A x = r, to be solved from x = 0. The caller scales r to a norm near 1, so plain sums of squares are safe.
+template <class T>
+struct KrylovSystem {
+  Context& context;
+  Index n;
+  Operator<T>& a;
+  Operator<T>& m;  // applies the preconditioner's inverse
+  Weights weights;
+  Span<T> r;     // a method may overwrite it
+  Span<T> x;     // zero at the start
+  Span<T> kept;  // an earlier x, whose residual is progress->kept_residual
+  Progress* progress;
+};
+
+// A Krylov method. Its functions only queue kernels, so `step` can be recorded once and replayed.
+template <class T>
+class KrylovMethod {
+ public:
+  KrylovMethod() = default;
+  KrylovMethod(const KrylovMethod&) = delete;
+  KrylovMethod& operator=(const KrylovMethod&) = delete;
+  virtual ~KrylovMethod() = default;
+
+  virtual void start() = 0;
+  virtual void step() = 0;
+
+  // Brings x up to date after a stop, for a method that does not do so in each step.
+  virtual void close() {}
+
+  // Goes on after Stop::cycle_end, which comes every `cycle_length` steps.
+  virtual void restart() {}
+  virtual Index cycle_length() const { return index_limit; }
+
+  // How often a step applies A, and M.
+  virtual int applications_per_step() const { return 1; }
+};
+
+template <class T>
+std::unique_ptr<KrylovMethod<T>> make_cg(const KrylovSystem<T>& system);
+
+template <class T>
+std::unique_ptr<KrylovMethod<T>> make_bicg(const KrylovSystem<T>& system);
+
+template <class T>
+std::unique_ptr<KrylovMethod<T>> make_gmres(const KrylovSystem<T>& system, Index restart);
+
+}  // namespace krylane::KRYLANE_BACKEND

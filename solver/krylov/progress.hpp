@@ -1,0 +1,82 @@
+#pragma once
+
+#include "core/index.hpp"
+#include "core/scalar.hpp"
+#include "core/work.hpp"
+
+namespace krylane {
+
+enum class Stop : int {
+  running = 0,
+  cycle_end,  // a pause: the method must be restarted
+  target_met,
+  iteration_limit,
+  time_limit,
+  stagnated,
+  diverged,
+  breakdown,
+  indefinite_matrix,
+  indefinite_preconditioner,
+  not_finite,
+};
+
+// The state of one run of a method. It lives on the device, and the host reads it once in a batch of iterations.
+struct Progress {
+  static constexpr int longest_batch = 64;
+  static constexpr double growth_that_diverges = 1e12;
+
+  int stop = 0;        // a Stop, as the int that kernels skip on
+  int is_best = 0;     // the latest iterate is worth keeping, in case later ones are worse
+  Count iterations = 0;
+  Count budget = 0;
+  double target = 0;
+  double first_residual = 0;
+  double residual = 0;
+  double kept_residual = 0;
+  Work work_per_row;                  // of the vector updates; the operators count their own
+  double recent[longest_batch] = {};  // the residual after iteration i + 1 is at i % longest_batch
+
+  KRYLANE_ANYWHERE Stop reason() const { return static_cast<Stop>(stop); }
+
+  // The first reason stands.
+  KRYLANE_ANYWHERE void halt(Stop why) {
+    if (stop == 0) stop = static_cast<int>(why);
+  }
+
+  KRYLANE_ANYWHERE void require_positive(double value, Stop otherwise) {
+    if (!is_finite(value)) halt(Stop::not_finite);
+    if (value <= 0) halt(otherwise);
+  }
+
+  KRYLANE_ANYWHERE void require_nonzero(Complex value) {
+    if (!is_finite(value)) halt(Stop::not_finite);
+    if (is_zero(value)) halt(Stop::breakdown);
+  }
+
+  KRYLANE_ANYWHERE void judge(double norm) {
+    residual = norm;
+    if (!is_finite(norm)) halt(Stop::not_finite);
+    if (norm <= target) halt(Stop::target_met);
+    if (norm > growth_that_diverges * first_residual) halt(Stop::diverged);
+  }
+
+  // Ends an iteration.
+  KRYLANE_ANYWHERE void record(double norm) {
+    recent[iterations++ % longest_batch] = norm;
+    judge(norm);
+    if (iterations >= budget) halt(Stop::iteration_limit);
+  }
+
+  // For a method that is about to copy its iterate if `is_best`. Asking for a halving keeps the copies few.
+  KRYLANE_ANYWHERE void consider_keeping() {
+    is_best = stop == 0 && residual < kept_residual / 2 ? 1 : 0;
+    if (is_best != 0) kept_residual = residual;
+  }
+
+  template <class T>
+  KRYLANE_ANYWHERE void tally(double vectors_moved, double multiply_adds) {
+    work_per_row = work_per_row + Work{vectors_moved * sizeof(T), multiply_adds * flops_per_multiply_add<T>};
+  }
+};
+
+}  // namespace krylane

@@ -1,0 +1,107 @@
+#include "solver/pass.hpp"
+
+#include "core/parallel.hpp"
+#include "core/stopwatch.hpp"
+
+namespace krylane::KRYLANE_BACKEND {
+namespace {
+
+template <class T>
+std::unique_ptr<KrylovMethod<T>> make_method(const KrylovSystem<T>& system, const SolverSettings& settings) {
+  switch (settings.method.value) {
+    case Method::cg: return make_cg(system);
+    case Method::bicg: return make_bicg(system);
+    default: return make_gmres(system, std::min(settings.restart.value.value_or(system.n), system.n));
+  }
+}
+
+template <class T>
+void to_solver_order(Context& context, Span<const Index> old_of_new, Span<const T> from, double scale, Span<T> to) {
+  for_each(context, static_cast<Index>(to.size()),
+           [=] KRYLANE_DEVICE(Index i) { to[i] = scale * from[old_of_new.empty() ? i : old_of_new[i]]; });
+}
+
+// A batch should be long enough to hide the host's look, and short enough to waste little after the stop.
+// Its length changes no result, so it may follow the clock.
+int next_batch(int batch, double seconds_taken) {
+  constexpr double long_enough = 1e-3;
+  return seconds_taken < long_enough ? std::min(2 * batch, int{Progress::longest_batch}) : batch;
+}
+
+}  // namespace
+
+template <class T>
+Pass<T>::Pass(Context& context, Index n, Operator<T>& a, Operator<T>& m, Span<const Index> old_of_new,
+              Span<const double> weights, const SolverSettings& settings, Loop::Mode mode)
+    : old_of_new_(old_of_new),
+      weights_(context, weights.size()),
+      r_(context, n),
+      d_(context, n),
+      kept_(context, n),
+      progress_(context, 1),
+      system_{context, n, a, m, Weights{weights_}, r_, d_, kept_, progress_.data()},
+      method_(make_method(system_, settings)),
+      loop_(context, &progress_.data()->stop, [this] { method_->step(); }, mode) {
+  to_solver_order<double>(context, old_of_new, weights, 1, weights_);
+}
+
+template <class T>
+void Pass<T>::load(Span<const T> residual, double scale) {
+  to_solver_order<T>(system_.context, old_of_new_, residual, scale, r_);
+  fill<T>(system_.context, d_, T{});
+  fill<T>(system_.context, kept_, T{});
+}
+
+template <class T>
+Progress Pass<T>::run(const PassGoal& goal, const Look& look) {
+  Progress progress;
+  progress.budget = goal.budget;
+  progress.target = goal.target;
+  progress.first_residual = progress.residual = progress.kept_residual = goal.residual;
+  progress_.write(0, progress);
+  method_->start();
+
+  std::array<double, Progress::longest_batch> residuals{};
+  for (int batch = 1; progress.reason() == Stop::running;) {
+    const Stopwatch watch;
+    const Count seen = progress.iterations;
+    const Count until_pause = std::min(goal.budget - seen, method_->cycle_length() - seen % method_->cycle_length());
+    loop_.iterate(static_cast<int>(std::min<Count>(batch, until_pause)));
+    progress = progress_.read(0);
+    if (until_pause >= batch) batch = next_batch(batch, watch.seconds());
+    if (progress.reason() == Stop::cycle_end) {
+      method_->restart();
+      progress = progress_.read(0);
+    }
+    for (Count i = seen; i < progress.iterations; ++i) residuals[i - seen] = progress.recent[i % residuals.size()];
+    if (!look(std::span(residuals).first(progress.iterations - seen))) progress.halt(Stop::time_limit);
+  }
+  method_->close();
+  return progress;
+}
+
+template <class T>
+void Pass<T>::add_correction(Span<const T> x, double scale, double other_scale, Span<T> next) {
+  const Span<const Index> old_of_new = old_of_new_;
+  const Span<const T> d = d_, kept = kept_;
+  const Progress* const progress = progress_.data();
+  const double unscale = 1 / scale, other_unscale = 1 / other_scale;
+  for_each(system_.context, system_.n, [=] KRYLANE_DEVICE(Index i) {
+    const Index row = old_of_new.empty() ? i : old_of_new[i];
+    const T best = progress->residual <= progress->kept_residual ? d[i] : kept[i];
+    next[row] = x[row] + best * unscale * other_unscale;
+  });
+}
+
+template <class T>
+Work Pass<T>::work(const Progress& progress) const {
+  const Work operators = system_.a.work() + system_.m.work();
+  const double applications = static_cast<double>(progress.iterations) * method_->applications_per_step();
+  return {applications * operators.bytes + system_.n * progress.work_per_row.bytes,
+          applications * operators.flops + system_.n * progress.work_per_row.flops};
+}
+
+template class Pass<double>;
+template class Pass<Complex>;
+
+}  // namespace krylane::KRYLANE_BACKEND

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "core/buffer.hpp"
+#include "core/loop.hpp"
+#include "solver/krylov/method.hpp"
+#include "solver/settings.hpp"
+
+namespace krylane::KRYLANE_BACKEND {
+
+struct PassGoal {
+  double residual = 0;  // the norm of r now
+  double target = 0;
+  Count budget = 0;  // iterations; at least 1
+};
+
+// Runs a Krylov method on A d = r from d = 0, in the solver's numbering, and adds d to the user's x.
+template <class T>
+class Pass {
+ public:
+  // Takes the residual norms of the latest iterations. Returning false ends the pass with Stop::time_limit.
+  using Look = std::function<bool(std::span<const double> residuals)>;
+
+  // `old_of_new` is empty if A and M are in the user's numbering. `weights` is empty for the plain norm.
+  Pass(Context& context, Index n, Operator<T>& a, Operator<T>& m, Span<const Index> old_of_new,
+       Span<const double> weights, const SolverSettings& settings, Loop::Mode mode);
+
+  // Takes `scale` times a residual in the user's order as r.
+  void load(Span<const T> residual, double scale);
+
+  Progress run(const PassGoal& goal, const Look& look);
+
+  // next = x + d / (scale * other_scale), in the user's order; the product of the scales may not be representable.
+  // If the last d is worse than one that the method kept, it takes that.
+  void add_correction(Span<const T> x, double scale, double other_scale, Span<T> next);
+
+  Work work(const Progress& progress) const;
+
+ private:
+  Span<const Index> old_of_new_;
+  Buffer<double> weights_;
+  Buffer<T> r_;
+  Buffer<T> d_;
+  Buffer<T> kept_;
+  Buffer<Progress> progress_;
+  KrylovSystem<T> system_;
+  std::unique_ptr<KrylovMethod<T>> method_;
+  Loop loop_;
+};
+
+}  // namespace krylane::KRYLANE_BACKEND

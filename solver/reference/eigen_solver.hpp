@@ -1,0 +1,45 @@
+#pragma once
+
+#include <Eigen/SparseCore>
+#include <complex>
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace krylane::reference {
+
+template <class S>
+using Vector = Eigen::Matrix<S, Eigen::Dynamic, 1>;
+
+template <class S>
+using Sparse = Eigen::SparseMatrix<S>;
+
+// One of Eigen's solvers, set up for a matrix. Its answers prove nothing until their residual has been recomputed.
+// Each function takes the relative residual to aim for, and gives NaN where Eigen gives up.
+template <class S>
+struct EigenSolver {
+  using Solve = std::function<Vector<S>(const Vector<S>& b, double tolerance)>;
+  Solve solve;
+  Solve solve_adjoint;
+};
+
+// A solver that is set up only when its turn comes. The matrix must outlive it.
+template <class S>
+struct Candidate {
+  std::string name;
+  std::function<EigenSolver<S>()> set_up;
+};
+
+// In the order to try. `may_be_definite`: A is Hermitian, with a positive diagonal.
+template <class S>
+std::vector<Candidate<S>> direct_solvers(const Sparse<S>& a, bool may_be_definite);
+
+template <class S>
+std::vector<Candidate<S>> iterative_solvers(const Sparse<S>& a, bool may_be_definite);
+
+template <class S>
+Vector<S> no_answer(Eigen::Index rows) {
+  return Vector<S>::Constant(rows, std::numeric_limits<double>::quiet_NaN());
+}
+
+}  // namespace krylane::reference

@@ -1,0 +1,34 @@
+// Checks a solution with Eigen on the CPU. Nothing here shares numerics with the rest of the solver.
+#pragma once
+
+#include "solver/settings.hpp"
+#include "solver/system.hpp"
+
+namespace krylane {
+
+enum class Verdict { agrees, disagrees, inconclusive };
+constexpr auto names(Verdict /*tag*/) {
+  return std::to_array<std::string_view>({"agrees", "disagrees", "inconclusive"});
+}
+
+struct CheckReport {
+  Reference mode = Reference::residual;
+  Verdict verdict = Verdict::inconclusive;
+  std::string message;  // why, unless it agrees
+  double residual = 0;  // of x, relative, in the norm asked for
+  double plain_residual = 0;
+  double scaled_residual = 0;
+
+  // Where Eigen solved the system too.
+  std::string solver;
+  std::optional<double> reference_residual;
+  std::optional<double> difference;  // |x - Eigen's x| over |Eigen's x|
+  std::optional<double> bound;       // on that difference, for any x that meets the tolerance
+};
+
+// `mode` is not Reference::none. `settings` gives the tolerance and its norm.
+template <class T>
+CheckReport check_with_eigen(const System<T>& system, const std::vector<T>& x, const SolverSettings& settings,
+                             Reference mode);
+
+}  // namespace krylane

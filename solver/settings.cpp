@@ -1,0 +1,52 @@
+#include "solver/settings.hpp"
+
+#include "core/options.hpp"
+
+namespace krylane {
+namespace {
+
+Options options(SolverSettings& settings) {
+  return {
+      choice("solver.method", settings.method,
+             "cg needs A equal to its conjugate transpose. auto takes cg for such an A with a positive diagonal, and "
+             "gmres otherwise."),
+      number("solver.rtol", settings.rtol, {0, 1},
+             "Converged when the 2-norm of b - Ax, recomputed from x, is at most rtol times that of b, or atol."),
+      number("solver.atol", settings.atol, {}, "The absolute tolerance."),
+      choice("solver.norm", settings.norm,
+             "scaled divides each row of the residual and of b by that row's largest entry of A first."),
+      integer("solver.max_iterations", settings.max_iterations, {0, 1e15}, "The most iterations, over all restarts."),
+      number("solver.max_seconds", settings.max_seconds, {},
+             "Stops iterating once set-up and solve have taken this long. 0 is no limit."),
+      integer("solver.restart", settings.restart, {1, 2000}, "Iterations in a GMRES cycle. auto is 30."),
+  };
+}
+
+Options options(ComputeSettings& settings) {
+  Options table = options(settings.storage);
+  table.insert(table.begin(),
+               choice("compute.backend", settings.backend,
+                      "auto takes a GPU if there is one, else the CPU. A named back end that is missing is an error."));
+  table.push_back(integer("compute.threads", settings.threads, {1, 1024},
+                          "Threads of the CPU back end. auto is what OpenMP offers. The answer does not depend on it."));
+  return table;
+}
+
+Options options(CheckSettings& settings) {
+  return {choice("check.reference", settings.reference,
+                 "Checks x with Eigen on the CPU: its residual alone, or also against a direct or an iterative "
+                 "solution. auto goes by size.")};
+}
+
+}  // namespace
+
+Options options(Settings& settings) {
+  Options table;
+  for (const Options& part : {options(settings.solver), options(settings.preconditioner), options(settings.compute),
+                              options(settings.check)}) {
+    table.insert(table.end(), part.begin(), part.end());
+  }
+  return table;
+}
+
+}  // namespace krylane

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "core/device.hpp"
+#include "formats/product_plan.hpp"
+#include "precond/settings.hpp"
+
+namespace krylane {
+
+enum class Method { automatic, cg, bicg, gmres };
+constexpr auto names(Method /*tag*/) { return std::to_array<std::string_view>({"auto", "cg", "bicg", "gmres"}); }
+
+enum class ResidualNorm { plain, scaled };
+constexpr auto names(ResidualNorm /*tag*/) { return std::to_array<std::string_view>({"plain", "scaled"}); }
+
+enum class Reference { none, automatic, residual, direct, iterative };
+constexpr auto names(Reference /*tag*/) {
+  return std::to_array<std::string_view>({"none", "auto", "residual", "direct", "iterative"});
+}
+
+struct SolverSettings {
+  Setting<Method> method;
+  Setting<double> rtol{1e-8};
+  Setting<double> atol{0};
+  Setting<ResidualNorm> norm;
+  Setting<Count> max_iterations{10'000};
+  Setting<double> max_seconds{0};
+  AutoSetting<Index> restart;
+};
+
+struct ComputeSettings {
+  Setting<Backend> backend;
+  StorageSettings storage;
+  AutoSetting<Index> threads;
+};
+
+struct CheckSettings {
+  Setting<Reference> reference;
+};
+
+// All that decides how a system is solved and checked.
+struct Settings {
+  SolverSettings solver;
+  PreconditionerSettings preconditioner;
+  ComputeSettings compute;
+  CheckSettings check;
+};
+Options options(Settings& settings);
+
+}  // namespace krylane

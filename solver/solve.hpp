@@ -1,0 +1,34 @@
+// Solving a system that lies on the host, on whichever back end the settings name.
+#pragma once
+
+#include "solver/observer.hpp"
+#include "solver/report.hpp"
+#include "solver/system.hpp"
+
+namespace krylane {
+
+template <class T>
+struct Solution {
+  std::vector<T> x;
+  Report report;
+};
+
+struct RunOptions {
+  int repeats = 1;  // of set-up and solve, whose median times are reported
+  Observer observer{};
+};
+
+// Throws MachineError if a named back end cannot be used.
+template <class T>
+Solution<T> solve(const System<T>& system, Settings settings, const RunOptions& options = {});
+
+namespace cpu {
+template <class T>
+Solution<T> solve_here(const System<T>& system, const Settings& settings, const RunOptions& options);
+}
+namespace gpu {
+template <class T>
+Solution<T> solve_here(const System<T>& system, const Settings& settings, const RunOptions& options);
+}
+
+}  // namespace krylane
