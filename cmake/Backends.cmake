@@ -24,7 +24,7 @@ function(krylane_sources target)
     endif()
     if(KRYLANE_HAS_GPU)
       # CMake gives a file one language, so the GPU pass compiles a wrapper that includes it.
-      file(CONFIGURE OUTPUT ${wrapper} CONTENT "#define KRYLANE_GPU_PASS\n#include \"${path}\"\n")
+      file(CONFIGURE OUTPUT ${wrapper} CONTENT "#define KRYLANE_GPU_PASS 1\n#include \"${path}\"\n")
       target_sources(${target} PRIVATE ${wrapper})
     endif()
   endforeach()

@@ -117,10 +117,12 @@ Option path(std::string key, Setting<std::string>& member, std::vector<std::stri
 }
 
 std::string nearest(const std::string& word, const std::vector<std::string>& candidates) {
-  // A right name under the wrong section should find its home, so last parts count most.
+  // A right name under the wrong section should find its home, so last parts count most. An abbreviation is near too.
   const auto last_part = [](const std::string& key) { return key.substr(key.rfind('.') + 1); };
   const auto distance = [&](const std::string& candidate) {
-    return 3 * edit_distance(last_part(word), last_part(candidate)) + edit_distance(word, candidate);
+    const std::string name = last_part(word);
+    const bool abbreviates = name.size() >= 3 && last_part(candidate).find(name) != std::string::npos;
+    return (abbreviates ? 0 : 3 * edit_distance(name, last_part(candidate))) + edit_distance(word, candidate);
   };
   return *std::ranges::min_element(candidates, {}, distance);
 }

@@ -109,7 +109,9 @@ std::vector<Count> Reader::shape(const std::string& path) const {
 bool Reader::holds_numbers(const std::string& path) const {
   if (!is_dataset(path)) return false;
   const Handle type = type_of(id_, path);
-  return H5Tget_class(type) == H5T_INTEGER || H5Tget_class(type) == H5T_FLOAT || complex_memory_type(type).is_valid();
+  const H5T_class_t kind = H5Tget_class(type);  // Booleans come as enums or bit fields
+  return kind == H5T_INTEGER || kind == H5T_FLOAT || kind == H5T_ENUM || kind == H5T_BITFIELD ||
+         complex_memory_type(type).is_valid();
 }
 
 template <class T>
@@ -135,6 +137,10 @@ AnyVector Reader::read_numbers(const std::string& path, Count count) const {
   if (!holds_numbers(path)) fail(path, "holds neither real nor complex numbers");
   const Handle complex = complex_memory_type(type_of(id_, path));
   if (complex.is_valid()) return read<Complex>(path, count, complex);
+  if (H5Tget_class(type_of(id_, path)) == H5T_BITFIELD) {
+    const auto bits = read<std::uint8_t>(path, count, H5T_NATIVE_B8);
+    return std::vector<double>(bits.begin(), bits.end());
+  }
   return read<double>(path, count, H5T_NATIVE_DOUBLE);
 }
 

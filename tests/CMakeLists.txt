@@ -1,0 +1,33 @@
+find_package(GTest REQUIRED)
+
+add_library(krylane_test_support STATIC support/oracle.cpp support/samples.cpp)
+target_link_libraries(krylane_test_support PUBLIC krylane_io krylane_options GTest::gtest_main PRIVATE Eigen3::Eigen)
+
+add_executable(krylane_host_tests
+  core/options_test.cpp formats/host_csr_test.cpp formats/product_plan_test.cpp precond/plan_test.cpp
+  solver/reference_test.cpp io/deck_test.cpp io/matrix_market_test.cpp io/models_test.cpp)
+target_link_libraries(krylane_host_tests PRIVATE krylane_test_support)
+add_test(NAME host COMMAND krylane_host_tests)
+
+# The contract suite: the same sources, once for each back end.
+set(contract
+  formats/product_test.cpp formats/rearrange_test.cpp precond/factors_test.cpp precond/preconditioner_test.cpp
+  solver/endings_test.cpp solver/methods_test.cpp)
+add_executable(krylane_cpu_tests ${contract} core/parallel_test.cpp)
+target_link_libraries(krylane_cpu_tests PRIVATE krylane_test_support)
+add_test(NAME contract_cpu COMMAND krylane_cpu_tests)
+# glibc then fills fresh memory with bytes that spoil any result that reads it.
+set_tests_properties(contract_cpu PROPERTIES ENVIRONMENT MALLOC_PERTURB_=1)
+
+if(KRYLANE_HAS_GPU)
+  add_executable(krylane_gpu_tests ${contract})
+  krylane_sources(krylane_gpu_tests GPU core/parallel_test.cpp)
+  target_compile_definitions(krylane_gpu_tests PRIVATE KRYLANE_GPU_PASS)
+  target_link_libraries(krylane_gpu_tests PRIVATE krylane_test_support)
+  add_test(NAME contract_gpu COMMAND krylane_gpu_tests)
+  set_tests_properties(contract_gpu PROPERTIES LABELS gpu SKIP_REGULAR_EXPRESSION "no usable GPU")
+endif()
+
+add_test(NAME program COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run_pytest $<TARGET_FILE:krylane>)
+get_property(all_tests DIRECTORY PROPERTY TESTS)
+set_tests_properties(${all_tests} PROPERTIES TIMEOUT 900)

@@ -1,0 +1,53 @@
+#include "formats/product_plan.hpp"
+
+#include <gtest/gtest.h>
+
+namespace krylane {
+namespace {
+
+constexpr DeviceShape card{.is_gpu = true, .lane_width = 32, .processors = 128, .resident_threads = 262'144};
+constexpr RowProfile stencil{.rows = 1'000'000, .entries = 7'000'000, .longest = 7};
+
+ProductPlan plan(const DeviceShape& device, const RowProfile& profile, double unsorted_padding, double sorted_padding,
+                 const StorageSettings& settings = {}) {
+  return plan_product(device, profile, settings,
+                      [=](const SellShape& shape) { return shape.sort_window == 1 ? unsorted_padding : sorted_padding; });
+}
+
+TEST(ProductPlan, EvenRowsTakeUnsortedSlicesOfOneWavefront) {
+  EXPECT_EQ((ProductReport{plan(card, stencil, 1.01, 1)}.kernel()), "sell_short_rows");
+  EXPECT_EQ(plan(card, stencil, 1.01, 1).shape.sort_window, 1);
+  EXPECT_EQ(plan({true, 64, 100, 200'000}, stencil, 1, 1).shape.slice_height, 64);
+}
+
+TEST(ProductPlan, RaggedRowsAreSortedAndElseLeftInCsr) {
+  EXPECT_GT(plan(card, stencil, 1.8, 1.1).shape.sort_window, 32);
+  EXPECT_EQ(plan(card, stencil, 1.8, 1.1).storage, Storage::sell);
+  EXPECT_EQ(plan(card, stencil, 4, 3).storage, Storage::csr);
+}
+
+TEST(ProductPlan, WideSlicesShareRowsOnlyToFillTheDevice) {
+  EXPECT_EQ((ProductReport{plan(card, {10'000, 800'000, 81}, 1, 1)}.kernel()), "sell_wide_slices");
+  EXPECT_EQ(plan(card, {1'000'000, 80'000'000, 81}, 1, 1).lanes_per_row, 1);
+  EXPECT_EQ(plan(card, {10'000, 50'000, 5}, 1, 1).lanes_per_row, 1);
+}
+
+TEST(ProductPlan, CsrLanesFollowTheMeanRow) {
+  const StorageSettings csr{.storage = {Storage::csr}, .slice_height = {}, .sort_window = {}};
+  EXPECT_EQ(plan(card, {1000, 3000, 3}, 1, 1, csr).lanes_per_row, 1);
+  EXPECT_EQ(plan(card, {1000, 900'000, 900}, 1, 1, csr).lanes_per_row, 32);
+  EXPECT_EQ(plan(DeviceShape{}, {1000, 900'000, 900}, 1, 1, csr).lanes_per_row, 1);
+}
+
+TEST(ProductPlan, OnlyRowsFarAboveTheMeanAreLong) {
+  EXPECT_LT(plan(card, {1'000'000, 7'000'000, 40'000}, 1, 1).shape.longest_row, 100);
+  EXPECT_GE(plan(card, {1000, 900'000, 1000}, 1, 1).shape.longest_row, 1000);
+}
+
+TEST(ProductPlan, GivenSettingsStand) {
+  const ProductPlan found = plan(card, stencil, 9, 9, {{Storage::sell}, {5}, {1}});
+  EXPECT_EQ(std::tuple(found.storage, found.shape.slice_height, found.shape.sort_window), std::tuple(Storage::sell, 5, 1));
+}
+
+}  // namespace
+}  // namespace krylane

@@ -1,0 +1,84 @@
+#include "formats/matrix.hpp"
+#include "tests/support/backend_test.hpp"
+
+namespace krylane::KRYLANE_BACKEND {
+namespace {
+
+template <class T>
+class Products : public BackendTest {
+ protected:
+  // Every kernel, whatever the rule would take: both formats, few and many lanes, odd slices, and long rows.
+  std::vector<ProductPlan> plans(const Pattern& pattern) {
+    const int most_lanes = context().shape().lane_width;
+    return {plan_for(context(), pattern, {}),
+            {Storage::csr, {}, 1},
+            {Storage::csr, {1, 1, 6}, 4},
+            {Storage::csr, {}, most_lanes},
+            {Storage::sell, {1, 1, index_limit}, 1},
+            {Storage::sell, {32, 1, 64}, 1},
+            {Storage::sell, {32, 128, 64}, 4},
+            {Storage::sell, {5, 7, 2}, 2},
+            {Storage::sell, {64, 100'000, 200}, 8}};
+  }
+
+  static std::string label(const Matrix<T>& matrix) {
+    return matrix.report().kernel() + " height " + std::to_string(matrix.report().plan.shape.slice_height);
+  }
+};
+TYPED_TEST_SUITE(Products, Scalars);
+
+TYPED_TEST(Products, MatchEigen) {
+  using T = TypeParam;
+  for (const auto& [name, host] : testing::samples<T>(Kind::general)) {
+    const Csr<T> a(this->context(), host);
+    const auto x = random_values<T>(host.rows, 2);
+    const auto y = random_values<T>(host.rows, 3);
+    const auto ax = Oracle<T>::multiply(host, x);
+    auto sum = ax;
+    for (Index i = 0; i < host.rows; ++i) sum[i] += y[i];
+    for (const ProductPlan& plan : this->plans(*a.pattern)) {
+      Matrix<T> matrix(this->context(), a, plan, Adjoint::needed);
+      SCOPED_TRACE(name + " " + this->label(matrix));
+      EXPECT_LT(Oracle<T>::error(this->apply(matrix, x), ax), 1e-14);
+      EXPECT_LT(Oracle<T>::error(this->apply(matrix, x, true), Oracle<T>::multiply(Oracle<T>::adjoint(host), x)), 1e-14);
+      Buffer<T> accumulated(this->context(), y);
+      matrix.apply_add(Buffer<T>(this->context(), x), accumulated);
+      EXPECT_LT(Oracle<T>::error(accumulated.to_host(), sum), 1e-14);
+      this->expect_adjoint_identity(matrix, host.rows);
+    }
+  }
+}
+
+TYPED_TEST(Products, PaddingAndEmptyRowsTouchNoValue) {
+  using T = TypeParam;
+  const Csr<T> a(this->context(), testing::dense<T>({{0, 1, 2, 3}, {0, 0, 0, 0}, {0, 4, 0, 0}, {0, 0, 0, 0}}));
+  for (const ProductPlan& plan : this->plans(*a.pattern)) {
+    Matrix<T> matrix(this->context(), a, plan, Adjoint::unused);
+    EXPECT_EQ(this->apply(matrix, std::vector<T>{not_a_number, 1, 1, 1}), (std::vector<T>{6, 0, 4, 0}))
+        << this->label(matrix);
+  }
+}
+
+TYPED_TEST(Products, ReportPaddingAndLongRows) {
+  using T = TypeParam;
+  const Csr<T> a(this->context(), testing::dense<T>({{1, 1, 1, 0}, {0, 1, 0, 0}, {1, 1, 1, 0}, {0, 0, 0, 1}}));
+  const auto report = [&](SellShape shape) {
+    return Matrix<T>(this->context(), a, {Storage::sell, shape, 1}, Adjoint::unused).report();
+  };
+  EXPECT_EQ(report({2, 1, 9}).padding, 1.5);
+  EXPECT_EQ(report({2, 4, 9}).padding, 1);
+  EXPECT_EQ(report({2, 1, 2}).long_rows, 2);
+  EXPECT_EQ(report({2, 1, 2}).kernel(), "sell_short_rows+long_rows");
+}
+
+TYPED_TEST(Products, BuildNoTransposeUnlessAsked) {
+  using T = TypeParam;
+  const Csr<T> a(this->context(), testing::sample<T>("grid", Kind::general));
+  const Count before = this->context().counters().bytes_held;
+  Matrix<T> matrix(this->context(), a, {}, Adjoint::unused);
+  EXPECT_EQ(this->context().counters().bytes_held, before);
+  EXPECT_THROW(this->apply(matrix, random_values<T>(a.rows(), 1), true), std::logic_error);
+}
+
+}  // namespace
+}  // namespace krylane::KRYLANE_BACKEND

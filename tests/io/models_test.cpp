@@ -1,0 +1,76 @@
+#include "io/models/models.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "tests/support/oracle.hpp"
+#include "tests/support/refusal.hpp"
+
+namespace krylane {
+namespace {
+
+using Oracle = testing::Oracle<double>;
+
+HostCsr<double> generate(Family family, Count rows, Count seed = 1) { return generate_matrix({{family}, {rows}, {seed}}); }
+
+Index longest_row(const HostCsr<double>& a) {
+  std::vector<Index> lengths(a.starts.size());
+  std::adjacent_difference(a.starts.begin(), a.starts.end(), lengths.begin());
+  return std::ranges::max(lengths);
+}
+
+TEST(Models, HaveAboutTheRowsAskedForAndTheirSymmetry) {
+  for (std::size_t k = 0; k < names(Family{}).size(); ++k) {
+    const auto family = static_cast<Family>(k);
+    SCOPED_TRACE(name_of(family));
+    const HostCsr<double> a = generate(family, 5000);
+    const HostCsr<double> transposed = Oracle::adjoint(a);
+    EXPECT_NEAR(a.rows, 5000, 500);
+    EXPECT_EQ(a.columns, transposed.columns);
+    EXPECT_EQ(Oracle::error(a.values, transposed.values) < 1e-15, family != Family::convect);
+    EXPECT_EQ(a.values, generate(family, 5000).values);
+    EXPECT_NE(a.values, generate(family, 5000, 2).values);
+    EXPECT_GE(generate(family, 1).entries(), 1);
+  }
+}
+
+TEST(Models, HaveTheirStencils) {
+  EXPECT_EQ(longest_row(generate(Family::star7, 1000)), 7);
+  EXPECT_EQ(longest_row(generate(Family::box27, 1000)), 27);
+  EXPECT_EQ(longest_row(generate(Family::plate5, 1000)), 5);
+  EXPECT_EQ(longest_row(generate(Family::elastic, 1000)), 81);
+  EXPECT_GT(longest_row(generate(Family::network, 20'000)), 500);
+  EXPECT_NEAR(generate(Family::mesh, 5000).entries() / 5000.0, 15, 1);
+}
+
+TEST(Models, ElasticityDoesNotResistARotationAwayFromItsClampedFace) {
+  constexpr Index side = 5;
+  const HostCsr<double> a = generate(Family::elastic, Count{3} * side * side * (side - 1));
+  std::vector<double> rotation(a.rows);
+  for (Index row = 0; row < a.rows; ++row) {
+    const Index y = row / 3 / side % side;
+    const Index x = row / 3 % side;
+    rotation[row] = std::array{0, -x, y}.at(row % 3);
+  }
+  const auto forces = Oracle::multiply(a, rotation);
+  const auto largest = [](auto first, auto end) { return std::abs(*std::ranges::max_element(first, end, {}, std::negate())); };
+  const auto free_layers = forces.begin() + Count{3} * side * side;
+  EXPECT_GT(largest(forces.begin(), free_layers), 0.1);
+  EXPECT_TRUE(std::all_of(free_layers, forces.end(), [](double force) { return std::abs(force) < 1e-13; }));
+}
+
+TEST(Models, ARandomBDependsOnlyOnSeedAndIndex) {
+  const auto values = random_vector(100'000, 3);
+  EXPECT_EQ(random_vector(10, 3), std::vector(values.begin(), values.begin() + 10));
+  EXPECT_NEAR(std::accumulate(values.begin(), values.end(), 0.0) / 1e5, 0, 0.02);
+  EXPECT_NEAR(Oracle::dot(values, values) / 1e5, 1, 0.02);
+}
+
+TEST(Models, TooLargeOnesAreRefusedBeforeAnyWork) {
+  for (const Family family : {Family::star7, Family::elastic, Family::mesh, Family::network}) {
+    testing::expect_refusal([&] { generate(family, 2'000'000'000); }, {"limit"});
+  }
+}
+
+}  // namespace
+}  // namespace krylane

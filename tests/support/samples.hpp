@@ -1,0 +1,37 @@
+// Matrices and vectors for tests.
+#pragma once
+
+#include <string>
+
+#include "formats/host_csr.hpp"
+
+namespace krylane::testing {
+
+template <class T>
+struct Sample {
+  std::string name;
+  HostCsr<T> a;
+};
+
+enum class Kind { general, hermitian };
+
+// Diagonally dominant matrices whose shapes take every kernel path: one row, no couplings, one row a level, wide
+// levels, ragged rows, wide rows, and a few very long rows. The general ones include unsymmetric patterns.
+template <class T>
+std::vector<Sample<T>> samples(Kind kind);
+
+template <class T>
+HostCsr<T> sample(const std::string& name, Kind kind, int seed = 1);
+
+template <class T>
+std::vector<T> random_values(Index count, int seed);
+
+// Zeros are not stored.
+template <class T>
+HostCsr<T> dense(const std::vector<std::vector<T>>& rows);
+
+// Tridiagonal (-1, 2, -1).
+template <class T>
+HostCsr<T> second_difference(Index rows);
+
+}  // namespace krylane::testing

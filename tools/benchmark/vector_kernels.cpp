@@ -1,0 +1,17 @@
+#include "tools/benchmark/vector_kernels.hpp"
+
+#include "core/parallel.hpp"
+
+namespace krylane::gpu::baseline {
+
+void scale_and_add(Context& context, In x, double beta, Out y) {
+  for_each(context, static_cast<Index>(y.size()), [=] KRYLANE_DEVICE(Index i) { y[i] = x[i] + beta * y[i]; });
+}
+
+void divide(Context& context, In x, In diagonal, Out y) {
+  for_each(context, static_cast<Index>(y.size()), [=] KRYLANE_DEVICE(Index i) { y[i] = x[i] / diagonal[i]; });
+}
+
+void clear(Context& context, Out x) { fill(context, x, 0.0); }
+
+}  // namespace krylane::gpu::baseline

@@ -1,0 +1,19 @@
+// The baseline's few vector operations that cuBLAS lacks.
+#pragma once
+
+#include "core/buffer.hpp"
+
+namespace krylane::gpu::baseline {
+
+using In = Span<const double>;
+using Out = Span<double>;
+
+// y = x + beta * y
+void scale_and_add(Context& context, In x, double beta, Out y);
+
+// y = x / diagonal
+void divide(Context& context, In x, In diagonal, Out y);
+
+void clear(Context& context, Out x);
+
+}  // namespace krylane::gpu::baseline
