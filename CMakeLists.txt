@@ -2,7 +2,6 @@ cmake_minimum_required(VERSION 3.22)
 project(Krylane VERSION 0.1.0 LANGUAGES C CXX)  # C is for FindHDF5
 
 option(KRYLANE_TESTS "Build the tests" OFF)
-option(KRYLANE_BENCHMARKS "Build the cuSPARSE baseline" OFF)
 option(KRYLANE_WERROR "Treat warnings as errors" OFF)
 set(KRYLANE_GPU auto CACHE STRING "GPU back end: auto (CUDA if its compiler is found), cuda or none")
 
@@ -33,8 +32,8 @@ foreach(folder core formats precond solver io app)
   add_subdirectory(${folder})
 endforeach()
 
-if(KRYLANE_BENCHMARKS)
-  add_subdirectory(tools/benchmark)
+if(TARGET CUDA::cusparse AND TARGET CUDA::cublas)
+  add_subdirectory(tools/benchmark EXCLUDE_FROM_ALL)
 endif()
 if(KRYLANE_TESTS)
   enable_testing()

@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 add_library(krylane_test_support STATIC support/oracle.cpp support/samples.cpp)
 target_link_libraries(krylane_test_support PUBLIC krylane_io krylane_options GTest::gtest_main PRIVATE Eigen3::Eigen)
@@ -28,6 +29,8 @@ if(KRYLANE_HAS_GPU)
   set_tests_properties(contract_gpu PROPERTIES LABELS gpu SKIP_REGULAR_EXPRESSION "no usable GPU")
 endif()
 
-add_test(NAME program COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run_pytest $<TARGET_FILE:krylane>)
+add_test(NAME program COMMAND Python3::Interpreter -B -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR})
+set_tests_properties(program PROPERTIES ENVIRONMENT KRYLANE=$<TARGET_FILE:krylane>)
+
 get_property(all_tests DIRECTORY PROPERTY TESTS)
 set_tests_properties(${all_tests} PROPERTIES TIMEOUT 900)

@@ -1,7 +1,3 @@
-if(NOT KRYLANE_HAS_GPU)
-  message(FATAL_ERROR "The benchmarks need the CUDA back end")
-endif()
-
 add_executable(krylane_baseline baseline.cpp vendor.cpp)
 krylane_sources(krylane_baseline GPU vector_kernels.cpp)
 target_link_libraries(krylane_baseline PRIVATE krylane_io CUDA::cusparse CUDA::cublas)

@@ -1,0 +1,95 @@
+"""Runs the program, and writes and reads its files with h5py and SciPy alone."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import h5py
+import numpy as np
+import scipy.sparse
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+class Program:
+    def __init__(self, binary):
+        self.binary = binary
+
+    def run(self, *words, expect=0):
+        done = subprocess.run([self.binary, *map(str, words)], capture_output=True, text=True, timeout=120)
+        assert done.returncode == expect, done.stderr + done.stdout
+        return done
+
+    def report(self, *words, expect=0):
+        def no_constants(name):
+            raise AssertionError(f"{name} is not JSON")
+
+        return json.loads(self.run(*words, "--json", expect=expect).stdout, parse_constant=no_constants)
+
+    def refusal(self, *words, expect=2):
+        """The message, which must be one line and all that is printed."""
+        done = self.run(*words, expect=expect)
+        assert done.stdout == ""
+        assert done.stderr.count("\n") == 1, done.stderr
+        return done.stderr
+
+
+def settings(*assignments):
+    return [word for assignment in assignments for word in ("--set", assignment)]
+
+
+def tridiagonal(rows, below=-1.0, diagonal=4.0, above=-1.0):
+    return scipy.sparse.diags([below, diagonal, above], [-1, 0, 1], shape=(rows, rows), format="csr")
+
+
+def write_group(file, name, layout, shape, arrays, **descriptor):
+    """A Binsparse group. Complex values are stored as pairs of reals."""
+    group = file.create_group(name)
+    types = {}
+    for key, array in arrays.items():
+        array = np.ascontiguousarray(array)
+        is_complex = np.iscomplexobj(array)
+        group[key] = array.view(array.real.dtype) if is_complex else array
+        types[key] = f"complex[{array.real.dtype.name}]" if is_complex else array.dtype.name
+    fields = {
+        "version": "0.1",
+        "format": layout,
+        "shape": list(shape),
+        "number_of_stored_values": len(arrays["values"]),
+        "data_types": types,
+    }
+    group.attrs["binsparse"] = json.dumps({"binsparse": fields | descriptor})
+
+
+def compressed(a):
+    return {"pointers_to_1": a.indptr, "indices_1": a.indices, "values": a.data}
+
+
+def write_problem(path, a, b=None):
+    with h5py.File(path, "w") as file:
+        write_group(file, "A", "CSR", a.shape, compressed(scipy.sparse.csr_matrix(a)))
+        if b is not None:
+            file["b"] = b
+
+
+def read_values(group):
+    is_complex = "complex" in json.loads(group.attrs["binsparse"])["binsparse"]["data_types"]["values"]
+    return group["values"][:].view(complex if is_complex else float)
+
+
+def read_problem(path):
+    """A and b from a file that the program wrote."""
+    with h5py.File(path) as file:
+        group = file["A"]
+        shape = json.loads(group.attrs["binsparse"])["binsparse"]["shape"]
+        a = scipy.sparse.csr_matrix((read_values(group), group["indices_1"][:], group["pointers_to_1"][:]), shape=shape)
+        return a, read_values(file["b"]) if "b" in file else None
+
+
+def read_x(path):
+    with h5py.File(path) as file:
+        return file["x"][:]
+
+
+def residual(a, b, x):
+    return np.linalg.norm(b - a @ x) / np.linalg.norm(b)

@@ -1,0 +1,124 @@
+import json
+import os
+import pty
+import subprocess
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+import yaml
+from support import ROOT, read_x, residual, settings, tridiagonal, write_problem
+
+DECKS = sorted((ROOT / "inputs").glob("*.yaml"))
+
+
+def test_a_matrix_file_alone_is_solved_and_stored(krylane, problem):
+    report = krylane.report("solve", "p.h5")
+    with h5py.File("p.result.h5") as result:
+        assert json.loads(result.attrs["report"]) == report
+        assert result.attrs["format_version"] == 1
+        assert result["history"][0] == 1
+        assert len(result["history"]) == report["iterations"] + 1
+        assert result["x"][:] == pytest.approx(range(40), abs=1e-9)
+    assert (report["status"], report["rows"], report["entries"]) == ("converged", 40, 118)
+    assert report["settings"]["solver"]["method"] == "gmres"
+    assert sorted(path.name for path in Path().iterdir()) == ["p.h5", "p.result.h5"]
+
+
+@pytest.mark.parametrize("deck", DECKS, ids=lambda path: path.name)
+def test_every_example_deck_converges(krylane, deck):
+    report = krylane.report("solve", deck)
+    assert report["status"] == "converged"
+    assert report["warnings"] == []
+    assert report.get("check", {"verdict": "agrees"})["verdict"] == "agrees"
+
+
+def test_the_stored_deck_repeats_the_run_bit_for_bit(krylane, problem):
+    first = krylane.report("solve", "p.h5", *settings("preconditioner.type=jacobi", "problem.diagonal_shift=0.1-2j"))
+    Path("elsewhere").mkdir()
+    with h5py.File("p.result.h5") as result:
+        Path("elsewhere/again.yaml").write_text(result.attrs["deck"])
+    second = krylane.report("solve", "elsewhere/again.yaml", "-o", "again.h5")
+    assert second["iterations"] == first["iterations"] > 1
+    assert np.array_equal(read_x("again.h5"), read_x("p.result.h5"))
+
+
+def test_a_complex_shift_makes_the_system_complex(krylane, problem):
+    a, b = problem
+    krylane.run("solve", "p.h5", *settings("problem.diagonal_shift=1-2j"))
+    assert residual(a.toarray() + (1 - 2j) * np.eye(40), b, read_x("p.result.h5")) < 1e-8
+
+
+def test_deck_paths_follow_the_deck_and_flags_the_current_folder(krylane, problem):
+    Path("decks").mkdir()
+    Path("decks/d.yaml").write_text("problem: {matrix: ../p.h5}\n")
+    with h5py.File("other.h5", "w") as file:
+        file["loads/wind"] = np.ones(40)
+    krylane.run("solve", "decks/d.yaml", *settings("problem.rhs=other.h5:/loads/wind"))
+    assert residual(problem[0], np.ones(40), read_x("d.result.h5")) < 1e-8
+
+
+@pytest.mark.parametrize("name", ["it's a #1: {x}.h5", "true", "größe $HOME.h5"])
+def test_file_names_stay_text(krylane, problem, name):
+    Path("p.h5").rename(name)
+    krylane.run("solve", name, "-o", "out.h5")
+    with h5py.File("out.h5") as result:
+        assert yaml.safe_load(result.attrs["deck"])["problem"]["matrix"] == f"{Path(name).resolve()}:/A"
+    krylane.run("check", "out.h5")
+
+
+def test_a_failed_solve_is_exit_1_and_can_be_carried_on(krylane, problem):
+    slow = settings("preconditioner.type=none")
+    stopped = krylane.report("solve", "p.h5", *slow, *settings("solver.max_iterations=3"), "-o", "part.h5", expect=1)
+    assert (stopped["status"], stopped["iterations"]) == ("iteration_limit", 3)
+    assert stopped["relative_residual"] == pytest.approx(residual(*problem, read_x("part.h5")))
+
+    krylane.run("solve", "p.h5", *slow, *settings("problem.guess=part.h5"))
+    with h5py.File("p.result.h5") as result:
+        assert result["history"][0] == pytest.approx(stopped["relative_residual"])
+
+
+def test_a_made_up_b_is_warned_of(krylane):
+    write_problem("p.h5", tridiagonal(5))
+    done = krylane.run("solve", "p.h5", "--quiet")
+    assert done.stdout == ""
+    assert "b was made up" in done.stderr
+    assert read_x("p.result.h5") == pytest.approx(np.ones(5))
+
+
+def test_output_none_writes_nothing(krylane, problem):
+    krylane.run("solve", "p.h5", "--repeat", 3, *settings("output.file=none"))
+    assert [path.name for path in Path().iterdir()] == ["p.h5"]
+
+
+def test_the_summary_says_what_ran_and_where(krylane, problem):
+    done = krylane.run("solve", "p.h5", *settings("compute.backend=cpu"))
+    lines = dict(line.split(maxsplit=1) for line in done.stdout.splitlines())
+    assert lines["method"].startswith("gmres(30) with ilu(0)")
+    assert lines["device"].startswith("cpu")
+    assert lines["status"].startswith("converged after 1 iteration; true residual")
+    assert "setup" in lines["time"]
+    assert "GFLOP/s" in lines["rates"]
+    assert done.stderr == ""
+
+
+def test_auto_takes_a_gpu_or_says_that_it_did_not(krylane, problem):
+    has_gpu = krylane.report("devices")["cuda"]["usable"]
+    report = krylane.report("solve", "p.h5")
+    assert report["settings"]["compute"]["backend"] == ("cuda" if has_gpu else "cpu")
+    assert any("ran on the CPU" in note for note in report["notes"]) != has_gpu
+
+
+def test_a_terminal_shows_progress(krylane):
+    Path("long.yaml").write_text(
+        "problem: {generate: {family: plate5, rows: 1e6}}\n"
+        "solver: {rtol: 0, max_iterations: 1e9, max_seconds: 1.5}\n"
+        "preconditioner: {type: none}\n"
+        "compute: {backend: cpu, threads: 1}\n"
+        "output: {file: none}\n"
+    )
+    screen, terminal = pty.openpty()
+    subprocess.run([krylane.binary, "solve", "long.yaml"], stdout=subprocess.DEVNULL, stderr=terminal, timeout=120)
+    os.set_blocking(screen, False)
+    assert "solving: iteration" in os.read(screen, 65536).decode()
