@@ -25,7 +25,8 @@ void require_safe_output(const std::string& output, const std::string& input, co
   inputs.push_back(Location::parse(input).file);
   for (const std::string& file : inputs) {
     if (std::error_code missing; std::filesystem::equivalent(output, file, missing)) {
-      throw InputError(fmt::format("{}: is an input of this run, and would be overwritten; name another output", output));
+      throw InputError(
+          fmt::format("{}: is an input of this run, and would be overwritten; name another output", output));
     }
   }
   hdf5::require_writable(output);

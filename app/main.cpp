@@ -1,4 +1,5 @@
 #include <CLI/CLI.hpp>
+
 #include <cstdio>
 
 #include "app/commands.hpp"
@@ -17,8 +18,9 @@ class CommandLine {
     add_check();
     add_convert();
     add_generate();
-    add("devices", "List the back ends that are built and usable", [this] { return devices_command(json_); })
-        .add_flag("--json", json_, "Print JSON");
+    add("devices", "List the back ends that are built and usable", [this] {
+      return devices_command(json_);
+    }).add_flag("--json", json_, "Print JSON");
     add_keys();
   }
 
@@ -69,7 +71,8 @@ class CommandLine {
   }
 
   void add_convert() {
-    CLI::App& command = add("convert", "Write a matrix as a problem file", [this] { return convert_command(convert_); });
+    CLI::App& command =
+        add("convert", "Write a matrix as a problem file", [this] { return convert_command(convert_); });
     command.add_option("MATRIX", convert_.matrix, "A matrix file")->required();
     command.add_option("OUT", convert_.output, "The HDF5 file to write")->required();
     command.add_option("--rhs", convert_.rhs, "The right-hand side to store with it")->type_name("FILE[:/path]");
@@ -87,8 +90,10 @@ class CommandLine {
 
   void add_keys() {
     CLI::App& command = add("keys", "List every deck key", [this] { return keys_command(keys_); });
-    CLI::Option* schema = command.add_flag_callback("--schema", [this] { keys_ = KeysFormat::schema; }, "Print a JSON Schema");
-    command.add_flag_callback("--markdown", [this] { keys_ = KeysFormat::markdown; }, "Print a Markdown table")
+    CLI::Option* schema =
+        command.add_flag_callback("--schema", [this] { keys_ = KeysFormat::schema; }, "Print a JSON Schema");
+    command.add_flag_callback(
+               "--markdown", [this] { keys_ = KeysFormat::markdown; }, "Print a Markdown table")
         ->excludes(schema);
   }
 

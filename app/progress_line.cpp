@@ -36,7 +36,8 @@ void ProgressLine::draw_until_stopped(const std::stop_token& stop) {
   bool is_drawn = false;
   std::unique_lock lock(mutex_);
   while (!stopped_.wait_for(lock, stop, interval, [&] { return stop.stop_requested(); })) {
-    const std::string detail = iterations_ == 0 ? "" : fmt::format(": iteration {}, residual {:.1e}", iterations_, residual_);
+    const std::string detail =
+        iterations_ == 0 ? "" : fmt::format(": iteration {}, residual {:.1e}", iterations_, residual_);
     redraw(fmt::format("{:.1f} s  {}{}", watch_.seconds(), phase_, detail));
     is_drawn = true;
   }

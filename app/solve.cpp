@@ -22,7 +22,8 @@ class SolveRun {
     ProblemData data = read_problem(deck_.problem);
     notes_ = std::move(data.notes);
     if (const auto guess = unmentioned_guess(deck_.problem)) {
-      notes_.push_back(fmt::format("x started from zero; to start from the stored x0, set problem.guess to {}", *guess));
+      notes_.push_back(
+          fmt::format("x started from zero; to start from the stored x0, set problem.guess to {}", *guess));
     }
     const AnySystem system = make_system(std::move(data), deck_.problem, warnings_);
     return std::visit([this](const auto& typed) { return solve_and_store(typed); }, system);
@@ -42,7 +43,8 @@ class SolveRun {
   Json solve_and_store(const System<T>& system) {
     const double read_seconds = watch_.seconds();
     const bool is_stored = deck_.output_file.value != "none";
-    auto checksums = std::async(is_stored ? std::launch::async : std::launch::deferred, [&] { return checksums_of(system); });
+    auto checksums =
+        std::async(is_stored ? std::launch::async : std::launch::deferred, [&] { return checksums_of(system); });
     Solution<T> solution = solve_naming_matrix(system);
     Report& outcome = solution.report;
     outcome.seconds.read = read_seconds;
@@ -101,7 +103,8 @@ Exit solve_command(const SolveArguments& arguments) {
   } else if (!arguments.quiet) {
     print_summary(report);
   } else if (!has_converged) {
-    fmt::print(stderr, "krylane: {}: {}\n", report.at("status").get<std::string>(), report.at("message").get<std::string>());
+    fmt::print(stderr, "krylane: {}: {}\n", report.at("status").get<std::string>(),
+               report.at("message").get<std::string>());
   }
   return has_converged ? Exit::success : Exit::numerical_failure;
 }

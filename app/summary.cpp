@@ -9,7 +9,9 @@ void line(std::string_view label, const std::string& text) { fmt::print("{:<10} 
 
 std::string word(const Json& value) { return value.get<std::string>(); }
 
-std::string scientific(const Json& value) { return value.is_null() ? "not finite" : fmt::format("{:.1e}", value.get<double>()); }
+std::string scientific(const Json& value) {
+  return value.is_null() ? "not finite" : fmt::format("{:.1e}", value.get<double>());
+}
 
 std::string counted(const Json& value, std::string_view one, std::string_view many) {
   std::string digits = std::to_string(value.get<Count>());
@@ -34,9 +36,9 @@ std::string describe_method(const Json& report) {
   if (type == "none") return text + " with no preconditioner";
   if (type == "jacobi") return text + " with jacobi";
   const Json& factors = report.at("preconditioner");
-  return fmt::format("{} with {}({}): {} in {}", text, type,
-                     report.at("settings").at("preconditioner").at("fill").get<int>(),
-                     counted(factors.at("entries"), "entry", "entries"), counted(factors.at("levels"), "level", "levels"));
+  return fmt::format(
+      "{} with {}({}): {} in {}", text, type, report.at("settings").at("preconditioner").at("fill").get<int>(),
+      counted(factors.at("entries"), "entry", "entries"), counted(factors.at("levels"), "level", "levels"));
 }
 
 std::string describe_device(const Json& report) {
@@ -53,7 +55,8 @@ std::string describe_times(const Json& seconds) {
   std::vector<std::string> parts;
   for (const auto& [phase, time] : seconds.items()) {
     const bool always = phase == "setup" || phase == "solve";
-    if (phase != "total" && (always || time >= worth_showing)) parts.push_back(fmt::format("{} {}", phase, duration(time)));
+    if (phase != "total" && (always || time >= worth_showing))
+      parts.push_back(fmt::format("{} {}", phase, duration(time)));
   }
   return fmt::format("{}: {}", duration(seconds.at("total")), fmt::join(parts, ", "));
 }
@@ -63,10 +66,11 @@ std::string describe_times(const Json& seconds) {
 void print_summary(const Json& report) {
   const Json& settings = report.at("settings");
   const Json& problem = settings.at("problem");
-  line("problem", fmt::format("{}: {}, {}, {}",
-                              word(problem.contains("matrix") ? problem.at("matrix") : problem.at("generate").at("family")),
-                              counted(report.at("rows"), "row", "rows"), counted(report.at("entries"), "entry", "entries"),
-                              word(report.at("scalar"))));
+  line("problem",
+       fmt::format("{}: {}, {}, {}",
+                   word(problem.contains("matrix") ? problem.at("matrix") : problem.at("generate").at("family")),
+                   counted(report.at("rows"), "row", "rows"), counted(report.at("entries"), "entry", "entries"),
+                   word(report.at("scalar"))));
   line("method", describe_method(report));
   line("device", describe_device(report));
   line("status", fmt::format("{} after {}; true residual {} ({} with rows scaled)", word(report.at("status")),
@@ -77,15 +81,17 @@ void print_summary(const Json& report) {
   line("time", describe_times(report.at("seconds")));
   const Json& rates = report.at("rates");
   const Json& moved = report.at("bytes");
-  line("rates", fmt::format("{:.1f} GB/s and {:.1f} GFLOP/s in the solve; {} to the device and {} back",
-                            rates.at("gigabytes_per_second").get<double>(), rates.at("gigaflops_per_second").get<double>(),
-                            bytes(moved.at("to_device")), bytes(moved.at("to_host"))));
+  line("rates",
+       fmt::format("{:.1f} GB/s and {:.1f} GFLOP/s in the solve; {} to the device and {} back",
+                   rates.at("gigabytes_per_second").get<double>(), rates.at("gigaflops_per_second").get<double>(),
+                   bytes(moved.at("to_device")), bytes(moved.at("to_host"))));
   print_notes(report.at("notes"));
   if (const std::string file = word(settings.at("output").at("file")); file != "none") line("result", file);
 }
 
 void print_check(const Json& check) {
-  std::string text = fmt::format("{}: Eigen's residual is {}", word(check.at("verdict")), scientific(check.at("residual")));
+  std::string text =
+      fmt::format("{}: Eigen's residual is {}", word(check.at("verdict")), scientific(check.at("residual")));
   if (!check.at("bound").is_null()) {
     text += fmt::format("; x differs from {}'s by {} (bound {})", word(check.at("solver")),
                         scientific(check.at("difference")), scientific(check.at("bound")));

@@ -30,8 +30,12 @@ std::optional<OptionValue> parse(const Allowed& allowed, const std::string& text
 
 template <class Value>
 Option plain(std::string key, Setting<Value>& member, Allowed allowed, std::string sentence) {
-  return {std::move(key), std::move(sentence), std::move(allowed), [&member] { return OptionValue(member.value); },
-          [&member](const OptionValue& value) { member.value = std::get<Value>(value); }, &member.origin};
+  return {std::move(key),
+          std::move(sentence),
+          std::move(allowed),
+          [&member] { return OptionValue(member.value); },
+          [&member](const OptionValue& value) { member.value = std::get<Value>(value); },
+          &member.origin};
 }
 
 std::size_t edit_distance(const std::string& from, const std::string& to) {

@@ -55,8 +55,12 @@ Option choice(std::string key, Setting<Enum>& member, std::string sentence) {
       if (words[i] == std::get<std::string>(value)) member.value = static_cast<Enum>(i);
     }
   };
-  return {std::move(key), std::move(sentence), {.words = {words.begin(), words.end()}},
-          [&member] { return OptionValue(name_of(member.value)); }, write, &member.origin};
+  return {std::move(key),
+          std::move(sentence),
+          {.words = {words.begin(), words.end()}},
+          [&member] { return OptionValue(name_of(member.value)); },
+          write,
+          &member.origin};
 }
 
 Option integer(std::string key, Setting<Count>& member, Range range, std::string sentence);

@@ -9,7 +9,7 @@ namespace {
 
 constexpr double padding_worth_sorting = 1.1;
 constexpr double padding_worse_than_csr = 1.5;
-constexpr Index slices_per_window = 16;
+constexpr Index slices_per_window = 8;
 constexpr double entries_per_lane = 4;
 
 // A row far longer than the rest would pad its slice, and its lanes would still be running when all others are done.

@@ -102,8 +102,9 @@ class SellProduct final : public Product<T> {
     const Span<const Index> columns = columns_;
     const Span<const T> values = values_;
     const auto part = [=] KRYLANE_DEVICE(Index slot, Team team) {
-      return sparse_dot<Padding::marked, T, Count>(columns, values, x, slots.first(slot) + Count{team.lane} * slots.height,
-                                                   slots.end(slot), Count{team.size} * slots.height);
+      return sparse_dot<Padding::marked, T, Count>(columns, values, x,
+                                                   slots.first(slot) + Count{team.lane} * slots.height, slots.end(slot),
+                                                   Count{team.size} * slots.height);
     };
     const auto store = [=] KRYLANE_DEVICE(Index slot, T sum) {
       T& target = y[slots.row(slot)];

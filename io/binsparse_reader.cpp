@@ -1,8 +1,8 @@
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <map>
-#include <nlohmann/json.hpp>
 
 #include "io/binsparse.hpp"
 #include "io/entries.hpp"
@@ -36,13 +36,18 @@ struct Descriptor {
 };
 
 Format format_named(const std::string& name) {
-  const std::map<std::string, Format> formats{
-      {"CSR", {Layout::compressed, false}},         {"CSC", {Layout::compressed, true}},
-      {"DCSR", {Layout::doubly_compressed, false}}, {"DCSC", {Layout::doubly_compressed, true}},
-      {"COO", {Layout::coordinates, false}},        {"COOR", {Layout::coordinates, false}},
-      {"COOC", {Layout::coordinates, true}},        {"DMAT", {Layout::dense, false}},
-      {"DMATR", {Layout::dense, false}},            {"DMATC", {Layout::dense, true}},
-      {"DVEC", {Layout::dense, false}},             {"CVEC", {Layout::sparse_vector, false}}};
+  const std::map<std::string, Format> formats{{"CSR", {Layout::compressed, false}},
+                                              {"CSC", {Layout::compressed, true}},
+                                              {"DCSR", {Layout::doubly_compressed, false}},
+                                              {"DCSC", {Layout::doubly_compressed, true}},
+                                              {"COO", {Layout::coordinates, false}},
+                                              {"COOR", {Layout::coordinates, false}},
+                                              {"COOC", {Layout::coordinates, true}},
+                                              {"DMAT", {Layout::dense, false}},
+                                              {"DMATR", {Layout::dense, false}},
+                                              {"DMATC", {Layout::dense, true}},
+                                              {"DVEC", {Layout::dense, false}},
+                                              {"CVEC", {Layout::sparse_vector, false}}};
   const auto found = formats.find(name);
   if (found == formats.end()) throw InputError(fmt::format("its format '{}' is unknown", name));
   return found->second;
@@ -60,7 +65,9 @@ Mirror mirror_named(const std::string& structure) {
 
 Index count_from(const nlohmann::json& number, const std::string& what) {
   if (!number.is_number_unsigned()) throw InputError(fmt::format("its number of {} is not a count", what));
-  return narrow(static_cast<Count>(std::min<std::uint64_t>(number.get<std::uint64_t>(), std::numeric_limits<Count>::max())), what);
+  return narrow(
+      static_cast<Count>(std::min<std::uint64_t>(number.get<std::uint64_t>(), std::numeric_limits<Count>::max())),
+      what);
 }
 
 Descriptor parse_descriptor(const std::string& text) {
@@ -127,10 +134,11 @@ class Group {
   HostCsr<T> matrix(std::vector<T> values, Notes& notes) const {
     const std::string where = file_.where(path_);
     if (is_.format.layout == Layout::compressed && !is_.format.by_column && is_.mirror == Mirror::none) {
-      return matrix_from_rows<T>(where, {is_.rows, is_.columns, pointers(is_.rows), minors(), std::move(values)}, notes);
+      return matrix_from_rows<T>(where, {is_.rows, is_.columns, pointers(is_.rows), minors(), std::move(values)},
+                                 notes);
     }
-    Triplets<T> entries = is_.format.layout == Layout::dense ? nonzeros(values)
-                                                             : Triplets<T>{majors(), minors(), std::move(values)};
+    Triplets<T> entries =
+        is_.format.layout == Layout::dense ? nonzeros(values) : Triplets<T>{majors(), minors(), std::move(values)};
     if (is_.format.by_column) std::swap(entries.rows, entries.columns);
     return matrix_from_entries(where, is_.rows, is_.columns, std::move(entries), is_.mirror, notes);
   }

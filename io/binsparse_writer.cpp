@@ -7,8 +7,8 @@ namespace {
 
 // Writes the group, its descriptor and its values.
 template <class T>
-void start_group(hdf5::Writer& file, const std::string& path, const std::string& format, const std::vector<Count>& shape,
-                 nlohmann::json types, const std::vector<T>& values) {
+void start_group(hdf5::Writer& file, const std::string& path, const std::string& format,
+                 const std::vector<Count>& shape, nlohmann::json types, const std::vector<T>& values) {
   types["values"] = is_complex<T> ? "complex[float64]" : "float64";
   const nlohmann::json descriptor{{"version", "0.1"},
                                   {"format", format},

@@ -174,7 +174,8 @@ void require_complete(const Deck& deck, const std::string& file) {
     throw InputError(fmt::format("{}: needs problem.matrix or problem.generate", file));
   }
   if (!origin.empty() && !(model.family.given() && model.rows.given())) {
-    throw InputError(fmt::format("{}: problem.generate needs a family and rows, as in {{family: star7, rows: 1e6}}", origin));
+    throw InputError(
+        fmt::format("{}: problem.generate needs a family and rows, as in {{family: star7, rows: 1e6}}", origin));
   }
 }
 

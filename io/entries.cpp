@@ -47,10 +47,10 @@ void add_mirror_images(const std::string& where, Triplets<T>& entries, Mirror mi
     if (entries.rows[k] != entries.columns[k]) {
       entries.add(entries.columns[k], entries.rows[k], image);
     } else if (modulus(image - value) > 1e-12 * modulus(value)) {
-      throw InputError(fmt::format("{}: the diagonal entry of row {} (counted from 1) is {}, but must be {}", where,
-                                   entries.rows[k] + 1, format_scalar(value),
-                                   mirror == Mirror::skew ? "zero in a skew-symmetric matrix"
-                                                          : "real in a Hermitian matrix"));
+      throw InputError(
+          fmt::format("{}: the diagonal entry of row {} (counted from 1) is {}, but must be {}", where,
+                      entries.rows[k] + 1, format_scalar(value),
+                      mirror == Mirror::skew ? "zero in a skew-symmetric matrix" : "real in a Hermitian matrix"));
     }
   }
 }
@@ -99,8 +99,8 @@ void require_finite(const std::string& where, const HostCsr<T>& matrix) {
   const auto k = first_not_finite(matrix.values);
   if (k == matrix.entries()) return;
   const auto row = std::ranges::upper_bound(matrix.starts, k) - matrix.starts.begin();
-  throw InputError(fmt::format("{}: the entry in row {}, column {} (counted from 1) is {}; values must be finite", where,
-                               row, matrix.columns[k] + 1, format_scalar(matrix.values[k])));
+  throw InputError(fmt::format("{}: the entry in row {}, column {} (counted from 1) is {}; values must be finite",
+                               where, row, matrix.columns[k] + 1, format_scalar(matrix.values[k])));
 }
 
 template <class T>

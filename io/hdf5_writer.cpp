@@ -39,7 +39,8 @@ void require_writable(const std::string& file) { const Writer trial(file); }
 
 Writer::Writer(const std::string& file)
     : file_(final_path(file)),
-      temporary_(fs::path(file_).replace_filename(fmt::format(".krylane-{}-{:08x}.tmp", getpid(), std::random_device()()))) {
+      temporary_(
+          fs::path(file_).replace_filename(fmt::format(".krylane-{}-{:08x}.tmp", getpid(), std::random_device()()))) {
   if (fs::exists(file_) && !fs::is_regular_file(file_)) cannot_write(file_, "it exists, and is not a regular file");
   silence_library();
   errno = 0;

@@ -55,8 +55,8 @@ std::vector<std::string> vectors_in(const hdf5::Reader& file, Index length) {
   std::vector<std::string> found = file.paths();
   std::erase_if(found, [&](const std::string& path) {
     const std::string name = path.substr(path.rfind('/') + 1);
-    const bool is_part = name == "values" || name.starts_with("indices_") || name.starts_with("pointers_to_") ||
-                         name == "fill_value";
+    const bool is_part =
+        name == "values" || name.starts_with("indices_") || name.starts_with("pointers_to_") || name == "fill_value";
     if (is_part && !binsparse::shape(file, parent_of(path)).empty()) return true;
     const std::vector<Count> shape = file.holds_numbers(path) ? file.shape(path) : binsparse::shape(file, path);
     return !is_vector_shape(shape) || length_of(shape) != length;
@@ -82,7 +82,8 @@ void require_length(const Location& location, Count found, Index length) {
   throw InputError(fmt::format("{}: its length is {}, but the matrix has {} rows", location.text(), found, length));
 }
 
-AnyVector read_hdf5_vector(Location& location, Index length, const std::vector<std::string>& usual_names, Notes& notes) {
+AnyVector read_hdf5_vector(Location& location, Index length, const std::vector<std::string>& usual_names,
+                           Notes& notes) {
   const hdf5::Reader file(location.file);
   require_known_format(file);
   if (location.path.empty()) location.path = find_vector(file, length, usual_names);

@@ -52,7 +52,8 @@ class Scanner {
   std::size_t choice(std::string_view what, const std::vector<std::string_view>& words) {
     const std::string found = lowercase_word(what);
     const auto place = std::ranges::find(words, found);
-    if (place == words.end()) fail(fmt::format("{} is '{:.40}', but must be one of {}", what, found, fmt::join(words, ", ")));
+    if (place == words.end())
+      fail(fmt::format("{} is '{:.40}', but must be one of {}", what, found, fmt::join(words, ", ")));
     return place - words.begin();
   }
 
@@ -125,7 +126,8 @@ Header read_header(Scanner& in) {
   header.is_array = in.choice("the format", {"coordinate", "array"}) == 1;
   header.field = static_cast<Field>(in.choice("the field", {"real", "double", "integer", "complex", "pattern"}));
   if (!header.is_vector || !in.at_line_end()) {
-    header.mirror = static_cast<Mirror>(in.choice("the symmetry", {"general", "symmetric", "hermitian", "skew-symmetric"}));
+    header.mirror =
+        static_cast<Mirror>(in.choice("the symmetry", {"general", "symmetric", "hermitian", "skew-symmetric"}));
   }
   if (header.is_array && header.field == Field::pattern) in.fail("an array cannot have the field 'pattern'");
 
@@ -178,7 +180,8 @@ AnyMatrix parse_matrix_market(const std::string& file, std::string_view text, No
   Scanner in(file, text);
   const Header header = read_header(in);
   if (header.field == Field::complex) {
-    return matrix_from_entries(file, header.rows, header.columns, read_entries<Complex>(in, header), header.mirror, notes);
+    return matrix_from_entries(file, header.rows, header.columns, read_entries<Complex>(in, header), header.mirror,
+                               notes);
   }
   return matrix_from_entries(file, header.rows, header.columns, read_entries<double>(in, header), header.mirror, notes);
 }

@@ -128,11 +128,13 @@ ProblemData read_problem(ProblemSettings& settings) {
   return data;
 }
 
-AnySystem make_system(ProblemData data, ProblemSettings& settings, std::vector<std::string>& warnings, bool as_complex) {
+AnySystem make_system(ProblemData data, ProblemSettings& settings, std::vector<std::string>& warnings,
+                      bool as_complex) {
   require_square(settings, data.a);
   if (!data.b) {
     settings.rhs.value = "a_times_ones";
-    warnings.emplace_back("no right-hand side was given or stored, so b was made up as A times ones; give one with --rhs");
+    warnings.emplace_back(
+        "no right-hand side was given or stored, so b was made up as A times ones; give one with --rhs");
   }
   AnyVector b = data.b ? std::move(*data.b) : times_ones(settings, data.a);
   AnyVector guess = std::move(data.guess).value_or(AnyVector());

@@ -11,7 +11,8 @@ template <class... Arrays>
 std::string checksum(const Arrays&... arrays) {
   uLong crc = 0;
   const auto add = [&](const auto& array) {
-    if (!array.empty()) crc = crc32_z(crc, reinterpret_cast<const Bytef*>(array.data()), array.size() * sizeof(array[0]));
+    if (!array.empty())
+      crc = crc32_z(crc, reinterpret_cast<const Bytef*>(array.data()), array.size() * sizeof(array[0]));
   };
   (add(arrays), ...);
   return fmt::format("crc32:{:08x}", crc);
@@ -59,7 +60,7 @@ template Checksums checksums_of(const System<double>&);
 template Checksums checksums_of(const System<Complex>&);
 template void write_result_file(const std::string&, const std::vector<double>&, const std::vector<double>&, const Deck&,
                                 const Checksums&, const std::function<Json()>&);
-template void write_result_file(const std::string&, const std::vector<Complex>&, const std::vector<double>&, const Deck&,
-                                const Checksums&, const std::function<Json()>&);
+template void write_result_file(const std::string&, const std::vector<Complex>&, const std::vector<double>&,
+                                const Deck&, const Checksums&, const std::function<Json()>&);
 
 }  // namespace krylane

@@ -91,7 +91,8 @@ template <class T>
 Work Factors<T>::work() const {
   const auto entries = static_cast<double>(triangle_entries());
   const double rows = pattern_->rows();
-  return {entries * (sizeof(T) + sizeof(Index)) + 5 * rows * sizeof(T), (entries + rows / 2) * flops_per_multiply_add<T>};
+  return {entries * (sizeof(T) + sizeof(Index)) + 5 * rows * sizeof(T),
+          (entries + rows / 2) * flops_per_multiply_add<T>};
 }
 
 template <class T>

@@ -57,7 +57,8 @@ void advance(Context& context, const Search search, Index level, int lanes) {
       const Index row = search.queue[place];
       if (team.lane == 0) search.level_of[row] = level;
       search.unblock_later_neighbours(search.by_row, row, team, level + 1, end);
-      if (!search.by_column.starts.empty()) search.unblock_later_neighbours(search.by_column, row, team, level + 1, end);
+      if (!search.by_column.starts.empty())
+        search.unblock_later_neighbours(search.by_column, row, team, level + 1, end);
     }
   });
 }
@@ -71,7 +72,8 @@ LevelOrder order_by_level(Context& context, const Pattern& pattern, bool pattern
   Buffer<Index> queue(context, rows);
   Buffer<Front> fronts(context, rows + levels_per_look + 1);
   Buffer<std::uint32_t> level_of(context, rows);
-  const Search search{pattern.view(), transposed ? transposed->view() : PatternView{}, blockers, queue, fronts, level_of};
+  const Search search{pattern.view(), transposed ? transposed->view() : PatternView{}, blockers, queue, fronts,
+                      level_of};
   int lanes = setup_lanes(context.shape(), pattern.profile);
   if (transposed) lanes = std::max(lanes, setup_lanes(context.shape(), transposed->profile));
 

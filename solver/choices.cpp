@@ -14,10 +14,9 @@ void require_hermitian(const Symmetry& symmetry, const Setting<Enum>& setting, s
                        std::string_view instead) {
   if (!symmetry.first_asymmetry) return;
   const auto& [row, column, value, mirror] = *symmetry.first_asymmetry;
-  const std::string found = row == column
-                                ? fmt::format("A({0}, {0}) = {1} is not real", row + 1, format_scalar(value))
-                                : fmt::format("A({0}, {1}) = {2} and A({1}, {0}) = {3}", row + 1, column + 1,
-                                              format_scalar(value), format_scalar(mirror));
+  const std::string found = row == column ? fmt::format("A({0}, {0}) = {1} is not real", row + 1, format_scalar(value))
+                                          : fmt::format("A({0}, {1}) = {2} and A({1}, {0}) = {3}", row + 1, column + 1,
+                                                        format_scalar(value), format_scalar(mirror));
   throw InputError(fmt::format(
       "{}{}: {} needs a symmetric matrix (equal to its conjugate transpose), but {} (rows count from 1); use {}",
       setting.given() ? setting.origin + ": " : "", key, name_of(setting.value), found, instead));

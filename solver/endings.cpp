@@ -20,8 +20,8 @@ std::string stronger_settings(const Settings& settings) {
   if (!has_factors(settings.preconditioner.type.value)) {
     return method == Method::cg ? "preconditioner.type: icc" : "preconditioner.type: ilu";
   }
-  const std::string_view other = method == Method::gmres ? "a larger solver.restart, solver.method: bicg"
-                                                         : "solver.method: gmres";
+  const std::string_view other =
+      method == Method::gmres ? "a larger solver.restart, solver.method: bicg" : "solver.method: gmres";
   return fmt::format("{} or preconditioner.shift: 0.1", other);
 }
 
@@ -41,8 +41,8 @@ std::string accuracy_message(const Shortfall& shortfall) {
 
 std::pair<Status, std::string> ending(const Report& report, const Shortfall& shortfall) {
   const Settings& settings = report.settings;
-  const std::string where = fmt::format("a residual of {:.1e}, above the tolerance of {:.1e}", shortfall.residual,
-                                        shortfall.tolerance);
+  const std::string where =
+      fmt::format("a residual of {:.1e}, above the tolerance of {:.1e}", shortfall.residual, shortfall.tolerance);
   const std::string stronger = stronger_settings(settings);
   switch (shortfall.stop) {
     case Stop::iteration_limit:
@@ -79,9 +79,10 @@ std::pair<Status, std::string> ending(const Report& report, const Shortfall& sho
               "the preconditioner is not positive definite, which CG needs; try preconditioner.type: icc if A is "
               "positive definite, and otherwise solver.method: gmres"};
     case Stop::not_finite:
-      return {Status::not_finite,
-              "a value overflowed or became NaN; scale A, b and the guess nearer to 1, or try preconditioner.shift: 0.1 "
-              "or another preconditioner.type"};
+      return {
+          Status::not_finite,
+          "a value overflowed or became NaN; scale A, b and the guess nearer to 1, or try preconditioner.shift: 0.1 "
+          "or another preconditioner.type"};
     default: break;
   }
   return {Status::accuracy_limit, accuracy_message(shortfall)};

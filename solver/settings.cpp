@@ -27,8 +27,9 @@ Options options(ComputeSettings& settings) {
   table.insert(table.begin(),
                choice("compute.backend", settings.backend,
                       "auto takes a GPU if there is one, else the CPU. A named back end that is missing is an error."));
-  table.push_back(integer("compute.threads", settings.threads, {1, 1024},
-                          "Threads of the CPU back end. auto is what OpenMP offers. The answer does not depend on it."));
+  table.push_back(
+      integer("compute.threads", settings.threads, {1, 1024},
+              "Threads of the CPU back end. auto is what OpenMP offers. The answer does not depend on it."));
   return table;
 }
 

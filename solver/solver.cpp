@@ -60,7 +60,8 @@ std::unique_ptr<Preconditioner<T>> Solver<T>::make_preconditioner(const Pattern&
   switch (settings.type.value) {
     case PreconditionerType::none: return make_identity<T>(context_, pattern.rows());
     case PreconditionerType::jacobi: return make_jacobi<T>(context_, pattern.rows());
-    default: return make_incomplete<T>(context_, pattern, order_, settings.type.value, settings.schedule.value, adjoint);
+    default:
+      return make_incomplete<T>(context_, pattern, order_, settings.type.value, settings.schedule.value, adjoint);
   }
 }
 
@@ -70,7 +71,7 @@ Loop::Mode Solver<T>::loop_mode() const {
   constexpr Index most_levels_in_graph = 4096;
   const bool is_per_level = after_setup_.settings.preconditioner.schedule.value == Schedule::per_level;
   return is_per_level && after_setup_.preconditioner.levels > most_levels_in_graph ? Loop::Mode::direct
-                                                                                    : Loop::Mode::recorded;
+                                                                                   : Loop::Mode::recorded;
 }
 
 // One solve. Norms are in the units of TrueResidual::scale.

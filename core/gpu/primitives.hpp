@@ -71,7 +71,8 @@ template <class F>
 __global__ __launch_bounds__(block_threads) void for_each_group(const int* skip, Index n, int lane_bits, F f) {
   const Count item = thread_number() >> lane_bits;
   const int lanes = 1 << lane_bits;
-  if (item < n && !is_skipped(skip)) f(static_cast<Index>(item), Team{static_cast<int>(threadIdx.x) & (lanes - 1), lanes});
+  if (item < n && !is_skipped(skip))
+    f(static_cast<Index>(item), Team{static_cast<int>(threadIdx.x) & (lanes - 1), lanes});
 }
 
 template <class Sum, class Part, class Finish>

@@ -4,8 +4,9 @@
 #include "core/gpu/shim.hpp"
 
 #ifdef __HIP__
-#include <cstring>  // rocPRIM needs it first
 #include <rocprim/rocprim.hpp>
+
+#include <cstring>  // rocPRIM needs it first
 #else
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>

@@ -20,7 +20,9 @@ class Cloud {
         cell_starts_(cells_.nodes() + 1),
         points_(count) {
     const RandomField field(seed, 0);
-    const auto drawn = [&](Count i) { return Position{field.uniform(3 * i), field.uniform(3 * i + 1), field.uniform(3 * i + 2)}; };
+    const auto drawn = [&](Count i) {
+      return Position{field.uniform(3 * i), field.uniform(3 * i + 1), field.uniform(3 * i + 2)};
+    };
     for (Index i = 0; i < count; ++i) ++cell_starts_[cells_.number(cell_of(drawn(i))) + 1];
     std::partial_sum(cell_starts_.begin(), cell_starts_.end(), cell_starts_.begin());
     std::vector<Index> next = cell_starts_;

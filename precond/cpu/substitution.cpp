@@ -17,7 +17,8 @@ void Substitution<T>::solve(const SubstitutionVectors<T>& vectors) {
     const Slice slice = slices[number];
     const Index end = slice.offset + slice.depth * slice.rows;
     for (Index lane = 0; lane < slice.rows; ++lane) {
-      const T sum = sparse_dot<Padding::marked, T, Index>(columns, values, vectors.x, slice.offset + lane, end, slice.rows);
+      const T sum =
+          sparse_dot<Padding::marked, T, Index>(columns, values, vectors.x, slice.offset + lane, end, slice.rows);
       vectors.x[slice.first_row + lane] = vectors.right_hand_side(slice.first_row + lane) - sum;
     }
   };

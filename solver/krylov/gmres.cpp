@@ -12,8 +12,8 @@ constexpr double tolerated_skew = 1e-10;
 constexpr double least_gain_per_cycle = 1e-6;
 
 struct Scalars {
-  Index j = 0;      // columns of H so far
-  Index sums = 0;   // j + 2: w against v_0..v_j, and against itself
+  Index j = 0;     // columns of H so far
+  Index sums = 0;  // j + 2: w against v_0..v_j, and against itself
   int skips_second_pass = 1;
   double norm = 0;  // of w, which becomes v_j
   double cycle_start_residual = 0;

@@ -25,8 +25,8 @@ struct Progress {
   static constexpr int longest_batch = 64;
   static constexpr double growth_that_diverges = 1e12;
 
-  int stop = 0;        // a Stop, as the int that kernels skip on
-  int is_best = 0;     // the latest iterate is worth keeping, in case later ones are worse
+  int stop = 0;     // a Stop, as the int that kernels skip on
+  int is_best = 0;  // the latest iterate is worth keeping, in case later ones are worse
   Count iterations = 0;
   Count budget = 0;
   double target = 0;

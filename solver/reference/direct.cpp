@@ -1,5 +1,6 @@
 #include <Eigen/SparseCholesky>
 #include <Eigen/SparseLU>
+
 #include <memory>
 
 #include "solver/reference/eigen_solver.hpp"

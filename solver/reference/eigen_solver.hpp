@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Eigen/SparseCore>
+
 #include <complex>
 #include <functional>
 #include <string>

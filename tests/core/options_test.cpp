@@ -12,7 +12,8 @@ TEST(Numbers, RealsAreReadAsPeopleWriteThem) {
   EXPECT_EQ(parse_real("-.5D+01"), -5);
   EXPECT_EQ(parse_real("1e-400"), 0);
   EXPECT_EQ(parse_real("1e400"), std::numeric_limits<double>::infinity());
-  for (const char* text : {"", "+", "+-1", "1,5", "1 ", "1e", "0x10", "d", "1d1d1"}) EXPECT_FALSE(parse_real(text)) << text;
+  for (const char* text : {"", "+", "+-1", "1,5", "1 ", "1e", "0x10", "d", "1d1d1"})
+    EXPECT_FALSE(parse_real(text)) << text;
 }
 
 TEST(Numbers, ComplexOnesRoundTrip) {

@@ -35,7 +35,8 @@ std::vector<double> many_sums(Context& context, Index n, Index count) {
   ManySums<double> sums(context, count + 2);
   fill<double>(context, sums.totals, -1);
   const Buffer<Index> wanted(context, std::vector{count});
-  global_reduce_many(context, n, wanted.data(), [] KRYLANE_DEVICE(Index i, Index k) { return 1.0 * k * (i % 2); }, sums);
+  global_reduce_many(
+      context, n, wanted.data(), [] KRYLANE_DEVICE(Index i, Index k) { return 1.0 * k * (i % 2); }, sums);
   return sums.totals.to_host();
 }
 

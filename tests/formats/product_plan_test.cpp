@@ -10,8 +10,9 @@ constexpr RowProfile stencil{.rows = 1'000'000, .entries = 7'000'000, .longest =
 
 ProductPlan plan(const DeviceShape& device, const RowProfile& profile, double unsorted_padding, double sorted_padding,
                  const StorageSettings& settings = {}) {
-  return plan_product(device, profile, settings,
-                      [=](const SellShape& shape) { return shape.sort_window == 1 ? unsorted_padding : sorted_padding; });
+  return plan_product(device, profile, settings, [=](const SellShape& shape) {
+    return shape.sort_window == 1 ? unsorted_padding : sorted_padding;
+  });
 }
 
 TEST(ProductPlan, EvenRowsTakeUnsortedSlicesOfOneWavefront) {
@@ -46,7 +47,8 @@ TEST(ProductPlan, OnlyRowsFarAboveTheMeanAreLong) {
 
 TEST(ProductPlan, GivenSettingsStand) {
   const ProductPlan found = plan(card, stencil, 9, 9, {{Storage::sell}, {5}, {1}});
-  EXPECT_EQ(std::tuple(found.storage, found.shape.slice_height, found.shape.sort_window), std::tuple(Storage::sell, 5, 1));
+  EXPECT_EQ(std::tuple(found.storage, found.shape.slice_height, found.shape.sort_window),
+            std::tuple(Storage::sell, 5, 1));
 }
 
 }  // namespace

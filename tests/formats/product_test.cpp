@@ -40,7 +40,8 @@ TYPED_TEST(Products, MatchEigen) {
       Matrix<T> matrix(this->context(), a, plan, Adjoint::needed);
       SCOPED_TRACE(name + " " + this->label(matrix));
       EXPECT_LT(Oracle<T>::error(this->apply(matrix, x), ax), 1e-14);
-      EXPECT_LT(Oracle<T>::error(this->apply(matrix, x, true), Oracle<T>::multiply(Oracle<T>::adjoint(host), x)), 1e-14);
+      EXPECT_LT(Oracle<T>::error(this->apply(matrix, x, true), Oracle<T>::multiply(Oracle<T>::adjoint(host), x)),
+                1e-14);
       Buffer<T> accumulated(this->context(), y);
       matrix.apply_add(Buffer<T>(this->context(), x), accumulated);
       EXPECT_LT(Oracle<T>::error(accumulated.to_host(), sum), 1e-14);

@@ -42,10 +42,12 @@ TYPED_TEST(Rearranging, RenumberingSortsShortAndLongRows) {
     Triplets<T> moved;
     for (Index i = 0; i < host.rows; ++i) {
       old_of_new[new_of(i)] = i;
-      for (Index k = host.starts[i]; k < host.starts[i + 1]; ++k) moved.add(new_of(i), new_of(host.columns[k]), host.values[k]);
+      for (Index k = host.starts[i]; k < host.starts[i + 1]; ++k)
+        moved.add(new_of(i), new_of(host.columns[k]), host.values[k]);
     }
-    this->expect_equal(renumber(this->context(), Csr<T>(this->context(), host), Buffer<Index>(this->context(), old_of_new)),
-                       assemble(host.rows, host.rows, moved));
+    this->expect_equal(
+        renumber(this->context(), Csr<T>(this->context(), host), Buffer<Index>(this->context(), old_of_new)),
+        assemble(host.rows, host.rows, moved));
   }
 }
 
@@ -59,9 +61,10 @@ TYPED_TEST(Rearranging, SymmetryIsJudgedToRounding) {
   EXPECT_FALSE(noise.first_asymmetry || noise.pattern_is_symmetric || noise.diagonal_is_positive);
 
   // A penalty row must not hide its neighbour's asymmetry.
-  const Asymmetry found =
-      this->symmetry_of(testing::dense<T>({{1, 0, 0}, {0, 1e20, 2}, {0, 2.001, 5}})).first_asymmetry.value_or(Asymmetry{});
-  EXPECT_EQ(std::tuple(found.row, found.column, found.value, found.mirror), std::tuple(1, 2, Complex(2), Complex(2.001)));
+  const Asymmetry found = this->symmetry_of(testing::dense<T>({{1, 0, 0}, {0, 1e20, 2}, {0, 2.001, 5}}))
+                              .first_asymmetry.value_or(Asymmetry{});
+  EXPECT_EQ(std::tuple(found.row, found.column, found.value, found.mirror),
+            std::tuple(1, 2, Complex(2), Complex(2.001)));
 }
 
 using ComplexSymmetry = Rearranging<Complex>;

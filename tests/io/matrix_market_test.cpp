@@ -39,12 +39,14 @@ TEST(MatrixMarket, ArraysRunDownColumns) {
 }
 
 TEST(MatrixMarket, LayoutAndSpellingDoNotMatter) {
-  expect_reads_as<double>("COORDINATE Real General\r\n% note\r\n\r\n 2\t2 2\r\n2 2 +1.5D1\r\n\r\n1 1 -.5", {{-0.5, 0}, {0, 15}});
+  expect_reads_as<double>("COORDINATE Real General\r\n% note\r\n\r\n 2\t2 2\r\n2 2 +1.5D1\r\n\r\n1 1 -.5",
+                          {{-0.5, 0}, {0, 15}});
 }
 
 TEST(MatrixMarket, RepeatsAreSummedWithANote) {
   Notes notes;
-  const auto a = parse_matrix_market("a.mtx", "%%MatrixMarket matrix coordinate real general\n1 1 2\n1 1 1\n1 1 2\n", notes);
+  const auto a =
+      parse_matrix_market("a.mtx", "%%MatrixMarket matrix coordinate real general\n1 1 2\n1 1 1\n1 1 2\n", notes);
   EXPECT_EQ(std::get<HostCsr<double>>(a).values, std::vector{3.0});
   EXPECT_EQ(notes.size(), 1U);
 }

@@ -11,7 +11,9 @@ namespace {
 
 using Oracle = testing::Oracle<double>;
 
-HostCsr<double> generate(Family family, Count rows, Count seed = 1) { return generate_matrix({{family}, {rows}, {seed}}); }
+HostCsr<double> generate(Family family, Count rows, Count seed = 1) {
+  return generate_matrix({{family}, {rows}, {seed}});
+}
 
 Index longest_row(const HostCsr<double>& a) {
   std::vector<Index> lengths(a.starts.size());
@@ -53,7 +55,9 @@ TEST(Models, ElasticityDoesNotResistARotationAwayFromItsClampedFace) {
     rotation[row] = std::array{0, -x, y}.at(row % 3);
   }
   const auto forces = Oracle::multiply(a, rotation);
-  const auto largest = [](auto first, auto end) { return std::abs(*std::ranges::max_element(first, end, {}, std::negate())); };
+  const auto largest = [](auto first, auto end) {
+    return std::abs(*std::ranges::max_element(first, end, {}, std::negate()));
+  };
   const auto free_layers = forces.begin() + Count{3} * side * side;
   EXPECT_GT(largest(forces.begin(), free_layers), 0.1);
   EXPECT_TRUE(std::all_of(free_layers, forces.end(), [](double force) { return std::abs(force) < 1e-13; }));

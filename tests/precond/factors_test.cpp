@@ -30,7 +30,8 @@ TEST_F(Levels, AreTheLongestChainsInTheSymmetrisedPattern) {
         }
         starts.push_back(static_cast<Index>(rows.size()));
       }
-      const LevelOrder order = order_by_level(context(), *Csr<double>(context(), host).pattern, kind == Kind::hermitian);
+      const LevelOrder order =
+          order_by_level(context(), *Csr<double>(context(), host).pattern, kind == Kind::hermitian);
       EXPECT_EQ(order.old_of_new.to_host(), rows) << name;
       EXPECT_EQ(order.starts, starts) << name;
     }
@@ -63,8 +64,8 @@ TYPED_TEST(Triangles, TakeHostFactorsWithDifferentRowAndColumnMaps) {
 TYPED_TEST(Triangles, MayBeLargerThanTheirVectors) {
   using T = TypeParam;
   const auto lu = testing::dense<T>({{2, 1, 0}, {0.5, 4, 2}, {0, 1, 1}});
-  const auto factors = upload_factors(this->context(), lu, {1, 0, no_index}, {no_index, 0, 1}, Schedule::per_level,
-                                      Adjoint::needed);
+  const auto factors =
+      upload_factors(this->context(), lu, {1, 0, no_index}, {no_index, 0, 1}, Schedule::per_level, Adjoint::needed);
   EXPECT_EQ(this->apply(*factors, std::vector<T>{3, 2}), (std::vector<T>{1.5, -2}));
   this->expect_adjoint_identity(*factors, 2);
 }

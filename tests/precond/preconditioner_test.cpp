@@ -70,7 +70,9 @@ class Preconditioners : public BackendTest {
 };
 TYPED_TEST_SUITE(Preconditioners, Scalars);
 
-Index failed_row(const PreconditionerReport& report) { return report.last_failure ? report.last_failure->row : no_index; }
+Index failed_row(const PreconditionerReport& report) {
+  return report.last_failure ? report.last_failure->row : no_index;
+}
 
 TYPED_TEST(Preconditioners, IluIsTheTextbooks) { this->expect_textbook_factors(Type::ilu, Kind::general); }
 

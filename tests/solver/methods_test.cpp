@@ -74,7 +74,8 @@ TYPED_TEST(Methods, GmresKeepsItsBasisOrthogonal) {
   Triplets<T> entries;
   for (Index i = 0; i < 60; ++i) entries.add(i, i, std::pow(10.0, -i / 6.0));
   const System<T> system{assemble(60, 60, entries), random_values<T>(60, 4)};
-  const Report report = solve(system, this->settings_with("gmres", "none", {"solver.restart=60", "solver.rtol=1e-5"})).report;
+  const Report report =
+      solve(system, this->settings_with("gmres", "none", {"solver.restart=60", "solver.rtol=1e-5"})).report;
   EXPECT_EQ(report.status, Status::converged);
   EXPECT_LE(report.iterations, 60);
 }

@@ -54,9 +54,9 @@ Graph hubs() {
 }
 
 const std::map<std::string, Graph>& graphs() {
-  static const std::map<std::string, Graph> all{{"single", {1}},         {"diagonal", {70}},       {"chain", band(150, 1)},
-                                                {"grid", grid(37)},      {"band", band(120, 45)},  {"hubs", hubs()},
-                                                {"ragged", ragged(601, 13)}};
+  static const std::map<std::string, Graph> all{
+      {"single", {1}},         {"diagonal", {70}}, {"chain", band(150, 1)},    {"grid", grid(37)},
+      {"band", band(120, 45)}, {"hubs", hubs()},   {"ragged", ragged(601, 13)}};
   return all;
 }
 

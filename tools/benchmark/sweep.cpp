@@ -52,7 +52,8 @@ Factored time_setup(Context& context, const Csr<double>& a) {
   const Csr<double> renumbered = renumber(context, a, order.old_of_new);
   lap("renumber");
   const FactorKind kind = symmetry.first_asymmetry ? FactorKind::general : FactorKind::hermitian;
-  const auto pattern = std::make_shared<const FactorPattern>(split_pattern(context, *renumbered.pattern, order.starts, kind));
+  const auto pattern =
+      std::make_shared<const FactorPattern>(split_pattern(context, *renumbered.pattern, order.starts, kind));
   FactorValues<double> values = split_values(context, *pattern, renumbered);
   lap("split");
   eliminate(context, *pattern, values);
@@ -100,7 +101,8 @@ double time_solves(Context& context, const Factored& factored, Span<const double
 
 void sweep_solves(Context& context, const Factored& factored, Span<const double> b) {
   const auto rule = [&](Schedule schedule) {
-    return plan_substitution(context.shape(), factored.pattern->lower.by_row->profile, factored.pattern->levels(), schedule);
+    return plan_substitution(context.shape(), factored.pattern->lower.by_row->profile, factored.pattern->levels(),
+                             schedule);
   };
   const SubstitutionPlan chosen = rule(Schedule::single_launch);
   fmt::print("two triangles: lanes {} warps {} gate {}: {:.3f}; per level {:.3f}\n", chosen.lanes_per_row, chosen.warps,
