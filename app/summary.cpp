@@ -36,9 +36,14 @@ std::string describe_method(const Json& report) {
   if (type == "none") return text + " with no preconditioner";
   if (type == "jacobi") return text + " with jacobi";
   const Json& factors = report.at("preconditioner");
-  return fmt::format(
-      "{} with {}({}): {} in {}", text, type, report.at("settings").at("preconditioner").at("fill").get<int>(),
-      counted(factors.at("entries"), "entry", "entries"), counted(factors.at("levels"), "level", "levels"));
+  const Json& form = report.at("settings").at("preconditioner");
+  text += fmt::format(" with {}({}): {} in {}", type, form.at("fill").get<int>(),
+                      counted(factors.at("entries"), "entry", "entries"),
+                      form.at("ordering") == "multicolor" ? counted(factors.at("levels"), "colour", "colours")
+                                                          : counted(factors.at("levels"), "level", "levels"));
+  if (form.at("precision") == "single") text += ", single precision";
+  if (form.at("triangular_sweeps") != 0) text += ", " + counted(form.at("triangular_sweeps"), "sweep", "sweeps");
+  return text;
 }
 
 std::string describe_device(const Json& report) {

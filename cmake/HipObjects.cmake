@@ -8,6 +8,7 @@ set(KRYLANE_HIP_ARCHITECTURE gfx90a CACHE STRING "The architecture that hip_obje
 get_property(sources GLOBAL PROPERTY KRYLANE_DEVICE_SOURCES)
 list(JOIN sources "\n" listing)
 file(WRITE ${PROJECT_BINARY_DIR}/device_sources.txt "${listing}\n")
+list(FILTER sources EXCLUDE REGEX "_test\\.cpp$")  # hipcc 5.2 crashes in GoogleTest's headers
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/hip)
 set(objects)
 foreach(source IN LISTS sources)

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/context.hpp"
+#include "core/host_memory.hpp"
 #include "core/span.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
@@ -40,7 +41,7 @@ class Buffer {
   operator Span<const T>() const { return span_; }
 
   std::vector<T> to_host() const {
-    std::vector<T> host(size());
+    std::vector<T> host = large_vector<T>(size());
     if (!empty()) context_->download(host.data(), data(), bytes());
     return host;
   }

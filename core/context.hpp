@@ -1,11 +1,14 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <utility>
 
 #include "core/device.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
+
+class Staging;
 
 // One device with its stream, memory pool and counters. Work is queued in order; only `download` and
 // `synchronize` wait for it.
@@ -48,6 +51,7 @@ class Context {
   void* stream_ = nullptr;
   void* scratch_ = nullptr;
   void* pool_ = nullptr;
+  std::shared_ptr<Staging> staging_;
 };
 
 // Kernels queued in this scope do nothing if `flag`, in device memory, is not zero when their turn comes.

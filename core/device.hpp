@@ -40,6 +40,10 @@ DeviceStatus device_status(Backend backend);
 // The CPU threads that the environment offers.
 int available_threads();
 
+namespace cpu {
+inline constexpr int rows_at_once = 8;
+}
+
 namespace gpu {
 Backend vendor();
 DeviceStatus probe();

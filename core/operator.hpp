@@ -18,6 +18,21 @@ class Operator {
   virtual void apply(Span<const T> x, Span<T> y) = 0;
   virtual void apply_adjoint(Span<const T> x, Span<T> y) = 0;
 
+  // The rest lets a method fuse kernels. An operator that cannot help returns an empty span.
+
+  // Applies, and returns parts whose sum is with^H y on this rank.
+  virtual Span<const T> apply_and_dot(Span<const T> x, Span<T> y, Span<const T> /*with*/) {
+    apply(x, y);
+    return {};
+  }
+
+  // The factors of an operator that only scales each entry.
+  virtual Span<const T> diagonal() const { return {}; }
+
+  // A place for x that spares the operator a copy. It keeps its contents while no other x is applied.
+  virtual Span<T> input() { return {}; }
+  virtual Span<T> adjoint_input() { return {}; }
+
   // What one application costs.
   virtual Work work() const = 0;
 };

@@ -6,6 +6,9 @@
 //   for_each_entry(context, starts, count, f)   f(row, k) for k in [starts[row], starts[row + 1]), evenly spread
 //   reduce<Sum>(context, n, term)               returns the sum of term(i) on this rank
 //   reduce_groups<Sum>(context, n, lanes, part, finish)   finish(i, sum of part(i, team) over the team)
+//   reduce_groups(context, n, lanes, part, finish, parts) the same, and what the finishes return adds up to the
+//                                               sum of `parts`, which is part_count(n, lanes) long, or empty
+//   reduce_groups_in_turn<Sum>(context, steps, lanes, step)   reduce_groups for each small step(s), one after another
 //   global_reduce<Sum>(context, n, term, finish)          finish(sum over all ranks), on the device
 //   global_total<Sum>(context, n, term)                   returns that sum to the host
 //   global_reduce_many(context, n, count, term, sums)     sums[k] = sum of term(i, k), for k below *count

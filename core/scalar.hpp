@@ -64,6 +64,21 @@ KRYLANE_ANYWHERE inline double modulus(Complex a) { return std::hypot(a.re, a.im
 KRYLANE_ANYWHERE inline bool is_finite(double a) { return std::isfinite(a); }
 KRYLANE_ANYWHERE inline bool is_finite(Complex a) { return is_finite(a.re) && is_finite(a.im); }
 
+// Single precision is only a way to store values.
+struct alignas(8) SingleComplex {
+  float re;
+  float im;
+};
+
+template <class T>
+using Single = std::conditional_t<is_complex<T>, SingleComplex, float>;
+
+KRYLANE_ANYWHERE constexpr float to_single(double a) { return static_cast<float>(a); }
+KRYLANE_ANYWHERE constexpr SingleComplex to_single(Complex a) { return {to_single(a.re), to_single(a.im)}; }
+KRYLANE_ANYWHERE constexpr double to_double(double a) { return a; }
+KRYLANE_ANYWHERE constexpr Complex to_double(Complex a) { return a; }
+KRYLANE_ANYWHERE constexpr Complex to_double(SingleComplex a) { return {a.re, a.im}; }
+
 // A real T drops the imaginary part.
 template <class T>
 KRYLANE_ANYWHERE constexpr T scalar_from(Complex value) {

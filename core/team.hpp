@@ -11,7 +11,7 @@ struct Team {
 };
 
 // The power of two of lanes that leaves each about `pieces_per_lane` of an item's pieces. A CPU thread works alone.
-constexpr int team_size(const DeviceShape& device, double pieces, double pieces_per_lane) {
+KRYLANE_ANYWHERE constexpr int team_size(const DeviceShape& device, double pieces, double pieces_per_lane) {
   if (!device.is_gpu) return 1;
   int lanes = 1;
   while (lanes < device.lane_width && lanes * pieces_per_lane < pieces) lanes *= 2;

@@ -10,7 +10,7 @@ class CsrProduct final : public Product<T> {
   CsrProduct(Context& context, Csr<T> matrix, const ProductPlan& plan)
       : context_(context), matrix_(std::move(matrix)), plan_(plan) {}
 
-  void multiply(Span<const T> x, Span<T> y, Update update) override {
+  void multiply(Span<const T> x, const ProductOutput<T>& output) override {
     const PatternView a = matrix_.pattern->view();
     const Span<const T> values = *matrix_.values;
     const Index longest_row = plan_.shape.longest_row;
@@ -20,9 +20,10 @@ class CsrProduct final : public Product<T> {
           if (a.length(i) > longest_row) return T{};
           return sparse_dot<Padding::none>(a.columns, values, x, a.starts[i] + team.lane, a.starts[i + 1], team.size);
         },
-        [=] KRYLANE_DEVICE(Index i, T sum) { y[i] = update == Update::add ? y[i] + sum : sum; });
+        [=] KRYLANE_DEVICE(Index i, T sum) { return output.store(i, sum); }, output.parts);
   }
 
+  Index dot_parts() const override { return part_count(matrix_.rows(), plan_.lanes_per_row); }
   Count padding_entries() const override { return 0; }
 
  private:

@@ -41,7 +41,12 @@ LongRows<T>::LongRows(Context& context, const Csr<T>& matrix, Index longest_ordi
 }
 
 template <class T>
-void LongRows<T>::multiply_add(Span<const T> x, Span<T> y) {
+Index LongRows<T>::dot_parts() const {
+  return part_count(count(), context_.shape().lane_width);
+}
+
+template <class T>
+void LongRows<T>::multiply(Span<const T> x, const ProductOutput<T>& output) {
   if (rows_.empty()) return;
   const Span<const Index> rows = rows_;
   const Span<const Index> columns = pattern_->columns;
@@ -65,7 +70,7 @@ void LongRows<T>::multiply_add(Span<const T> x, Span<T> y) {
         }
         return sum;
       },
-      [=] KRYLANE_DEVICE(Index i, T sum) { y[rows[i]] += sum; });
+      [=] KRYLANE_DEVICE(Index i, T sum) { return output.store(rows[i], sum); }, output.parts);
 }
 
 template class LongRows<double>;

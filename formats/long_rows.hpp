@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/csr.hpp"
+#include "formats/product.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 
@@ -12,8 +12,9 @@ class LongRows {
 
   Index count() const { return static_cast<Index>(rows_.size()); }
 
-  // y = y + Ax in these rows.
-  void multiply_add(Span<const T> x, Span<T> y);
+  // Touches these rows of the output alone.
+  void multiply(Span<const T> x, const ProductOutput<T>& output);
+  Index dot_parts() const;
 
  private:
   Context& context_;

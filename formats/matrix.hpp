@@ -17,9 +17,10 @@ class Matrix final : public Operator<T> {
  public:
   Matrix(Context& context, const Csr<T>& matrix, const ProductPlan& plan, Adjoint adjoint);
 
-  void apply(Span<const T> x, Span<T> y) override { forward_.multiply(x, y, Update::assign); }
+  void apply(Span<const T> x, Span<T> y) override { forward_.multiply(x, {y}); }
   void apply_adjoint(Span<const T> x, Span<T> y) override;
-  void apply_add(Span<const T> x, Span<T> y) { forward_.multiply(x, y, Update::add); }
+  void apply_add(Span<const T> x, Span<T> y) { forward_.multiply(x, {y, Update::add}); }
+  Span<const T> apply_and_dot(Span<const T> x, Span<T> y, Span<const T> with) override;
   Work work() const override { return work_; }
 
   const ProductReport& report() const { return report_; }
@@ -27,7 +28,7 @@ class Matrix final : public Operator<T> {
  private:
   struct Direction {
     Direction(Context& context, const Csr<T>& matrix, const ProductPlan& plan);
-    void multiply(Span<const T> x, Span<T> y, Update update);
+    void multiply(Span<const T> x, ProductOutput<T> output);
 
     std::unique_ptr<Product<T>> ordinary_rows;
     LongRows<T> long_rows;
@@ -35,6 +36,7 @@ class Matrix final : public Operator<T> {
 
   Direction forward_;
   std::optional<Direction> adjoint_;
+  Buffer<T> dot_parts_;
   ProductReport report_;
   Work work_;
 };

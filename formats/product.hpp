@@ -1,11 +1,28 @@
 #pragma once
 
+#include "core/scalar.hpp"
 #include "formats/csr.hpp"
 #include "formats/product_plan.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 
 enum class Update : bool { assign, add };
+
+// Where a product puts the sum of a row.
+template <class T>
+struct ProductOutput {
+  Span<T> y;
+  Update update = Update::assign;
+  Span<const T> with{};  // if not empty, `parts` are to add up to with^H Ax
+  Span<T> parts{};
+
+  // Returns the row's term of with^H Ax.
+  KRYLANE_ANYWHERE T store(Index row, T sum) const {
+    const T term = with.empty() ? T{} : conjugate(with[row]) * sum;
+    y[row] = update == Update::add ? y[row] + sum : sum;
+    return term;
+  }
+};
 
 // y = Ax or y = y + Ax in one storage format. Rows longer than the plan allows count as empty.
 template <class T>
@@ -16,7 +33,8 @@ class Product {
   Product& operator=(const Product&) = delete;
   virtual ~Product() = default;
 
-  virtual void multiply(Span<const T> x, Span<T> y, Update update) = 0;
+  virtual void multiply(Span<const T> x, const ProductOutput<T>& output) = 0;
+  virtual Index dot_parts() const = 0;
   virtual Count padding_entries() const = 0;
 };
 
@@ -25,8 +43,5 @@ std::unique_ptr<Product<T>> make_csr_product(Context& context, const Csr<T>& mat
 
 template <class T>
 std::unique_ptr<Product<T>> make_sell_product(Context& context, const Csr<T>& matrix, const ProductPlan& plan);
-
-// The padding entries that SELL would store in this shape.
-Count sell_padding_entries(Context& context, const Pattern& pattern, const SellShape& shape);
 
 }  // namespace krylane::KRYLANE_BACKEND

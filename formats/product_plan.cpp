@@ -29,7 +29,7 @@ int sell_lanes(const DeviceShape& device, const RowProfile& profile) {
 Options options(StorageSettings& settings) {
   return {
       choice("compute.storage", settings.storage,
-             "How A is stored for products. auto takes sell on a GPU unless it would pad by more than half, else csr."),
+             "How A is stored for products. auto takes sell unless it would pad by more than half, else csr."),
       integer("compute.slice_height", settings.slice_height, {1, 1024},
               "Rows in a SELL slice. auto is the device's lane width."),
       integer("compute.sort_window", settings.sort_window, {1, index_limit},
@@ -49,7 +49,7 @@ ProductPlan plan_product(const DeviceShape& device, const RowProfile& profile, c
                   .sort_window = settings.sort_window.value.value_or(1),
                   .longest_row = longest_ordinary_row(profile)};
   const Storage asked = settings.storage.value;
-  if (asked == Storage::sell || (asked == Storage::automatic && device.is_gpu)) {
+  if (asked != Storage::csr) {
     double padded = padding(shape);
     if (!settings.sort_window.value && padded > padding_worth_sorting) {
       shape.sort_window = slices_per_window * shape.slice_height;

@@ -30,10 +30,23 @@ struct ProductPlan {
   int lanes_per_row = 1;
 };
 
+constexpr double padding_ratio(Count entries, Count padding_entries) {
+  return entries == 0 ? 1 : 1 + static_cast<double>(padding_entries) / static_cast<double>(entries);
+}
+
 struct ProductReport {
   ProductPlan plan;
   Index long_rows = 0;
-  double padding = 1;  // stored entries over the matrix's entries
+  Count entries = 0;
+  Count padding_entries = 0;
+
+  // Stored entries over the matrix's entries.
+  double padding() const { return padding_ratio(entries, padding_entries); }
+
+  // Of two parts of one matrix.
+  ProductReport operator+(const ProductReport& other) const {
+    return {plan, long_rows + other.long_rows, entries + other.entries, padding_entries + other.padding_entries};
+  }
 
   // Such as "sell_short_rows" or "csr_wide_rows+long_rows".
   std::string kernel() const;

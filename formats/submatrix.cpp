@@ -48,4 +48,19 @@ DerivedPattern take_rows(Context& context, const Pattern& pattern, Span<const In
       starts_of(context, static_cast<Index>(rows.size()), [=] KRYLANE_DEVICE(Index i) { return a.length(rows[i]); }));
 }
 
+template <class T>
+Csr<T> row_range(Context& context, const Csr<T>& matrix, Index first, Index end) {
+  const PatternView a = matrix.pattern->view();
+  const Span<const T> values = *matrix.values;
+  const Index offset = matrix.pattern->starts.read(first);
+  const Index entries = matrix.pattern->starts.read(end) - offset;
+  return {make_pattern(context, matrix.pattern->column_count,
+                       tabulate<Index>(context, end - first + 1, [=] KRYLANE_DEVICE(Index i) { return a.starts[first + i] - offset; }),
+                       tabulate<Index>(context, entries, [=] KRYLANE_DEVICE(Index k) { return a.columns[offset + k]; })),
+          tabulate<T>(context, entries, [=] KRYLANE_DEVICE(Index k) { return values[offset + k]; })};
+}
+
+template Csr<double> row_range(Context&, const Csr<double>&, Index, Index);
+template Csr<Complex> row_range(Context&, const Csr<Complex>&, Index, Index);
+
 }  // namespace krylane::KRYLANE_BACKEND

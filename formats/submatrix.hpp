@@ -1,4 +1,4 @@
-// Parts of a pattern.
+// Parts of a matrix.
 #pragma once
 
 #include "formats/csr.hpp"
@@ -15,5 +15,9 @@ Buffer<Index> rows_longer_than(Context& context, const Pattern& pattern, Index t
 
 // The given rows, in the given order.
 DerivedPattern take_rows(Context& context, const Pattern& pattern, Span<const Index> rows);
+
+// The rows from `first` and below `end`.
+template <class T>
+Csr<T> row_range(Context& context, const Csr<T>& matrix, Index first, Index end);
 
 }  // namespace krylane::KRYLANE_BACKEND

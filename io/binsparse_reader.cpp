@@ -6,6 +6,7 @@
 
 #include "io/binsparse.hpp"
 #include "io/entries.hpp"
+#include "io/search.hpp"
 
 namespace krylane::binsparse {
 namespace {
@@ -161,10 +162,10 @@ class Group {
 
   std::vector<Index> indices(const std::string& name, Count count, Index extent) const {
     std::vector<Index> found = file_.read_indices(child(path_, name), count);
-    const auto bad = std::ranges::find_if(found, [&](Index i) { return i < 0 || i >= extent; });
-    if (bad != found.end()) {
+    const Count bad = first_bad(count, [&](Count k) { return found[k] < 0 || found[k] >= extent; });
+    if (bad < count) {
       file_.fail(child(path_, name), fmt::format("the index at position {} is {}, outside 0 to {} (both count from 0)",
-                                                 bad - found.begin(), *bad, extent - 1));
+                                                 bad, found[bad], extent - 1));
     }
     return found;
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/numbers.hpp"
+#include "io/search.hpp"
 
 namespace krylane {
 namespace {
@@ -56,8 +57,8 @@ void add_mirror_images(const std::string& where, Triplets<T>& entries, Mirror mi
 }
 
 template <class T>
-auto first_not_finite(const std::vector<T>& values) {
-  return std::ranges::find_if(values, [](T value) { return !is_finite(value); }) - values.begin();
+Count first_not_finite(const std::vector<T>& values) {
+  return first_bad(std::ssize(values), [&](Count i) { return !is_finite(values[i]); });
 }
 
 }  // namespace
@@ -80,13 +81,11 @@ HostCsr<T> matrix_from_entries(const std::string& where, Index rows, Index colum
 template <class T>
 HostCsr<T> matrix_from_rows(const std::string& where, HostCsr<T> matrix, Notes& notes) {
   const Index entries_given = matrix.entries();
-  const auto is_tidy = [&](Index i) {
+  const auto is_untidy = [&](Count i) {
     const auto end = matrix.columns.begin() + matrix.starts[i + 1];
-    return std::adjacent_find(matrix.columns.begin() + matrix.starts[i], end, std::greater_equal()) == end;
+    return std::adjacent_find(matrix.columns.begin() + matrix.starts[i], end, std::greater_equal()) != end;
   };
-  Index row = 0;
-  while (row < matrix.rows && is_tidy(row)) ++row;
-  if (row < matrix.rows) {
+  if (first_bad(matrix.rows, is_untidy) < matrix.rows) {
     notes.push_back(fmt::format("{}: the entries of some rows were out of order, and have been sorted", where));
     sort_and_sum_rows(matrix);
   }

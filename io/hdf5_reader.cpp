@@ -5,6 +5,7 @@
 #include <array>
 #include <memory>
 
+#include "core/host_memory.hpp"
 #include "io/hdf5_handle.hpp"
 #include "io/text_file.hpp"
 
@@ -119,7 +120,7 @@ std::vector<T> Reader::read(const std::string& path, Count count, hid_t memory_t
   const Handle dataset = open_object(id_, path);
   const hssize_t stored = H5Sget_simple_extent_npoints(Handle(H5Dget_space(dataset)));
   if (stored != count) fail(path, fmt::format("holds {} values, but should hold {}", stored, count));
-  std::vector<T> values(count);
+  std::vector<T> values = large_vector<T>(count);
   if (count > 0 && H5Dread(dataset, memory_type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()) < 0) {
     fail(path, "this dataset is corrupt, or needs a compression filter that is not installed");
   }

@@ -117,7 +117,7 @@ AnyVector read_vector(Location& location, Index length, const std::vector<std::s
 
 std::optional<Location> find_beside(const Location& matrix, const std::string& name) {
   if (matrix.path.empty()) return std::nullopt;
-  const Location beside{matrix.file, hdf5::child(matrix.path == "/" ? "/" : parent_of(matrix.path), name)};
+  Location beside{matrix.file, hdf5::child(matrix.path == "/" ? "/" : parent_of(matrix.path), name)};
   if (!hdf5::Reader(matrix.file).exists(beside.path)) return std::nullopt;
   return beside;
 }

@@ -6,34 +6,21 @@
 namespace krylane::KRYLANE_BACKEND {
 namespace {
 
+// It is the identity until it is factored.
 template <class T>
-class Identity final : public Preconditioner<T> {
+class Diagonal final : public Preconditioner<T> {
  public:
-  Identity(Context& context, Index rows) : context_(context), rows_(rows) {}
-
-  std::optional<PivotFailure> factor(const Csr<T>& /*matrix*/, double /*shift*/) override { return std::nullopt; }
-  void apply(Span<const T> x, Span<T> y) override { copy(context_, x, y); }
-  void apply_adjoint(Span<const T> x, Span<T> y) override { copy(context_, x, y); }
-  Work work() const override { return {2.0 * rows_ * sizeof(T), 0}; }
-  PreconditionerReport describe() const override { return {}; }
-
- private:
-  Context& context_;
-  Index rows_;
-};
-
-template <class T>
-class Jacobi final : public Preconditioner<T> {
- public:
-  Jacobi(Context& context, Index rows) : context_(context), rows_(rows), inverse_(context, rows) {}
+  Diagonal(Context& context, Index rows, bool is_jacobi)
+      : context_(context), rows_(rows), is_jacobi_(is_jacobi), inverse_(context, rows) {
+    fill<T>(context, inverse_, T{1});
+  }
 
   std::optional<PivotFailure> factor(const Csr<T>& matrix, double shift) override {
+    if (!is_jacobi_) return std::nullopt;
     Buffer<T> pivots = diagonal_of(context_, matrix);
-    const Span<T> diagonal = pivots;
-    const Span<T> inverse = inverse_;
-    shift_diagonal(context_, matrix, shift, diagonal);
-    for_each(context_, rows_, [=] KRYLANE_DEVICE(Index i) { inverse[i] = T{1} / diagonal[i]; });
-    return first_failed_pivot<T>(context_, diagonal, PivotRule::nonzero, {});
+    shift_diagonal<T>(context_, matrix, shift, pivots);
+    invert<T>(context_, pivots, inverse_);
+    return first_failed_pivot<T>(context_, pivots, PivotRule::nonzero, {});
   }
 
   void apply(Span<const T> x, Span<T> y) override {
@@ -46,18 +33,20 @@ class Jacobi final : public Preconditioner<T> {
     for_each(context_, rows_, [=] KRYLANE_DEVICE(Index i) { y[i] = conjugate(inverse[i]) * x[i]; });
   }
 
+  Span<const T> diagonal() const override { return inverse_; }
   Work work() const override { return {3.0 * rows_ * sizeof(T), rows_ * flops_per_multiply_add<T> / 2}; }
 
   PreconditionerReport describe() const override {
     PreconditionerReport report;
-    report.entries = rows_;
-    report.levels = 1;
+    report.entries = is_jacobi_ ? rows_ : 0;
+    report.levels = is_jacobi_ ? 1 : 0;
     return report;
   }
 
  private:
   Context& context_;
   Index rows_;
+  bool is_jacobi_;
   Buffer<T> inverse_;
 };
 
@@ -65,12 +54,12 @@ class Jacobi final : public Preconditioner<T> {
 
 template <class T>
 std::unique_ptr<Preconditioner<T>> make_identity(Context& context, Index rows) {
-  return std::make_unique<Identity<T>>(context, rows);
+  return std::make_unique<Diagonal<T>>(context, rows, false);
 }
 
 template <class T>
 std::unique_ptr<Preconditioner<T>> make_jacobi(Context& context, Index rows) {
-  return std::make_unique<Jacobi<T>>(context, rows);
+  return std::make_unique<Diagonal<T>>(context, rows, true);
 }
 
 template std::unique_ptr<Preconditioner<double>> make_identity(Context&, Index);

@@ -7,6 +7,7 @@
 #include "precond/elimination.hpp"
 
 #include "core/parallel.hpp"
+#include "core/tune.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 namespace {
@@ -68,7 +69,9 @@ struct Level {
   LevelStart first;
   LevelStart count;
 
-  KRYLANE_DEVICE T correction(Index item, Team team) const {
+  KRYLANE_ANYWHERE Index items() const { return count.pivot + count.lower + count.upper; }
+
+  KRYLANE_DEVICE T part(Index item, Team team) const {
     if (item < count.pivot) return dot(lower.row(first.pivot + item), upper.row(first.pivot + item), team);
     item -= count.pivot;
     if (item < count.lower) {
@@ -78,7 +81,7 @@ struct Level {
     return dot(lower.row(upper.column_of(item)), upper.left_of(item), team);
   }
 
-  KRYLANE_DEVICE void subtract(Index item, T correction) const {
+  KRYLANE_DEVICE void finish(Index item, T correction) const {
     if (item < count.pivot) {
       const T pivot = pivots[first.pivot + item] - correction;
       pivots[first.pivot + item] = is_hermitian ? T{real_part(pivot)} : pivot;
@@ -109,7 +112,22 @@ struct Level {
   }
 };
 
-std::vector<LevelStart> find_level_starts(Context& context, const FactorPattern& pattern) {
+template <class T>
+struct Levels {
+  Level<T> any;
+  Span<const LevelStart> starts;
+
+  KRYLANE_ANYWHERE Level<T> operator()(Index number) const {
+    const LevelStart first = starts[number];
+    const LevelStart end = starts[number + 1];
+    Level<T> level = any;
+    level.first = first;
+    level.count = {end.pivot - first.pivot, end.lower - first.lower, end.upper - first.upper};
+    return level;
+  }
+};
+
+Buffer<LevelStart> find_level_starts(Context& context, const FactorPattern& pattern) {
   const Buffer<Index> uploaded(context, pattern.level_starts);
   const Span<const Index> rows = uploaded;
   const Span<const Index> lower = pattern.lower.by_column.pattern->starts;
@@ -118,7 +136,7 @@ std::vector<LevelStart> find_level_starts(Context& context, const FactorPattern&
   const auto start = [=] KRYLANE_DEVICE(Index level) {
     return LevelStart{rows[level], lower[rows[level]], has_upper ? upper[rows[level]] : 0};
   };
-  return tabulate<LevelStart>(context, pattern.levels() + 1, start).to_host();
+  return tabulate<LevelStart>(context, pattern.levels() + 1, start);
 }
 
 // Extra lanes cut a level's latency but add to its work, so a level that fills the device gets none.
@@ -135,17 +153,26 @@ void eliminate(Context& context, const FactorPattern& pattern, FactorValues<T>& 
   const bool is_hermitian = !pattern.transposed_upper;
   const auto lower = view<T>(pattern.lower, values.lower);
   const auto upper = is_hermitian ? lower : view<T>(pattern.upper(), values.transposed_upper);
-  const std::vector<LevelStart> starts = find_level_starts(context, pattern);
-  for (Index number = 0; number < pattern.levels(); ++number) {
-    const LevelStart first = starts[number];
-    const LevelStart end = starts[number + 1];
-    const LevelStart count{end.pivot - first.pivot, end.lower - first.lower, end.upper - first.upper};
-    const Level<T> level{lower, upper, values.pivots, is_hermitian, first, count};
-    const Index items = narrow(Count{count.pivot} + count.lower + count.upper, "factor entries");
+  narrow(pattern.entries(), "factor entries");
+  const Buffer<LevelStart> on_device = find_level_starts(context, pattern);
+  const std::vector<LevelStart> on_host = on_device.to_host();
+  const Levels<T> levels{{lower, upper, values.pivots, is_hermitian, {}, {}}, {on_host.data(), std::ssize(on_host)}};
+  const int thin_lanes = lanes_for(context.shape(), pattern, 1);
+  const Index most_in_thin_level = tune("ET", 1024) / thin_lanes;
+  // The first level has nothing before it to subtract.
+  for (Index number = 1; number < pattern.levels();) {
+    const Index first = number;
+    while (number < pattern.levels() && levels(number).items() <= most_in_thin_level) ++number;
+    if (number > first) {
+      const Span<const LevelStart> starts = Span<const LevelStart>(on_device).subspan(first, number - first + 1);
+      reduce_groups_in_turn<T>(context, number - first, thin_lanes, Levels<T>{levels.any, starts});
+      continue;
+    }
+    const Level<T> level = levels(number++);
     reduce_groups<T>(
-        context, items, lanes_for(context.shape(), pattern, items),
-        [=] KRYLANE_DEVICE(Index item, Team team) { return level.correction(item, team); },
-        [=] KRYLANE_DEVICE(Index item, T correction) { level.subtract(item, correction); });
+        context, level.items(), lanes_for(context.shape(), pattern, level.items()),
+        [=] KRYLANE_DEVICE(Index item, Team team) { return level.part(item, team); },
+        [=] KRYLANE_DEVICE(Index item, T correction) { level.finish(item, correction); });
   }
   divide_by_pivots<T>(context, pattern.lower, values.pivots, values.lower);
   if (!is_hermitian) divide_by_pivots<T>(context, pattern.upper(), values.pivots, values.transposed_upper);

@@ -2,7 +2,9 @@
 
 #include "core/parallel.hpp"
 #include "formats/permutation.hpp"
-#include "precond/levels.hpp"
+#include "formats/product_plan.hpp"
+#include "precond/ordering.hpp"
+#include "precond/pivots.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 namespace {
@@ -21,91 +23,137 @@ void map_out_of_factors(Context& context, Span<const Index> map, Span<const T> i
   });
 }
 
+template <class T>
+void scale(Context& context, Span<const T> x, Span<const T> factors, bool conjugated, Span<T> y) {
+  for_each(context, static_cast<Index>(x.size()),
+           [=] KRYLANE_DEVICE(Index i) { y[i] = x[i] * (conjugated ? conjugate(factors[i]) : factors[i]); });
+}
+
 }  // namespace
 
 template <class T>
-Factors<T>::Factors(Context& context, std::shared_ptr<const FactorPattern> pattern, Schedule schedule, Adjoint adjoint,
+Factors<T>::Factors(Context& context, const FactorPattern& pattern, const FactorForm& form, Adjoint adjoint,
                     FactorMaps maps)
     : context_(context),
-      pattern_(std::move(pattern)),
+      form_(form),
       maps_(std::move(maps)),
-      plain_(lay_out(pattern_->lower, pattern_->upper(), schedule)),
-      inverse_pivots_(context, pattern_->rows()),
-      between_sweeps_(context, pattern_->rows()),
+      skipped_rows_(form.skips_first_level ? pattern.level_starts[1] : 0),
+      is_hermitian_(!pattern.transposed_upper),
+      inverse_pivots_(context, pattern.rows() - skipped_rows_),
       mapped_(context, maps_.rows.size()) {
-  if (adjoint == Adjoint::needed && pattern_->transposed_upper) {
-    adjoint_.emplace(lay_out(pattern_->upper(), pattern_->lower, schedule));
-  }
-  plain_.forward.mark_pending(between_sweeps_);
+  if (pattern.levels() == (form.skips_first_level ? 2 : 1)) return;
+  plain_.emplace(lay_out(pattern, pattern.lower, pattern.upper()));
+  if (adjoint == Adjoint::needed && !is_hermitian_) adjoint_.emplace(lay_out(pattern, pattern.upper(), pattern.lower));
+  between_sweeps_ = Buffer<T>(context, inverse_pivots_.size());
+  if (form.sweeps > 1) relaxed_ = Buffer<T>(context, inverse_pivots_.size());
+  plain_->forward.mark_pending(between_sweeps_);
 }
 
 template <class T>
-auto Factors<T>::lay_out(const Triangle& forward, const Triangle& backward, Schedule schedule) -> Sweeps {
-  const auto one = [&](const SharedPattern& triangle, Sweep sweep) {
-    const auto plan = plan_substitution(context_.shape(), triangle->profile, pattern_->levels(), schedule);
-    return Substitution<T>(context_, triangle, pattern_->level_starts, sweep, plan);
+auto Factors<T>::lay_out(const FactorPattern& pattern, const Triangle& forward, const Triangle& backward) const
+    -> Sweeps {
+  // The rows of a Jacobi sweep do not wait for each other, and so are all one level.
+  std::vector<Index> level_starts{0};
+  for (const Index start : pattern.level_starts) {
+    if (start > skipped_rows_ && (form_.sweeps == 0 || start == pattern.rows())) level_starts.push_back(start - skipped_rows_);
+  }
+  const auto one = [&](const Pattern& triangle, Sweep sweep) {
+    SliceLayout layout = cut_slices(context_, {triangle.view(), skipped_rows_}, level_starts, sweep);
+    std::vector<Stretch> stretches;
+    if (form_.schedule == Schedule::single_launch && form_.sweeps == 0) {
+      stretches = plan_stretches(context_.shape(), layout.level_starts);
+    }
+    return Substitution<T>(context_, std::move(layout), std::move(stretches));
   };
-  return {one(forward.by_row, Sweep::forward), one(backward.by_column.pattern, Sweep::backward)};
+  return {one(*forward.by_row, Sweep::forward), one(*backward.by_column.pattern, Sweep::backward)};
 }
 
 template <class T>
-void Factors<T>::refresh(const FactorValues<T>& values) {
-  const bool is_hermitian = !pattern_->transposed_upper;
-  const Span<const T> upper = is_hermitian ? values.lower : values.transposed_upper;
-  plain_.forward.refresh({values.lower, {}, false});
-  plain_.backward.refresh({upper, pattern_->upper().by_column.source, is_hermitian});
-  if (adjoint_) {
-    adjoint_->forward.refresh({upper, {}, true});
-    adjoint_->backward.refresh({values.lower, pattern_->lower.by_column.source, true});
+void Factors<T>::refresh(const FactorPattern& pattern, const FactorValues<T>& values, Precision precision) {
+  precision_ = precision;
+  const auto by_row = [&](Substitution<T>& target, const Triangle& triangle, Span<const T> from, bool conjugated) {
+    target.refresh({triangle.by_row->view(), skipped_rows_}, {from, {}, conjugated}, precision);
+  };
+  const auto by_column = [&](Substitution<T>& target, const Triangle& triangle, Span<const T> from, bool conjugated) {
+    const DerivedPattern& transposed = triangle.by_column;
+    target.refresh({transposed.pattern->view(), skipped_rows_}, {from, transposed.source, conjugated}, precision);
+  };
+  const Span<const T> upper = is_hermitian_ ? values.lower : values.transposed_upper;
+  if (plain_) {
+    by_row(plain_->forward, pattern.lower, values.lower, false);
+    by_column(plain_->backward, pattern.upper(), upper, is_hermitian_);
   }
-  const Span<const T> pivots = values.pivots;
-  const Span<T> inverse = inverse_pivots_;
-  for_each(context_, pattern_->rows(), [=] KRYLANE_DEVICE(Index i) { inverse[i] = T{1} / pivots[i]; });
+  if (adjoint_) {
+    by_row(adjoint_->forward, pattern.upper(), upper, true);
+    by_column(adjoint_->backward, pattern.lower, values.lower, true);
+  }
+  invert<T>(context_, Span<const T>(values.pivots).subspan(skipped_rows_, inverse_pivots_.size()), inverse_pivots_);
 }
 
 template <class T>
 void Factors<T>::apply_adjoint(Span<const T> x, Span<T> y) {
-  if (!adjoint_ && pattern_->transposed_upper) throw std::logic_error("these factors were built without their adjoint");
-  solve(adjoint_ ? *adjoint_ : plain_, true, maps_.columns, maps_.rows, x, y);
+  if (plain_ && !adjoint_ && !is_hermitian_) throw std::logic_error("these factors were built without their adjoint");
+  solve(is_hermitian_ ? plain_ : adjoint_, true, x, y);
 }
 
 template <class T>
-void Factors<T>::solve(Sweeps& sweeps, bool is_adjoint, Span<const Index> map_in, Span<const Index> map_out,
-                       Span<const T> x, Span<T> y) {
-  const bool is_mapped = !map_in.empty();
-  if (is_mapped) map_into_factors<T>(context_, map_in, x, mapped_);
+void Factors<T>::solve(std::optional<Sweeps>& sweeps, bool is_adjoint, Span<const T> x, Span<T> y) {
+  const bool is_mapped = !mapped_.empty();
+  if (is_mapped) map_into_factors<T>(context_, is_adjoint ? maps_.columns : maps_.rows, x, mapped_);
   const Span<const T> in = is_mapped ? std::as_const(mapped_) : x;
   const Span<T> out = is_mapped ? static_cast<Span<T>>(mapped_) : y;
-  sweeps.forward.solve({in, {}, false, between_sweeps_, out});
-  sweeps.backward.solve({between_sweeps_, inverse_pivots_, is_adjoint, out, between_sweeps_});
-  if (is_mapped) map_out_of_factors<T>(context_, map_out, mapped_, y);
+  if (!sweeps) {
+    scale<T>(context_, in, inverse_pivots_, is_adjoint, out);
+  } else if (form_.sweeps == 0) {
+    sweeps->forward.solve({in, {}, false, between_sweeps_, out});
+    sweeps->backward.solve({between_sweeps_, inverse_pivots_, is_adjoint, out, between_sweeps_});
+  } else {
+    relax(sweeps->forward, in, between_sweeps_);
+    scale<T>(context_, between_sweeps_, inverse_pivots_, is_adjoint, between_sweeps_);
+    relax(sweeps->backward, between_sweeps_, out);
+  }
+  if (is_mapped) map_out_of_factors<T>(context_, is_adjoint ? maps_.rows : maps_.columns, mapped_, y);
+}
+
+// x = (I - T + T^2 ...) b. The same polynomial in both triangles keeps Hermitian factors Hermitian.
+template <class T>
+void Factors<T>::relax(Substitution<T>& triangle, Span<const T> b, Span<T> x) {
+  Span<const T> known = b;
+  for (int left = form_.sweeps; left > 0; --left) {
+    const Span<T> next = left % 2 == 1 ? x : static_cast<Span<T>>(relaxed_);
+    triangle.solve({b, {}, false, next, {}, known});
+    known = next;
+  }
 }
 
 template <class T>
 Count Factors<T>::triangle_entries() const {
-  return Count{pattern_->lower.by_row->entries()} + pattern_->upper().by_row->entries();
+  return plain_ ? Count{plain_->forward.layout().entries} + plain_->backward.layout().entries : 0;
 }
 
-// Each sweep reads one vector and writes one, and the second also reads the pivots.
+// A triangle reads one vector and writes one. The pivots are one more.
 template <class T>
 Work Factors<T>::work() const {
-  const auto entries = static_cast<double>(triangle_entries());
-  const double rows = pattern_->rows();
-  return {entries * (sizeof(T) + sizeof(Index)) + 5 * rows * sizeof(T),
+  const double passes = std::max(form_.sweeps, 1);
+  const double entries = passes * static_cast<double>(triangle_entries());
+  const auto rows = static_cast<double>(inverse_pivots_.size());
+  const double value_bytes = precision_ == Precision::single ? sizeof(Single<T>) : sizeof(T);
+  return {entries * (value_bytes + sizeof(Index)) + (plain_ ? 4 * passes + 1 : 3) * rows * sizeof(T),
           (entries + rows / 2) * flops_per_multiply_add<T>};
 }
 
 template <class T>
 double Factors<T>::padding() const {
-  const double stored = static_cast<double>(plain_.forward.stored_entries()) + plain_.backward.stored_entries();
-  return triangle_entries() == 0 ? 1 : stored / static_cast<double>(triangle_entries());
+  if (!plain_) return 1;
+  const Count stored = Count{plain_->forward.layout().stored} + plain_->backward.layout().stored;
+  return padding_ratio(triangle_entries(), stored - triangle_entries());
 }
 
 template <class T>
 std::unique_ptr<Factors<T>> upload_factors(Context& context, const HostCsr<T>& lu, const std::vector<Index>& row_map,
-                                           const std::vector<Index>& column_map, Schedule schedule, Adjoint adjoint) {
+                                           const std::vector<Index>& column_map, const FactorForm& form, Adjoint adjoint) {
   Csr<T> matrix(context, lu);
-  LevelOrder order = order_by_level(context, *matrix.pattern, false);
+  LevelOrder order = Orderings(context, *matrix.pattern, false).take(Ordering::natural);
   matrix = renumber(context, matrix, order.old_of_new);
   const auto in_level_order = [&](const std::vector<Index>& map) {
     if (!map.empty()) return gather<Index>(context, Buffer<Index>(context, map), order.old_of_new);
@@ -113,21 +161,20 @@ std::unique_ptr<Factors<T>> upload_factors(Context& context, const HostCsr<T>& l
     copy<Index>(context, order.old_of_new, identity);
     return identity;
   };
-  const auto pattern = std::make_shared<const FactorPattern>(
-      split_pattern(context, *matrix.pattern, std::move(order.starts), FactorKind::general));
-  auto factors = std::make_unique<Factors<T>>(context, pattern, schedule, adjoint,
+  const FactorPattern pattern = split_pattern(context, *matrix.pattern, std::move(order.starts), FactorKind::general);
+  auto factors = std::make_unique<Factors<T>>(context, pattern, form, adjoint,
                                               FactorMaps{in_level_order(row_map), in_level_order(column_map)});
-  FactorValues<T> values = split_values(context, *pattern, matrix);
-  divide_by_pivots<T>(context, pattern->upper(), values.pivots, values.transposed_upper);
-  factors->refresh(values);
+  FactorValues<T> values = split_values(context, pattern, matrix);
+  divide_by_pivots<T>(context, pattern.upper(), values.pivots, values.transposed_upper);
+  factors->refresh(pattern, values, Precision::full);
   return factors;
 }
 
 template class Factors<double>;
 template class Factors<Complex>;
 template std::unique_ptr<Factors<double>> upload_factors(Context&, const HostCsr<double>&, const std::vector<Index>&,
-                                                         const std::vector<Index>&, Schedule, Adjoint);
+                                                         const std::vector<Index>&, const FactorForm&, Adjoint);
 template std::unique_ptr<Factors<Complex>> upload_factors(Context&, const HostCsr<Complex>&, const std::vector<Index>&,
-                                                          const std::vector<Index>&, Schedule, Adjoint);
+                                                          const std::vector<Index>&, const FactorForm&, Adjoint);
 
 }  // namespace krylane::KRYLANE_BACKEND

@@ -17,17 +17,15 @@ struct FactorMaps {
 template <class T>
 class Factors final : public Operator<T> {
  public:
-  Factors(Context& context, std::shared_ptr<const FactorPattern> pattern, Schedule schedule, Adjoint adjoint,
-          FactorMaps maps = {});
+  Factors(Context& context, const FactorPattern& pattern, const FactorForm& form, Adjoint adjoint, FactorMaps maps = {});
 
-  // Updates every copy of the values, the transposed ones too.
-  void refresh(const FactorValues<T>& values);
+  // Updates every copy of the values, the transposed ones too. `pattern` is the one that was analysed.
+  void refresh(const FactorPattern& pattern, const FactorValues<T>& values, Precision precision);
 
-  void apply(Span<const T> x, Span<T> y) override { solve(plain_, false, maps_.rows, maps_.columns, x, y); }
+  void apply(Span<const T> x, Span<T> y) override { solve(plain_, false, x, y); }
   void apply_adjoint(Span<const T> x, Span<T> y) override;
+  Span<const T> diagonal() const override { return plain_ || !maps_.rows.empty() ? Span<const T>{} : inverse_pivots_; }
   Work work() const override;
-
-  const FactorPattern& pattern() const { return *pattern_; }
 
   // Entries as laid out for `apply`, over the entries of L and U.
   double padding() const;
@@ -38,18 +36,22 @@ class Factors final : public Operator<T> {
     Substitution<T> backward;
   };
 
-  Sweeps lay_out(const Triangle& forward, const Triangle& backward, Schedule schedule);
-  void solve(Sweeps& sweeps, bool is_adjoint, Span<const Index> map_in, Span<const Index> map_out, Span<const T> x,
-             Span<T> y);
+  Sweeps lay_out(const FactorPattern& pattern, const Triangle& forward, const Triangle& backward) const;
+  void solve(std::optional<Sweeps>& sweeps, bool is_adjoint, Span<const T> x, Span<T> y);
+  void relax(Substitution<T>& triangle, Span<const T> b, Span<T> x);
   Count triangle_entries() const;
 
   Context& context_;
-  std::shared_ptr<const FactorPattern> pattern_;
+  FactorForm form_;
   FactorMaps maps_;
-  Sweeps plain_;
+  Index skipped_rows_;
+  bool is_hermitian_;
+  Precision precision_ = Precision::full;
+  std::optional<Sweeps> plain_;    // none if there is one level, and so no triangle
   std::optional<Sweeps> adjoint_;  // Hermitian factors are their own
   Buffer<T> inverse_pivots_;
   Buffer<T> between_sweeps_;
+  Buffer<T> relaxed_;
   Buffer<T> mapped_;
 };
 
@@ -57,6 +59,7 @@ class Factors final : public Operator<T> {
 // Empty maps stand for the identity.
 template <class T>
 std::unique_ptr<Factors<T>> upload_factors(Context& context, const HostCsr<T>& lu, const std::vector<Index>& row_map,
-                                           const std::vector<Index>& column_map, Schedule schedule, Adjoint adjoint);
+                                           const std::vector<Index>& column_map, const FactorForm& form,
+                                           Adjoint adjoint);
 
 }  // namespace krylane::KRYLANE_BACKEND

@@ -3,6 +3,7 @@
 #include "precond/factors.hpp"
 #include "precond/pivots.hpp"
 #include "precond/preconditioner.hpp"
+#include "precond/single_fit.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 namespace {
@@ -10,54 +11,66 @@ namespace {
 template <class T>
 class Incomplete final : public Preconditioner<T> {
  public:
-  Incomplete(Context& context, const Pattern& pattern, const LevelOrder& order, FactorKind kind, Schedule schedule,
-             Adjoint adjoint)
+  Incomplete(Context& context, const Pattern& pattern, const LevelOrder& order, FactorKind kind, const FactorForm& form,
+             Precision precision, Adjoint adjoint)
       : context_(context),
         user_rows_(order.old_of_new),
         rule_(kind == FactorKind::hermitian ? PivotRule::positive : PivotRule::nonzero),
-        factors_(context, std::make_shared<const FactorPattern>(split_pattern(context, pattern, order.starts, kind)),
-                 schedule, adjoint) {}
+        wanted_precision_(precision),
+        pattern_(std::make_unique<FactorPattern>(split_pattern(context, pattern, order.starts, kind))),
+        factors_(context, *pattern_, form, adjoint) {
+    report_.entries = pattern_->entries();
+    report_.levels = pattern_->levels();
+    report_.padding = factors_.padding();
+    if (precision == Precision::single) report_.precision = precision;
+  }
 
   std::optional<PivotFailure> factor(const Csr<T>& matrix, double shift) override {
-    FactorValues<T> values = split_values(context_, factors_.pattern(), matrix);
+    if (!pattern_) throw std::logic_error("these factors have forgotten their analysis");
+    FactorValues<T> values = split_values(context_, *pattern_, matrix);
     shift_diagonal<T>(context_, matrix, shift, values.pivots);
-    eliminate(context_, factors_.pattern(), values);
-    const auto failure = first_failed_pivot<T>(context_, values.pivots, rule_, user_rows_);
-    if (!failure) factors_.refresh(values);
-    return failure;
+    eliminate(context_, *pattern_, values);
+    if (auto failure = first_failed_pivot<T>(context_, values.pivots, rule_, user_rows_)) return failure;
+    if (wanted_precision_ != Precision::full) {
+      const SingleFit fit = fit_to_single(context_, *pattern_, values, user_rows_);
+      if (wanted_precision_ == Precision::single && fit.overflow) return fit.overflow;
+      const bool takes_single = wanted_precision_ == Precision::single || !(fit.overflow || fit.has_underflow);
+      report_.precision = takes_single ? Precision::single : Precision::full;
+    }
+    factors_.refresh(*pattern_, values, report_.precision);
+    return std::nullopt;
   }
+
+  void forget_analysis() override { pattern_.reset(); }
 
   void apply(Span<const T> x, Span<T> y) override { factors_.apply(x, y); }
   void apply_adjoint(Span<const T> x, Span<T> y) override { factors_.apply_adjoint(x, y); }
+  Span<const T> diagonal() const override { return factors_.diagonal(); }
   Work work() const override { return factors_.work(); }
-
-  PreconditionerReport describe() const override {
-    PreconditionerReport report;
-    report.entries = factors_.pattern().entries();
-    report.levels = factors_.pattern().levels();
-    report.padding = factors_.padding();
-    return report;
-  }
+  PreconditionerReport describe() const override { return report_; }
 
  private:
   Context& context_;
   Span<const Index> user_rows_;
   PivotRule rule_;
+  Precision wanted_precision_;
+  std::unique_ptr<FactorPattern> pattern_;
   Factors<T> factors_;
+  PreconditionerReport report_;
 };
 
 }  // namespace
 
 template <class T>
 std::unique_ptr<Preconditioner<T>> make_incomplete(Context& context, const Pattern& pattern, const LevelOrder& order,
-                                                   PreconditionerType type, Schedule schedule, Adjoint adjoint) {
+                                                   PreconditionerType type, const FactorForm& form, Precision precision, Adjoint adjoint) {
   const FactorKind kind = type == PreconditionerType::icc ? FactorKind::hermitian : FactorKind::general;
-  return std::make_unique<Incomplete<T>>(context, pattern, order, kind, schedule, adjoint);
+  return std::make_unique<Incomplete<T>>(context, pattern, order, kind, form, precision, adjoint);
 }
 
 template std::unique_ptr<Preconditioner<double>> make_incomplete(Context&, const Pattern&, const LevelOrder&,
-                                                                 PreconditionerType, Schedule, Adjoint);
+                                                                 PreconditionerType, const FactorForm&, Precision, Adjoint);
 template std::unique_ptr<Preconditioner<Complex>> make_incomplete(Context&, const Pattern&, const LevelOrder&,
-                                                                  PreconditionerType, Schedule, Adjoint);
+                                                                  PreconditionerType, const FactorForm&, Precision, Adjoint);
 
 }  // namespace krylane::KRYLANE_BACKEND

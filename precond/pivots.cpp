@@ -30,6 +30,50 @@ std::optional<PivotFailure> first_failed_pivot(Context& context, Span<const T> p
   return PivotFailure{failed.index, value};
 }
 
+template <class T>
+void invert(Context& context, Span<const T> pivots, Span<T> inverse) {
+  for_each(context, static_cast<Index>(pivots.size()), [=] KRYLANE_DEVICE(Index i) { inverse[i] = T{1} / pivots[i]; });
+}
+
+template <class T>
+bool is_diagonally_dominant(Context& context, const Csr<T>& matrix) {
+  constexpr double slack = 1.01;
+  const PatternView a = matrix.pattern->view();
+  const Span<const T> values = *matrix.values;
+  Buffer<Index> found(context, std::vector{index_limit});
+  Index* const first_weak_row = found.data();
+  reduce_groups<double>(
+      context, matrix.rows(), setup_lanes(context.shape(), matrix.pattern->profile),
+      [=] KRYLANE_DEVICE(Index i, Team team) {
+        double margin = 0;
+        for (Index k = a.starts[i] + team.lane; k < a.starts[i + 1]; k += team.size) {
+          margin += (a.columns[k] == i ? slack : -1) * modulus(values[k]);
+        }
+        return margin;
+      },
+      [=] KRYLANE_DEVICE(Index i, double margin) {
+        if (!(margin > 0)) atomic_min(*first_weak_row, i);
+      });
+  return found.read(0) == index_limit;
+}
+
+template <class T>
+bool have_strong_pivots(Context& context, const Csr<T>& matrix, Span<const Index> rows, Span<const double> row_weights) {
+  constexpr double weakest = 1e-3;
+  const PatternView a = matrix.pattern->view();
+  const Span<const T> values = *matrix.values;
+  return 0 == reduce<Index>(context, static_cast<Index>(rows.size()), [=] KRYLANE_DEVICE(Index i) {
+           const Index k = a.find(rows[i], rows[i]);
+           return k != no_index && modulus(values[k]) * row_weights[rows[i]] >= weakest ? 0 : 1;
+         });
+}
+
+template void invert(Context&, Span<const double>, Span<double>);
+template void invert(Context&, Span<const Complex>, Span<Complex>);
+template bool is_diagonally_dominant(Context&, const Csr<double>&);
+template bool is_diagonally_dominant(Context&, const Csr<Complex>&);
+template bool have_strong_pivots(Context&, const Csr<double>&, Span<const Index>, Span<const double>);
+template bool have_strong_pivots(Context&, const Csr<Complex>&, Span<const Index>, Span<const double>);
 template void shift_diagonal(Context&, const Csr<double>&, double, Span<double>);
 template void shift_diagonal(Context&, const Csr<Complex>&, double, Span<Complex>);
 template std::optional<PivotFailure> first_failed_pivot(Context&, Span<const double>, PivotRule, Span<const Index>);

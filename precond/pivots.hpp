@@ -20,4 +20,15 @@ template <class T>
 std::optional<PivotFailure> first_failed_pivot(Context& context, Span<const T> pivots, PivotRule rule,
                                                Span<const Index> user_rows);
 
+template <class T>
+void invert(Context& context, Span<const T> pivots, Span<T> inverse);
+
+// Whether no row's other entries outweigh its diagonal, give or take the rounding of a printed matrix.
+template <class T>
+bool is_diagonally_dominant(Context& context, const Csr<T>& matrix);
+
+// Whether these rows can be eliminated as they are, with little growth. A row's weight is one over its largest entry.
+template <class T>
+bool have_strong_pivots(Context& context, const Csr<T>& matrix, Span<const Index> rows, Span<const double> row_weights);
+
 }  // namespace krylane::KRYLANE_BACKEND

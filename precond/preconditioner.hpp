@@ -4,7 +4,7 @@
 
 #include "core/operator.hpp"
 #include "formats/csr.hpp"
-#include "precond/levels.hpp"
+#include "precond/ordering.hpp"
 #include "precond/report.hpp"
 #include "precond/settings.hpp"
 
@@ -19,21 +19,28 @@ class Preconditioner : public Operator<T> {
     constexpr double first_shift = 0x1p-10;
     constexpr double last_shift = 0x1p+10;
     constexpr double growth = 4;
-    PreconditionerReport report = describe();
-    report.shift = shift.value_or(0);
-    report.factorisations = 1;
-    report.last_failure = report.first_failure = factor(matrix, report.shift);
-    while (report.last_failure && !shift && report.shift < last_shift) {
-      report.shift = report.shift == 0 ? first_shift : growth * report.shift;
-      report.last_failure = factor(matrix, report.shift);
-      ++report.factorisations;
+    double tried = shift.value_or(0);
+    int factorisations = 1;
+    const std::optional<PivotFailure> first_failure = factor(matrix, tried);
+    std::optional<PivotFailure> last_failure = first_failure;
+    for (; last_failure && !shift && tried < last_shift; ++factorisations) {
+      tried = tried == 0 ? first_shift : growth * tried;
+      last_failure = factor(matrix, tried);
     }
+    PreconditionerReport report = describe();
+    report.shift = tried;
+    report.factorisations = factorisations;
+    report.first_failure = first_failure;
+    report.last_failure = last_failure;
     return report;
   }
 
+  // Frees what only `refresh` needs.
+  virtual void forget_analysis() {}
+
   virtual std::optional<PivotFailure> factor(const Csr<T>& matrix, double shift) = 0;
 
-  // What depends on the pattern alone.
+  // All but the shift and the failures.
   virtual PreconditionerReport describe() const = 0;
 };
 
@@ -44,8 +51,9 @@ template <class T>
 std::unique_ptr<Preconditioner<T>> make_jacobi(Context& context, Index rows);
 
 // ILU(0) or ICC(0). `pattern` is already in `order`, which must outlive the result.
+// A precision of `auto` is single if the values fit.
 template <class T>
 std::unique_ptr<Preconditioner<T>> make_incomplete(Context& context, const Pattern& pattern, const LevelOrder& order,
-                                                   PreconditionerType type, Schedule schedule, Adjoint adjoint);
+                                                   PreconditionerType type, const FactorForm& form, Precision precision, Adjoint adjoint);
 
 }  // namespace krylane::KRYLANE_BACKEND

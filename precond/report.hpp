@@ -4,18 +4,22 @@
 
 #include "core/index.hpp"
 #include "core/scalar.hpp"
+#include "precond/settings.hpp"
 
 namespace krylane {
 
 struct PivotFailure {
   Index row = 0;  // in the user's numbering, from 0
   Complex value;
+  bool is_overflow = false;  // the pivot holds, but dividing by it gave `value`, which single precision cannot hold
 };
 
 struct PreconditionerReport {
   Count entries = 0;
   Index levels = 0;
+  Index eliminated_rows = 0;  // those of the first colour, if the method works without them
   double padding = 1;
+  Precision precision = Precision::full;
   double shift = 0;
   int factorisations = 0;
   std::optional<PivotFailure> first_failure;  // set also when a larger shift then succeeded

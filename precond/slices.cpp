@@ -13,20 +13,22 @@ struct LevelView {
   KRYLANE_ANYWHERE Index level_of(Index row) const { return first_not_below(starts, 0, count(), row + 1) - 1; }
 };
 
-Buffer<Index> find_first_rows(Context& context, const Pattern& triangle, LevelView levels,
-                              const SubstitutionPlan& plan) {
-  const PatternView a = triangle.view();
-  const Index height = context.shape().lane_width / plan.lanes_per_row;
-  const Index longest = plan.longest_shared_row;
-  return select(context, triangle.rows(), [=] KRYLANE_DEVICE(Index i) {
-    return (i - levels.starts[levels.level_of(i)]) % height == 0 || a.length(i) > longest || a.length(i - 1) > longest;
+// `a` has no columns: it gives the lengths of the rows.
+Buffer<Index> find_first_rows(Context& context, PatternView a, LevelView levels, SliceRule rule) {
+  const DeviceShape device = context.shape();
+  const Index longest = rule.longest_shared_row;
+  return select(context, static_cast<Index>(a.starts.size() - 1), [=] KRYLANE_DEVICE(Index i) {
+    const Index level = levels.level_of(i);
+    const Index first = levels.starts[level];
+    const double entries = a.starts[levels.starts[level + 1]] - a.starts[first];
+    const int lanes = team_size(device, entries, static_cast<double>(rule.entries_per_lane) * levels.size(level));
+    return (i - first) % (device.lane_width / lanes) == 0 || a.length(i) > longest || a.length(i - 1) > longest;
   });
 }
 
 // All but the offsets. A slice of few rows gives its spare lanes to them.
-Buffer<Slice> shape_slices(Context& context, const Pattern& triangle, Span<const Index> first_rows) {
-  const PatternView a = triangle.view();
-  const Index all_rows = triangle.rows();
+Buffer<Slice> shape_slices(Context& context, PatternView a, Span<const Index> first_rows) {
+  const auto all_rows = static_cast<Index>(a.starts.size() - 1);
   const int most_lanes = on_gpu ? context.shape().lane_width : 1;
   return tabulate<Slice>(context, static_cast<Index>(first_rows.size()), [=] KRYLANE_DEVICE(Index s) {
     const Index first = first_rows[s];
@@ -61,54 +63,71 @@ Buffer<Index> find_gates(Context& context, Span<const Index> first_rows, LevelVi
   });
 }
 
+template <class T>
+KRYLANE_DEVICE void store(T& target, T value) {
+  target = value;
+}
+
+template <class T>
+KRYLANE_DEVICE void store(Single<T>& target, T value) {
+  target = to_single(value);
+}
+
 }  // namespace
 
-SliceLayout cut_slices(Context& context, const Pattern& triangle, const std::vector<Index>& level_starts, Sweep sweep,
-                       const SubstitutionPlan& plan) {
+SliceLayout cut_slices(Context& context, TriangleRows triangle, const std::vector<Index>& level_starts, Sweep sweep,
+                       std::optional<SliceRule> rule) {
+  const Buffer<Index> starts = starts_of(
+      context, triangle.rows(), [=] KRYLANE_DEVICE(Index i) { return triangle.end(i) - triangle.first(i); });
+  SliceLayout layout;
+  layout.sweep = sweep;
+  layout.entries = starts.read(triangle.rows());
+  const PatternView lengths{starts, {}};
   const Buffer<Index> uploaded(context, level_starts);
   const LevelView levels{uploaded};
-  const Buffer<Index> found = find_first_rows(context, triangle, levels, plan);
+  const Buffer<Index> found = find_first_rows(
+      context, lengths, levels, rule.value_or(plan_slices(static_cast<double>(layout.entries) / triangle.rows())));
   const Span<const Index> first_rows = found;
   const auto first_slice = [=] KRYLANE_DEVICE(Index level) {
     return first_not_below(first_rows, 0, static_cast<Index>(first_rows.size()), levels.starts[level]);
   };
 
-  SliceLayout layout;
-  layout.slices = shape_slices(context, triangle, first_rows);
+  layout.slices = shape_slices(context, lengths, first_rows);
   layout.stored = place_slices(context, layout.slices);
   layout.level_starts = tabulate<Index>(context, levels.count() + 1, first_slice).to_host();
-  if (const int distance = plan.gate_distance; distance > 0) {
-    layout.gates = find_gates(context, first_rows, levels, sweep == Sweep::forward ? -distance : distance);
+  if (on_gpu) {
+    layout.gates = find_gates(context, first_rows, levels, sweep == Sweep::forward ? -gate_distance : gate_distance);
   }
   return layout;
 }
 
-template <class T>
-void fill_slices(Context& context, const Pattern& triangle, Span<const Slice> slices, Sweep sweep,
-                 TriangleValues<T> from, Span<Index> columns, Span<T> values) {
-  const PatternView a = triangle.view();
+template <class T, class Stored>
+void fill_slices(Context& context, TriangleRows triangle, const SliceLayout& layout, TriangleValues<T> from,
+                 Span<Index> columns, Span<Stored> values) {
+  const Span<const Slice> slices = layout.slices;
+  const bool is_forward = layout.sweep == Sweep::forward;
   const auto fill_slice = [=] KRYLANE_DEVICE(Index s, Team team) {
     const Slice slice = slices[s];
     const int lanes = 1 << slice.lane_bits;
     for (int lane = team.lane; lane < slice.width(); lane += team.size) {
-      const Index row = slice.first_row + lane / lanes;
-      const Index padding = slice.depth * lanes - a.length(row);
-      for (Index k = 0; k < slice.depth; ++k) {
-        const Index at = slice.offset + k * slice.width() + lane;
-        const Index along = k * lanes + lane % lanes - padding;
-        const Index entry = sweep == Sweep::forward ? a.starts[row] + along : a.starts[row + 1] - 1 - along;
+      const Index row = slice.first_row + (lane >> slice.lane_bits);
+      const Index first = triangle.first(row);
+      const Index end = triangle.end(row);
+      Index along = (lane & (lanes - 1)) - (slice.depth * lanes - (end - first));
+      for (Index k = 0, at = slice.offset + lane; k < slice.depth; ++k, along += lanes, at += slice.width()) {
+        const Index entry = is_forward ? first + along : end - 1 - along;
         const T value = along < 0 ? T{} : from.values[from.source.empty() ? entry : from.source[entry]];
-        columns[at] = along < 0 ? no_index : a.columns[entry];
-        values[at] = from.conjugated ? conjugate(value) : value;
+        columns[at] = along < 0 ? no_index : triangle.column(entry);
+        store(values[at], from.conjugated ? conjugate(value) : value);
       }
     }
   };
   for_each_group(context, static_cast<Index>(slices.size()), context.shape().lane_width, fill_slice);
 }
 
-template void fill_slices(Context&, const Pattern&, Span<const Slice>, Sweep, TriangleValues<double>, Span<Index>,
-                          Span<double>);
-template void fill_slices(Context&, const Pattern&, Span<const Slice>, Sweep, TriangleValues<Complex>, Span<Index>,
-                          Span<Complex>);
+template void fill_slices(Context&, TriangleRows, const SliceLayout&, TriangleValues<double>, Span<Index>, Span<double>);
+template void fill_slices(Context&, TriangleRows, const SliceLayout&, TriangleValues<double>, Span<Index>, Span<float>);
+template void fill_slices(Context&, TriangleRows, const SliceLayout&, TriangleValues<Complex>, Span<Index>, Span<Complex>);
+template void fill_slices(Context&, TriangleRows, const SliceLayout&, TriangleValues<Complex>, Span<Index>, Span<SingleComplex>);
 
 }  // namespace krylane::KRYLANE_BACKEND

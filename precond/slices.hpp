@@ -1,6 +1,7 @@
 // A triangle in level order, cut into slices that one warp solves.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "formats/csr.hpp"
@@ -23,15 +24,31 @@ struct alignas(16) Slice {
   KRYLANE_ANYWHERE int width() const { return rows << lane_bits; }
 };
 
-struct SliceLayout {
-  Buffer<Slice> slices;
-  std::vector<Index> level_starts;  // the first slice of each level, and then their number
-  Buffer<Index> gates;              // for each slice a row to poll first, or no_index; empty if the plan has none
-  Index stored = 0;                 // entries, with padding
+// A triangle without its first `skipped` rows and columns.
+struct TriangleRows {
+  PatternView whole;
+  Index skipped = 0;
+
+  KRYLANE_ANYWHERE Index rows() const { return static_cast<Index>(whole.starts.size() - 1) - skipped; }
+  KRYLANE_ANYWHERE Index first(Index row) const {
+    return skipped == 0 ? whole.starts[row] : whole.seek(row + skipped, skipped);
+  }
+  KRYLANE_ANYWHERE Index end(Index row) const { return whole.starts[row + skipped + 1]; }
+  KRYLANE_ANYWHERE Index column(Index entry) const { return whole.columns[entry] - skipped; }
 };
 
-SliceLayout cut_slices(Context& context, const Pattern& triangle, const std::vector<Index>& level_starts, Sweep sweep,
-                       const SubstitutionPlan& plan);
+struct SliceLayout {
+  Sweep sweep = Sweep::forward;
+  Buffer<Slice> slices;
+  std::vector<Index> level_starts;  // the first slice of each level, and then their number
+  Buffer<Index> gates;              // on a GPU, for each slice a row to poll first, or no_index
+  Index entries = 0;
+  Index stored = 0;  // with padding
+};
+
+// `level_starts` counts rows. Without a rule, that of `plan_slices` is taken.
+SliceLayout cut_slices(Context& context, TriangleRows triangle, const std::vector<Index>& level_starts, Sweep sweep,
+                       std::optional<SliceRule> rule = std::nullopt);
 
 // The values of a triangle: entry k is values[source[k]], or values[k] if there is no source.
 template <class T>
@@ -41,8 +58,8 @@ struct TriangleValues {
   bool conjugated = false;
 };
 
-template <class T>
-void fill_slices(Context& context, const Pattern& triangle, Span<const Slice> slices, Sweep sweep,
-                 TriangleValues<T> from, Span<Index> columns, Span<T> values);
+template <class T, class Stored>
+void fill_slices(Context& context, TriangleRows triangle, const SliceLayout& layout, TriangleValues<T> from,
+                 Span<Index> columns, Span<Stored> values);
 
 }  // namespace krylane::KRYLANE_BACKEND

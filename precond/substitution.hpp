@@ -1,10 +1,12 @@
 #pragma once
 
+#include <variant>
+
 #include "precond/slices.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 
-// The vectors of one solve of (I + T) x = scale * b.
+// The vectors of x = scale * b - T known. With x itself as `known`, that solves (I + T) x = scale * b.
 //
 // In a single launch on a GPU an unknown is its own ready flag, so all of x must hold the pending mark beforehand.
 // Each solve leaves that mark in `next_x`, which may be b, and so a pair of solves keeps itself going.
@@ -15,6 +17,7 @@ struct SubstitutionVectors {
   bool conjugate_scale = false;
   Span<T> x;
   Span<T> next_x;
+  Span<const T> known = x;
 
   KRYLANE_ANYWHERE T right_hand_side(Index row) const {
     if (scale.empty()) return b[row];
@@ -26,44 +29,49 @@ struct SubstitutionVectors {
 template <class T>
 class Substitution {
  public:
-  Substitution(Context& context, SharedPattern triangle, const std::vector<Index>& level_starts, Sweep sweep,
-               const SubstitutionPlan& plan)
-      : context_(context),
-        triangle_(std::move(triangle)),
-        sweep_(sweep),
-        plan_(plan),
-        layout_(cut_slices(context, *triangle_, level_starts, sweep, plan)),
-        columns_(context, layout_.stored),
-        values_(context, layout_.stored) {}
+  // On a GPU, `stretches` make each solve that many waiting launches. Without them it is one launch a level.
+  Substitution(Context& context, SliceLayout layout, std::vector<Stretch> stretches)
+      : context_(context), layout_(std::move(layout)), stretches_(std::move(stretches)) {}
 
-  void refresh(TriangleValues<T> from) {
-    fill_slices<T>(context_, *triangle_, layout_.slices, sweep_, from, columns_, values_);
+  void refresh(TriangleRows triangle, TriangleValues<T> from, Precision precision) {
+    values_ = {};
+    if (precision == Precision::single) values_ = Buffer<Single<T>>();
+    if (columns_.empty()) columns_ = Buffer<Index>(context_, layout_.stored);
+    std::visit(
+        [&]<class Stored>(Buffer<Stored>& values) {
+          values = Buffer<Stored>(context_, layout_.stored);
+          fill_slices<T, Stored>(context_, triangle, layout_, from, columns_, values);
+        },
+        values_);
   }
 
   // Readies an x that no solve has had as its next_x.
   void mark_pending(Span<T> x);
   void solve(const SubstitutionVectors<T>& vectors);
 
-  Index stored_entries() const { return layout_.stored; }
+  const SliceLayout& layout() const { return layout_; }
 
  private:
+  // The element of a list in level order whose turn is `step`.
+  std::size_t in_turn(std::size_t step, std::size_t count) const {
+    return layout_.sweep == Sweep::forward ? step : count - 1 - step;
+  }
+
   // f(first slice, number of slices) for each level, in the order of the sweep.
   template <class F>
   void for_each_level(F f) const {
     const std::vector<Index>& starts = layout_.level_starts;
-    for (std::size_t step = 1; step < starts.size(); ++step) {
-      const std::size_t level = sweep_ == Sweep::forward ? step - 1 : starts.size() - 1 - step;
+    for (std::size_t step = 0; step + 1 < starts.size(); ++step) {
+      const std::size_t level = in_turn(step, starts.size() - 1);
       f(starts[level], starts[level + 1] - starts[level]);
     }
   }
 
   Context& context_;
-  SharedPattern triangle_;
-  Sweep sweep_;
-  SubstitutionPlan plan_;
   SliceLayout layout_;
+  std::vector<Stretch> stretches_;
   Buffer<Index> columns_;
-  Buffer<T> values_;
+  std::variant<Buffer<T>, Buffer<Single<T>>> values_;
 };
 
 }  // namespace krylane::KRYLANE_BACKEND

@@ -1,25 +1,47 @@
 #include "precond/substitution_plan.hpp"
 
 #include <algorithm>
+#include "core/tune.hpp"
 
 namespace krylane {
+namespace {
 
-SubstitutionPlan plan_substitution(const DeviceShape& device, const RowProfile& triangle, Index levels,
-                                   Schedule schedule) {
-  // A shuffle after the wait costs more than a second batch of entries before it.
-  const int lanes = team_size(device, triangle.mean(), 2 * entries_held_per_lane);
-  const double slices_per_level = 1 + static_cast<double>(triangle.rows) * lanes / device.lane_width / levels;
+// Levels are judged in groups this long, so that a change of kernel pays for its launch.
+constexpr Index levels_per_group = 64;
 
-  // Enough slices must be in flight that their entries arrive from memory before their turn comes. In wide levels
-  // so many would poll that they slow the cache down, so those wait at a gate.
+// Enough slices must be in flight that their entries arrive from memory before their turn comes. In wide levels so
+// many would poll that they slow the cache down, so those wait at a gate.
+Stretch across_device(const DeviceShape& device, Index first_slice, Index slices, Index levels) {
+  const double slices_per_level = static_cast<double>(slices) / levels;
   const bool is_wide = slices_per_level > 64;
-  const double wanted_warps = std::max((is_wide ? 16 : 32) * slices_per_level, 256.0);
   const double resident_warps = std::max(device.resident_threads / device.lane_width, 1);
-  return {.schedule = schedule,
-          .lanes_per_row = lanes,
-          .longest_shared_row = static_cast<Index>(std::clamp<double>(4 * triangle.mean(), 16, index_limit)),
-          .warps = static_cast<int>(std::min(wanted_warps, resident_warps)),
-          .gate_distance = is_wide ? 3 : 0};
+  const double warps = std::min(std::max((is_wide ? tune("WL", 16) : 32) * slices_per_level, 256.0), resident_warps);
+  return {first_slice, slices, static_cast<int>(warps), false, is_wide && warps > tune("WG", 6) * slices_per_level};
+}
+
+}  // namespace
+
+// A shuffle after the wait costs more than a second batch of entries before it.
+SliceRule plan_slices(double mean_row) {
+  return {tune("EPL", 2 * entries_held_per_lane), static_cast<Index>(std::clamp<double>(4 * mean_row, 16, index_limit))};
+}
+
+std::vector<Stretch> plan_stretches(const DeviceShape& device, const std::vector<Index>& level_starts) {
+  const Index most_slices_in_thin_level = tune("THIN", 6);
+  const auto levels = static_cast<Index>(level_starts.size() - 1);
+  const auto group_end = [&](Index first) { return levels - first < 2 * levels_per_group ? levels : first + levels_per_group; };
+  const auto is_thin = [&](Index first) {
+    const Index end = group_end(first);
+    return level_starts[end] - level_starts[first] <= most_slices_in_thin_level * (end - first);
+  };
+  std::vector<Stretch> stretches;
+  for (Index first = 0, end = 0; first < levels; first = end) {
+    while (end < levels && is_thin(end) == is_thin(first)) end = group_end(end);
+    const Index slices = level_starts[end] - level_starts[first];
+    stretches.push_back(is_thin(first) ? Stretch{level_starts[first], slices, 1, true, false}
+                                       : across_device(device, level_starts[first], slices, end - first));
+  }
+  return stretches;
 }
 
 }  // namespace krylane

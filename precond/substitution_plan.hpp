@@ -1,6 +1,8 @@
 #pragma once
 
-#include "formats/row_profile.hpp"
+#include <vector>
+
+#include "core/device.hpp"
 #include "precond/settings.hpp"
 
 namespace krylane {
@@ -8,16 +10,26 @@ namespace krylane {
 // A lane of a triangular solve loads this many matrix entries before it waits for their unknowns.
 inline constexpr int entries_held_per_lane = 4;
 
-// How one triangular solve is laid out and launched.
-struct SubstitutionPlan {
-  Schedule schedule = Schedule::per_level;
-  int lanes_per_row = 1;
-  Index longest_shared_row = index_limit;  // a longer row gets a slice, and so a warp, to itself
-  int warps = 1;                           // single_launch: slices in flight
-  int gate_distance = 0;  // single_launch: a slice polls one row this many levels back before its own unknowns; 0: no
+// How a triangle is cut into slices.
+struct SliceRule {
+  int entries_per_lane = 2 * entries_held_per_lane;  // a level's rows get the lanes that leave each about this many
+  Index longest_shared_row = index_limit;            // a longer row gets a slice, and so a warp, to itself
 };
 
-SubstitutionPlan plan_substitution(const DeviceShape& device, const RowProfile& triangle, Index levels,
-                                   Schedule schedule);
+SliceRule plan_slices(double mean_row);
+
+// One launch that solves consecutive levels, with rows waiting for each other.
+struct Stretch {
+  Index first_slice = 0;
+  Index slices = 0;
+  int warps = 1;              // slices in flight
+  bool is_one_block = false;  // unknowns then pass through the block's own cache
+  bool has_gates = false;     // a slice first polls one row, `gate_distance` levels back
+};
+
+inline constexpr int gate_distance = 3;
+
+// `level_starts` gives the first slice of each level, and then their number.
+std::vector<Stretch> plan_stretches(const DeviceShape& device, const std::vector<Index>& level_starts);
 
 }  // namespace krylane

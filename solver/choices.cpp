@@ -46,11 +46,17 @@ void choose_algorithms(Settings& settings, const Symmetry& symmetry) {
   }
   settings.solver.restart.value = settings.solver.restart.value.value_or(default_restart);
   preconditioner.fill.value = 0;
-  preconditioner.ordering.value = Ordering::natural;
   if (preconditioner.schedule.value == Schedule::automatic) {
     const bool may_wait = settings.compute.backend.value == Backend::cuda;
     preconditioner.schedule.value = may_wait ? Schedule::single_launch : Schedule::per_level;
   }
+}
+
+void record_factors(PreconditionerSettings& settings, const PreconditionerReport& report) {
+  if (!report.last_failure) settings.shift.value = report.shift;
+  if (settings.precision.value == Precision::automatic) settings.precision.value = report.precision;
+  if (settings.ordering.value == Ordering::automatic) settings.ordering.value = Ordering::natural;
+  settings.triangular_sweeps.value = settings.triangular_sweeps.value.value_or(0);
 }
 
 void record_storage(StorageSettings& settings, const ProductPlan& plan) {

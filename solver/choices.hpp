@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/symmetry_facts.hpp"
+#include "precond/report.hpp"
 #include "solver/settings.hpp"
 
 namespace krylane {
@@ -9,9 +10,12 @@ namespace krylane {
 // Whether `choose_algorithms` will read the symmetry; examining it costs a pass over A.
 bool needs_symmetry(const Settings& settings);
 
-// Resolves the method, the preconditioner and their details, all but the shift. The back end is already resolved.
+// Resolves the method, the preconditioner, its fill and its schedule. The back end is already resolved.
 // Throws InputError for CG or ICC on a matrix that is not Hermitian.
 void choose_algorithms(Settings& settings, const Symmetry& symmetry);
+
+// Writes what the preconditioner took back into the settings.
+void record_factors(PreconditionerSettings& settings, const PreconditionerReport& report);
 
 // Writes the plan that a product took back into the settings.
 void record_storage(StorageSettings& settings, const ProductPlan& plan);

@@ -12,6 +12,10 @@ std::string describe(const PivotFailure& failure) {
                             : is_zero(failure.value)  ? "zero"
                             : failure.value.im == 0   ? fmt::format("{:.3g}", failure.value.re)
                                                       : format_scalar(failure.value);
+  if (failure.is_overflow) {
+    return fmt::format("dividing by the pivot of row {} (counted from 1) gives {}, too much for single precision",
+                       failure.row + 1, value);
+  }
   return fmt::format("the pivot of row {} (counted from 1) is {}", failure.row + 1, value);
 }
 
@@ -20,6 +24,9 @@ std::string stronger_settings(const Settings& settings) {
   if (!has_factors(settings.preconditioner.type.value)) {
     return method == Method::cg ? "preconditioner.type: icc" : "preconditioner.type: ilu";
   }
+  const PreconditionerSettings& factors = settings.preconditioner;
+  if (factors.ordering.value != Ordering::natural) return "preconditioner.ordering: natural";
+  if (factors.triangular_sweeps.value != 0) return "preconditioner.triangular_sweeps: 0";
   const std::string_view other =
       method == Method::gmres ? "a larger solver.restart, solver.method: bicg" : "solver.method: gmres";
   return fmt::format("{} or preconditioner.shift: 0.1", other);
@@ -104,6 +111,7 @@ void end_without_preconditioner(Report& report) {
                              ? "not positive definite; try solver.method: gmres with preconditioner.type: ilu"
                              : "singular or very badly scaled; look for an empty row");
   }
+  if (found.first_failure && found.first_failure->is_overflow) advice = "use preconditioner.precision: double";
   report.status = Status::preconditioner_failed;
   report.message =
       fmt::format("{} failed: {}; {}", name_of(type), describe(found.first_failure.value_or(PivotFailure{})), advice);

@@ -16,9 +16,24 @@ std::unique_ptr<KrylovMethod<T>> make_method(const KrylovSystem<T>& system, cons
 }
 
 template <class T>
-void to_solver_order(Context& context, Span<const Index> old_of_new, Span<const T> from, double scale, Span<T> to) {
+void to_solver_order(Context& context, Span<const Index> old_of_new, Count first, Span<const T> from, double scale, Span<T> to) {
   for_each(context, static_cast<Index>(to.size()),
-           [=] KRYLANE_DEVICE(Index i) { to[i] = scale * from[old_of_new.empty() ? i : old_of_new[i]]; });
+           [=] KRYLANE_DEVICE(Index i) { to[i] = scale * from[old_of_new.empty() ? i : old_of_new[first + i]]; });
+}
+
+// Eliminating rows changes the residual of the others, and may leave nothing to do.
+template <class T>
+void judge_start(const KrylovSystem<T>& system) {
+  const Weights weight = system.weights;
+  const Span<const T> r = system.r;
+  Progress* const progress = system.progress;
+  global_reduce<double>(
+      system.context, system.n, [=] KRYLANE_DEVICE(Index i) { return abs2(weight[i] * r[i]); },
+      [=] KRYLANE_DEVICE(double rr) {
+        progress->kept_residual = std::sqrt(rr);
+        progress->first_residual = std::fmax(progress->first_residual, progress->kept_residual);
+        progress->judge(progress->kept_residual);
+      });
 }
 
 // A batch should be long enough to hide the host's look, and short enough to waste little after the stop.
@@ -31,23 +46,26 @@ int next_batch(int batch, double seconds_taken) {
 }  // namespace
 
 template <class T>
-Pass<T>::Pass(Context& context, Index n, Operator<T>& a, Operator<T>& m, Span<const Index> old_of_new,
-              Span<const double> weights, const SolverSettings& settings, Loop::Mode mode)
-    : old_of_new_(old_of_new),
-      weights_(context, weights.size()),
-      r_(context, n),
-      d_(context, n),
-      kept_(context, n),
+Pass<T>::Pass(Context& context, PreparedSystem<T>& prepared, const SolverSettings& settings, Loop::Mode mode)
+    : old_of_new_(prepared.old_of_new()),
+      reduced_(prepared.reduced()),
+      head_(context, reduced_ ? reduced_->eliminated() : 0),
+      weights_(context, settings.norm.value == ResidualNorm::scaled ? prepared.rows() - head_.size() : 0),
+      r_(context, prepared.rows() - head_.size()),
+      d_(context, r_.size()),
+      kept_(context, r_.size()),
       progress_(context, 1),
-      system_{context, n, a, m, Weights{weights_}, r_, d_, kept_, progress_.data()},
+      system_{context, static_cast<Index>(r_.size()), prepared.matrix(), prepared.preconditioner(), Weights{weights_}, r_, d_, kept_, progress_.data()},
       method_(make_method(system_, settings)),
       loop_(context, &progress_.data()->stop, [this] { method_->step(); }, mode) {
-  to_solver_order<double>(context, old_of_new, weights, 1, weights_);
+  to_solver_order<double>(context, old_of_new_, head_.size(), prepared.row_weights(), 1, weights_);
 }
 
 template <class T>
 void Pass<T>::load(Span<const T> residual, double scale) {
-  to_solver_order<T>(system_.context, old_of_new_, residual, scale, r_);
+  to_solver_order<T>(system_.context, old_of_new_, 0, residual, scale, head_);
+  to_solver_order<T>(system_.context, old_of_new_, head_.size(), residual, scale, r_);
+  if (reduced_) reduced_->fold(head_, r_);
   fill<T>(system_.context, d_, T{});
   fill<T>(system_.context, kept_, T{});
 }
@@ -59,6 +77,7 @@ Progress Pass<T>::run(const PassGoal& goal, const Look& look) {
   progress.target = goal.target;
   progress.first_residual = progress.residual = progress.kept_residual = goal.residual;
   progress_.write(0, progress);
+  if (reduced_) judge_start(system_);
   method_->start();
 
   std::array<double, Progress::longest_batch> residuals{};
@@ -83,19 +102,23 @@ Progress Pass<T>::run(const PassGoal& goal, const Look& look) {
 template <class T>
 void Pass<T>::add_correction(Span<const T> x, double scale, double other_scale, Span<T> next) {
   const Span<const Index> old_of_new = old_of_new_;
-  const Span<const T> d = d_, kept = kept_;
+  const Span<T> head = head_, d = d_, kept = kept_;
   const Progress* const progress = progress_.data();
-  const double unscale = 1 / scale, other_unscale = 1 / other_scale;
   for_each(system_.context, system_.n, [=] KRYLANE_DEVICE(Index i) {
+    if (!(progress->residual <= progress->kept_residual)) d[i] = kept[i];
+  });
+  if (reduced_) reduced_->unfold(head, d);
+  const double unscale = 1 / scale, other_unscale = 1 / other_scale;
+  for_each(system_.context, static_cast<Index>(x.size()), [=] KRYLANE_DEVICE(Index i) {
     const Index row = old_of_new.empty() ? i : old_of_new[i];
-    const T best = progress->residual <= progress->kept_residual ? d[i] : kept[i];
-    next[row] = x[row] + best * unscale * other_unscale;
+    next[row] = x[row] + (i < head.size() ? head[i] : d[i - head.size()]) * unscale * other_unscale;
   });
 }
 
 template <class T>
 Work Pass<T>::work(const Progress& progress) const {
-  const Work operators = system_.a.work() + system_.m.work();
+  // A diagonal preconditioner is part of the vector updates.
+  const Work operators = system_.a.work() + (system_.m.diagonal().empty() ? system_.m.work() : Work{});
   const double applications = static_cast<double>(progress.iterations) * method_->applications_per_step();
   return {applications * operators.bytes + system_.n * progress.work_per_row.bytes,
           applications * operators.flops + system_.n * progress.work_per_row.flops};

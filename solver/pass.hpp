@@ -6,7 +6,7 @@
 #include "core/buffer.hpp"
 #include "core/loop.hpp"
 #include "solver/krylov/method.hpp"
-#include "solver/settings.hpp"
+#include "solver/prepared_system.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 
@@ -23,9 +23,7 @@ class Pass {
   // Takes the residual norms of the latest iterations. Returning false ends the pass with Stop::time_limit.
   using Look = std::function<bool(std::span<const double> residuals)>;
 
-  // `old_of_new` is empty if A and M are in the user's numbering. `weights` is empty for the plain norm.
-  Pass(Context& context, Index n, Operator<T>& a, Operator<T>& m, Span<const Index> old_of_new,
-       Span<const double> weights, const SolverSettings& settings, Loop::Mode mode);
+  Pass(Context& context, PreparedSystem<T>& prepared, const SolverSettings& settings, Loop::Mode mode);
 
   // Takes `scale` times a residual in the user's order as r.
   void load(Span<const T> residual, double scale);
@@ -40,6 +38,8 @@ class Pass {
 
  private:
   Span<const Index> old_of_new_;
+  SchurComplement<T>* reduced_;
+  Buffer<T> head_;  // the rows that `reduced_` eliminates
   Buffer<double> weights_;
   Buffer<T> r_;
   Buffer<T> d_;

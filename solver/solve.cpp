@@ -35,6 +35,13 @@ Solution<T> dispatch(const System<T>& system, const Settings& settings, const Ru
 
 }  // namespace
 
+std::future<void> start_device(Backend backend) {
+  if (backend == Backend::cpu) return {};
+  return std::async(std::launch::async, [] {
+    for (const Backend candidate : {Backend::cuda, Backend::hip}) device_status(candidate);
+  });
+}
+
 template <class T>
 Solution<T> solve(const System<T>& system, Settings settings, const RunOptions& options) {
   const Stopwatch watch;

@@ -1,6 +1,8 @@
 // Solving a system that lies on the host, on whichever back end the settings name.
 #pragma once
 
+#include <future>
+
 #include "solver/observer.hpp"
 #include "solver/report.hpp"
 #include "solver/system.hpp"
@@ -17,6 +19,9 @@ struct RunOptions {
   int repeats = 1;  // of set-up and solve, whose median times are reported
   Observer observer{};
 };
+
+// Starts a GPU, if `backend` may take one, while the caller reads its input. `solve` works without it, too.
+[[nodiscard]] std::future<void> start_device(Backend backend);
 
 // Throws MachineError if a named back end cannot be used.
 template <class T>

@@ -1,9 +1,6 @@
 #include "solver/solver.hpp"
 
 #include "core/parallel.hpp"
-#include "formats/permutation.hpp"
-#include "formats/symmetry.hpp"
-#include "solver/choices.hpp"
 #include "solver/endings.hpp"
 #include "solver/true_residual.hpp"
 
@@ -17,59 +14,20 @@ Solver<T>::Solver(Context& context, Csr<T> a, const Settings& settings) : contex
   report.entries = a_.pattern->entries();
   report.is_complex = is_complex<T>;
   report.settings = settings;
-  Settings& resolved = report.settings;
-  const Symmetry symmetry = examine();
-  choose_algorithms(resolved, symmetry);
-  const Adjoint adjoint = resolved.solver.method.value == Method::bicg ? Adjoint::needed : Adjoint::unused;
-
-  Csr<T> renumbered = a_;
-  if (has_factors(resolved.preconditioner.type.value)) {
-    order_ = order_by_level(context, *a_.pattern, symmetry.pattern_is_symmetric);
-    renumbered = renumber(context, a_, order_.old_of_new);
-  }
-  preconditioner_ = make_preconditioner(*renumbered.pattern, adjoint);
-  report.preconditioner = preconditioner_->refresh(renumbered, resolved.preconditioner.shift.value);
-  if (!report.preconditioner.last_failure) resolved.preconditioner.shift.value = report.preconditioner.shift;
-
-  const ProductPlan plan = plan_for(context, *renumbered.pattern, resolved.compute.storage);
-  record_storage(resolved.compute.storage, plan);
-  matrix_ = std::make_unique<Matrix<T>>(context, renumbered, plan, adjoint);
-  report.product = matrix_->report();
-  renumbered = a_;  // frees the copy before the method's vectors are made
-
+  prepared_ = std::make_unique<PreparedSystem<T>>(context, a_, report);
   if (!report.preconditioner.last_failure) {
-    Span<const double> weights;
-    if (resolved.solver.norm.value == ResidualNorm::scaled) weights = row_weights_;
-    pass_ = std::make_unique<Pass<T>>(context, a_.rows(), *matrix_, *preconditioner_, order_.old_of_new, weights,
-                                      resolved.solver, loop_mode());
+    pass_ = std::make_unique<Pass<T>>(context, *prepared_, report.settings.solver, loop_mode());
   }
   context.synchronize();
   report.seconds.setup = watch.seconds();
-}
-
-template <class T>
-Symmetry Solver<T>::examine() {
-  const Buffer<double> maxima = row_maxima(context_, a_);
-  row_weights_ = row_weights_from(context_, maxima);
-  return needs_symmetry(after_setup_.settings) ? examine_symmetry(context_, a_, maxima) : Symmetry{};
-}
-
-template <class T>
-std::unique_ptr<Preconditioner<T>> Solver<T>::make_preconditioner(const Pattern& pattern, Adjoint adjoint) {
-  const PreconditionerSettings& settings = after_setup_.settings.preconditioner;
-  switch (settings.type.value) {
-    case PreconditionerType::none: return make_identity<T>(context_, pattern.rows());
-    case PreconditionerType::jacobi: return make_jacobi<T>(context_, pattern.rows());
-    default:
-      return make_incomplete<T>(context_, pattern, order_, settings.type.value, settings.schedule.value, adjoint);
-  }
 }
 
 // A graph holds a node for every launch, and with one launch a level there may be millions.
 template <class T>
 Loop::Mode Solver<T>::loop_mode() const {
   constexpr Index most_levels_in_graph = 4096;
-  const bool is_per_level = after_setup_.settings.preconditioner.schedule.value == Schedule::per_level;
+  const PreconditionerSettings& factors = after_setup_.settings.preconditioner;
+  const bool is_per_level = factors.schedule.value == Schedule::per_level && factors.triangular_sweeps.value == 0;
   return is_per_level && after_setup_.preconditioner.levels > most_levels_in_graph ? Loop::Mode::direct
                                                                                    : Loop::Mode::recorded;
 }
@@ -141,7 +99,7 @@ Report Solver<T>::solve(Span<const T> b, Span<const T> guess, Span<T> x, const O
   Run run{report,
           observer,
           watch,
-          {context_, a_, row_weights_, b, settings.norm.value},
+          {context_, a_, prepared_->row_weights(), b, settings.norm.value},
           x,
           {context_, x.size()},
           {context_, x.size()}};

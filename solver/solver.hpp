@@ -1,9 +1,6 @@
 #pragma once
 
 #include "core/stopwatch.hpp"
-#include "formats/matrix.hpp"
-#include "formats/symmetry_facts.hpp"
-#include "precond/preconditioner.hpp"
 #include "solver/observer.hpp"
 #include "solver/pass.hpp"
 #include "solver/report.hpp"
@@ -23,8 +20,6 @@ class Solver {
  private:
   struct Run;
 
-  Symmetry examine();
-  std::unique_ptr<Preconditioner<T>> make_preconditioner(const Pattern& pattern, Adjoint adjoint);
   Loop::Mode loop_mode() const;
 
   // Returns why it ended. x is replaced if the pass improves it.
@@ -33,10 +28,7 @@ class Solver {
   Context& context_;
   Csr<T> a_;
   Report after_setup_;
-  Buffer<double> row_weights_;
-  LevelOrder order_;  // empty unless there are factors
-  std::unique_ptr<Preconditioner<T>> preconditioner_;
-  std::unique_ptr<Matrix<T>> matrix_;
+  std::unique_ptr<PreparedSystem<T>> prepared_;
   std::unique_ptr<Pass<T>> pass_;  // none if the preconditioner failed
 };
 

@@ -5,15 +5,15 @@ add_library(krylane_test_support STATIC support/oracle.cpp support/samples.cpp)
 target_link_libraries(krylane_test_support PUBLIC krylane_io krylane_options GTest::gtest_main PRIVATE Eigen3::Eigen)
 
 add_executable(krylane_host_tests
-  core/options_test.cpp formats/host_csr_test.cpp formats/product_plan_test.cpp precond/plan_test.cpp
-  solver/reference_test.cpp io/deck_test.cpp io/matrix_market_test.cpp io/models_test.cpp)
+  core/options_test.cpp formats/host_csr_test.cpp formats/product_plan_test.cpp precond/factor_choice_test.cpp
+  precond/plan_test.cpp solver/reference_test.cpp io/deck_test.cpp io/matrix_market_test.cpp io/models_test.cpp)
 target_link_libraries(krylane_host_tests PRIVATE krylane_test_support)
 add_test(NAME host COMMAND krylane_host_tests)
 
 # The contract suite: the same sources, once for each back end.
 set(contract
-  formats/product_test.cpp formats/rearrange_test.cpp precond/factors_test.cpp precond/preconditioner_test.cpp
-  solver/endings_test.cpp solver/methods_test.cpp)
+  formats/product_test.cpp formats/rearrange_test.cpp formats/schur_complement_test.cpp precond/factors_test.cpp
+  precond/ordering_test.cpp precond/preconditioner_test.cpp solver/endings_test.cpp solver/methods_test.cpp)
 add_executable(krylane_cpu_tests ${contract} core/parallel_test.cpp)
 target_link_libraries(krylane_cpu_tests PRIVATE krylane_test_support)
 add_test(NAME contract_cpu COMMAND krylane_cpu_tests)

@@ -9,7 +9,6 @@ namespace krylane::cpu {
 namespace {
 
 constexpr std::align_val_t cache_line{64};
-constexpr int rows_at_once = 8;
 
 void copy_bytes(void* to, const void* from, std::size_t bytes) {
   if (bytes != 0) std::memcpy(to, from, bytes);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <bit>
 
 #include "core/buffer.hpp"
 #include "core/team.hpp"
@@ -12,12 +13,15 @@ namespace krylane::cpu {
 
 inline bool is_skipped(const Context& context) { return context.skip_flag() != nullptr && *context.skip_flag() != 0; }
 
-// Cuts [0, n) into chunks that depend on n alone, so sums do not depend on the number of threads.
+// Cuts [0, n) into chunks that depend on the work alone, so sums do not depend on the number of threads.
 class Chunks {
  public:
   static constexpr int most = 256;
 
-  explicit Chunks(Index n) : n_(n), length_(std::max(shortest, divide_up(n, most))) {}
+  // `work` counts the small steps, such as entries, that the n items make together.
+  Chunks(Index n, Count work)
+      : n_(n), length_(std::max(divide_up(n, static_cast<Index>(std::clamp<Count>(work / least_work, 1, most))), 1)) {}
+  explicit Chunks(Index n) : Chunks(n, n) {}
   int count() const { return divide_up(n_, length_); }
 
   // f(chunk, first, end)
@@ -37,7 +41,7 @@ class Chunks {
   }
 
  private:
-  static constexpr Index shortest = 1024;
+  static constexpr Count least_work = 1024;
   static constexpr int fewest_worth_threads = 8;
   Index n_;
   Index length_;
@@ -60,6 +64,29 @@ void for_each_group(Context& context, Index n, int /*lanes*/, F f) {
 template <class Sum, class Part, class Finish>
 void reduce_groups(Context& context, Index n, int /*lanes*/, Part part, Finish finish) {
   for_each(context, n, [=](Index i) { finish(i, Sum(part(i, Team{}))); });
+}
+
+inline Index part_count(Index n, int /*lanes*/) { return Chunks(n).count(); }
+
+template <class Sum, class Part, class Finish>
+void reduce_groups(Context& context, Index n, int /*lanes*/, Part part, Finish finish, Span<Sum> parts) {
+  if (is_skipped(context)) return;
+  Chunks(n).run(context, [&](int chunk, Index first, Index end) {
+    const Part local_part = part;
+    const Finish local_finish = finish;
+    Sum sum{};
+    for (Index i = first; i < end; ++i) sum = sum + local_finish(i, Sum(local_part(i, Team{})));
+    if (!parts.empty()) parts[chunk] = sum;
+  });
+}
+
+template <class Sum, class Step>
+void reduce_groups_in_turn(Context& context, Index steps, int /*lanes*/, Step step) {
+  if (is_skipped(context)) return;
+  for (Index number = 0; number < steps; ++number) {
+    const auto work = step(number);
+    for (Index item = 0; item < work.items(); ++item) work.finish(item, work.part(item, Team{}));
+  }
 }
 
 template <class F>
@@ -113,6 +140,8 @@ void reduce_many_on_device(Context& context, Index n, const Index* count, Term t
 inline Index atomic_add(Index& target, Index amount) {
   return std::atomic_ref(target).fetch_add(amount, std::memory_order_relaxed);
 }
+
+inline int lowest_set_bit(std::uint64_t bits) { return std::countr_zero(bits); }
 
 inline void atomic_min(Index& target, Index value) {
   const std::atomic_ref shared(target);

@@ -4,6 +4,7 @@
 
 #include "core/gpu/scratch.hpp"
 #include "core/gpu/shim.hpp"
+#include "core/gpu/staging.hpp"
 
 namespace krylane::gpu {
 namespace {
@@ -94,10 +95,15 @@ void Context::release(void* memory, std::size_t bytes) noexcept {
   counters_.bytes_held -= static_cast<Count>(bytes);
 }
 
-// A copy from pageable memory returns once its source has been read, so `from` need not outlive the call.
+// Either copy returns once its source has been read, so `from` need not outlive the call.
 void Context::upload(void* to, const void* from, std::size_t bytes) {
   if (bytes == 0) return;
-  check(KRYLANE_API(MemcpyAsync)(to, from, bytes, KRYLANE_API(MemcpyHostToDevice), stream_of(*this)), "take data");
+  if (bytes < Staging::least_worth_staging) {
+    check(KRYLANE_API(MemcpyAsync)(to, from, bytes, KRYLANE_API(MemcpyHostToDevice), stream_of(*this)), "take data");
+  } else {
+    if (!staging_) staging_ = std::make_shared<Staging>();
+    staging_->upload(stream_of(*this), static_cast<char*>(to), static_cast<const char*>(from), bytes);
+  }
   counters_.bytes_to_device += static_cast<Count>(bytes);
 }
 

@@ -12,6 +12,7 @@
 namespace krylane::gpu {
 
 inline constexpr int block_threads = 256;
+inline constexpr int threads_in_turn = 1024;
 
 __device__ inline bool is_skipped(const int* flag) { return flag != nullptr && *flag != 0; }
 
@@ -19,6 +20,8 @@ __device__ inline Count thread_number() { return Count{blockIdx.x} * blockDim.x 
 
 // Returns the value from before.
 __device__ inline Index atomic_add(Index& target, Index amount) { return atomicAdd(&target, amount); }
+
+__device__ inline int lowest_set_bit(std::uint64_t bits) { return __ffsll(static_cast<long long>(bits)) - 1; }
 
 // Looking first spares the atomic when many threads bring values that have already lost.
 __device__ inline void atomic_min(Index& target, Index value) {
@@ -85,6 +88,36 @@ __global__ __launch_bounds__(block_threads) void reduce_groups(const int* skip, 
   if (item < n && team.lane == 0) finish(static_cast<Index>(item), sum);
 }
 
+template <class Sum, class Part, class Finish>
+__global__ __launch_bounds__(block_threads) void reduce_groups_into_parts(const int* skip, Index n, int lane_bits,
+                                                                          Part part, Finish finish, Span<Sum> parts) {
+  if (is_skipped(skip)) return;
+  const Count item = thread_number() >> lane_bits;
+  const Team team{static_cast<int>(threadIdx.x) & ((1 << lane_bits) - 1), 1 << lane_bits};
+  Sum sum = sum_over_lanes(item < n ? Sum(part(static_cast<Index>(item), team)) : Sum{}, team.size);
+  sum = item < n && team.lane == 0 ? finish(static_cast<Index>(item), sum) : Sum{};
+  if (parts.empty()) return;
+  sum = sum_over_block(sum);
+  if (threadIdx.x == 0) parts[blockIdx.x] = sum;
+}
+
+// One block, whose barrier costs far less than a launch.
+template <class Sum, class Step>
+__global__ __launch_bounds__(threads_in_turn) void reduce_groups_in_turn(const int* skip, Index steps, int lane_bits,
+                                                                         Step step) {
+  if (is_skipped(skip)) return;
+  const Team team{static_cast<int>(threadIdx.x) & ((1 << lane_bits) - 1), 1 << lane_bits};
+  for (Index number = 0; number < steps; ++number) {
+    const auto work = step(number);
+    for (Index first = 0; first < work.items(); first += threads_in_turn >> lane_bits) {
+      const Index item = first + static_cast<Index>(threadIdx.x >> lane_bits);
+      const Sum sum = sum_over_lanes(item < work.items() ? work.part(item, team) : Sum{}, team.size);
+      if (item < work.items() && team.lane == 0) work.finish(item, sum);
+    }
+    __syncthreads();
+  }
+}
+
 inline constexpr Index entries_per_block = 8 * block_threads;
 
 // Each block takes an equal run of entries, and first narrows the rows that its threads must search.
@@ -115,11 +148,13 @@ __global__ __launch_bounds__(block_threads) void reduce(const int* skip, Scratch
   for (auto i = static_cast<Index>(thread_number()); i < n; i += stride) sum = sum + term(i);
   sum = sum_over_block(sum);
   auto* parts = reinterpret_cast<Sum*>(scratch->parts);
-  if (threadIdx.x == 0) parts[blockIdx.x] = sum;
-  if (!is_last_block(scratch)) return;
-  sum = Sum{};
-  for (unsigned block = threadIdx.x; block < gridDim.x; block += block_threads) sum = sum + parts[block];
-  sum = sum_over_block(sum);
+  if (gridDim.x > 1) {
+    if (threadIdx.x == 0) parts[blockIdx.x] = sum;
+    if (!is_last_block(scratch)) return;
+    sum = Sum{};
+    for (unsigned block = threadIdx.x; block < gridDim.x; block += block_threads) sum = sum + parts[block];
+    sum = sum_over_block(sum);
+  }
   if (threadIdx.x == 0) finish(sum);
 }
 
@@ -186,6 +221,21 @@ void reduce_groups(Context& context, Index n, int lanes, Part part, Finish finis
   if (n == 0) return;
   launch(context, grid_for(Count{n} * lanes), kernels::reduce_groups<Sum, Part, Finish>, context.skip_flag(), n,
          std::countr_zero(static_cast<unsigned>(lanes)), part, finish);
+}
+
+inline Index part_count(Index n, int lanes) { return static_cast<Index>(grid_for(Count{n} * lanes).blocks); }
+
+template <class Sum, class Part, class Finish>
+void reduce_groups(Context& context, Index n, int lanes, Part part, Finish finish, Span<Sum> parts) {
+  if (n == 0) return;
+  launch(context, grid_for(Count{n} * lanes), kernels::reduce_groups_into_parts<Sum, Part, Finish>, context.skip_flag(),
+         n, std::countr_zero(static_cast<unsigned>(lanes)), part, finish, parts);
+}
+
+template <class Sum, class Step>
+void reduce_groups_in_turn(Context& context, Index steps, int lanes, Step step) {
+  launch(context, {1, threads_in_turn}, kernels::reduce_groups_in_turn<Sum, Step>, context.skip_flag(), steps,
+         std::countr_zero(static_cast<unsigned>(lanes)), step);
 }
 
 template <class F>

@@ -22,6 +22,9 @@ using Error = KRYLANE_API(Error_t);
 using Stream = KRYLANE_API(Stream_t);
 using Bits = unsigned long long;
 
+// Whose stores a polling load must see. Within a block it may stop at the first cache.
+enum class Scope { block, device };
+
 #ifdef __HIP__
 inline constexpr Backend this_vendor = Backend::hip;
 inline constexpr Error out_of_memory = hipErrorOutOfMemory;
@@ -33,13 +36,22 @@ inline constexpr int lane_width = 64;  // only parsed: host code asks Context::s
 using DeviceProperties = hipDeviceProp_t;
 
 inline bool means_no_device(Error error) { return error == hipErrorNoDevice; }
+inline Error allocate_pinned(void** memory, std::size_t bytes) { return hipHostMalloc(memory, bytes); }
+inline Error free_pinned(void* memory) { return hipHostFree(memory); }
 __device__ inline int shuffle_word(int word, int distance) { return __shfl_xor(word, distance); }
 __device__ inline bool any_lane(bool holds) { return __any(static_cast<int>(holds)) != 0; }
-__device__ inline Bits poll(const double* source) {
-  return __hip_atomic_load(reinterpret_cast<const Bits*>(source), __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+__device__ inline void pause_briefly() { __builtin_amdgcn_s_sleep(1); }
+
+template <Scope scope>
+inline constexpr int hip_scope = scope == Scope::block ? __HIP_MEMORY_SCOPE_WORKGROUP : __HIP_MEMORY_SCOPE_AGENT;
+
+template <Scope scope>
+__device__ Bits poll(const void* source) {
+  return __hip_atomic_load(static_cast<const Bits*>(source), __ATOMIC_RELAXED, hip_scope<scope>);
 }
-__device__ inline void publish(double* target, Bits bits) {
-  __hip_atomic_store(reinterpret_cast<Bits*>(target), bits, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+template <Scope scope>
+__device__ void publish(void* target, Bits bits) {
+  __hip_atomic_store(static_cast<Bits*>(target), bits, __ATOMIC_RELAXED, hip_scope<scope>);
 }
 template <class T>
 __device__ T load_once(const T& source) {
@@ -56,17 +68,31 @@ inline bool means_no_device(Error error) {
   int driver = 0;
   return error == cudaErrorNoDevice || (cudaDriverGetVersion(&driver) == cudaSuccess && driver == 0);
 }
+inline Error allocate_pinned(void** memory, std::size_t bytes) { return cudaMallocHost(memory, bytes); }
+inline Error free_pinned(void* memory) { return cudaFreeHost(memory); }
 __device__ inline int shuffle_word(int word, int distance) { return __shfl_xor_sync(~0U, word, distance); }
 __device__ inline bool any_lane(bool holds) { return __any_sync(~0U, holds) != 0; }
 
-// A load that sees other blocks' stores, and the store that it sees. Neither orders any other access.
-__device__ inline Bits poll(const double* source) {
+__device__ inline void pause_briefly() { __nanosleep(32); }
+
+// A load of 8 bytes that sees other threads' stores, and the store that it sees. Neither orders any other access.
+template <Scope scope>
+__device__ Bits poll(const void* source) {
   Bits bits = 0;
-  asm volatile("ld.relaxed.gpu.global.b64 %0, [%1];" : "=l"(bits) : "l"(source) : "memory");
+  if constexpr (scope == Scope::block) {
+    asm volatile("ld.relaxed.cta.b64 %0, [%1];" : "=l"(bits) : "l"(source) : "memory");
+  } else {
+    asm volatile("ld.relaxed.gpu.global.b64 %0, [%1];" : "=l"(bits) : "l"(source) : "memory");
+  }
   return bits;
 }
-__device__ inline void publish(double* target, Bits bits) {
-  asm volatile("st.relaxed.gpu.global.b64 [%0], %1;" ::"l"(target), "l"(bits) : "memory");
+template <Scope scope>
+__device__ void publish(void* target, Bits bits) {
+  if constexpr (scope == Scope::block) {
+    asm volatile("st.relaxed.cta.b64 [%0], %1;" ::"l"(target), "l"(bits) : "memory");
+  } else {
+    asm volatile("st.relaxed.gpu.global.b64 [%0], %1;" ::"l"(target), "l"(bits) : "memory");
+  }
 }
 
 // A load of data that is streamed through once, and should not push vectors out of the cache.
@@ -74,6 +100,11 @@ __device__ inline Index load_once(const Index& source) { return __ldcs(&source);
 __device__ inline double load_once(const double& source) { return __ldcs(&source); }
 __device__ inline Complex load_once(const Complex& source) {
   const double2 parts = __ldcs(reinterpret_cast<const double2*>(&source));
+  return {parts.x, parts.y};
+}
+__device__ inline float load_once(const float& source) { return __ldcs(&source); }
+__device__ inline SingleComplex load_once(const SingleComplex& source) {
+  const float2 parts = __ldcs(reinterpret_cast<const float2*>(&source));
   return {parts.x, parts.y};
 }
 #endif

@@ -1,8 +1,24 @@
 #include "precond/substitution.hpp"
 
-#include "formats/sparse_dot.hpp"
+#include "formats/cpu/slice_dot.hpp"
 
 namespace krylane::cpu {
+namespace {
+
+template <class T, class Stored>
+void solve_slices(Span<const Slice> slices, Span<const Index> columns, Span<const Stored> values,
+                  const SubstitutionVectors<T> vectors, Sweep sweep) {
+  // Walking backwards through a backward sweep keeps memory in one stream.
+  for (Count step = 0; step < slices.size(); ++step) {
+    const Slice slice = slices[sweep == Sweep::forward ? step : slices.size() - 1 - step];
+    for_each_slice_dot(columns, values, vectors.known, slice.offset, slice.rows, slice.depth, slice.rows,
+                       [&](Index lane, T sum) {
+                         vectors.x[slice.first_row + lane] = vectors.right_hand_side(slice.first_row + lane) - sum;
+                       });
+  }
+}
+
+}  // namespace
 
 template <class T>
 void Substitution<T>::mark_pending(Span<T> /*x*/) {}
@@ -10,28 +26,18 @@ void Substitution<T>::mark_pending(Span<T> /*x*/) {}
 template <class T>
 void Substitution<T>::solve(const SubstitutionVectors<T>& vectors) {
   if (is_skipped(context_)) return;
-  const Span<const Slice> slices = layout_.slices;
-  const Span<const Index> columns = columns_;
-  const Span<const T> values = values_;
-  const auto solve_slice = [=](Index number) {
-    const Slice slice = slices[number];
-    const Index end = slice.offset + slice.depth * slice.rows;
-    for (Index lane = 0; lane < slice.rows; ++lane) {
-      const T sum =
-          sparse_dot<Padding::marked, T, Index>(columns, values, vectors.x, slice.offset + lane, end, slice.rows);
-      vectors.x[slice.first_row + lane] = vectors.right_hand_side(slice.first_row + lane) - sum;
-    }
+  const Span<const Slice> slices = std::as_const(layout_.slices);
+  const auto solve_with = [&]<class Stored>(const Buffer<Stored>& values) {
+    const auto solve_run = [&](Index first, Index count) {
+      solve_slices<T, Stored>(slices.subspan(first, count), std::as_const(columns_), values, vectors, layout_.sweep);
+    };
+    if (!stretches_.empty() || context_.shape().processors == 1) return solve_run(0, static_cast<Index>(slices.size()));
+    for_each_level([&](Index first, Index count) {
+      const Count work = slices[first + count - 1].offset - slices[first].offset + Count{count} * rows_at_once;
+      Chunks(count, work).run(context_, [&](int, Index from, Index end) { solve_run(first + from, end - from); });
+    });
   };
-  for_each_level([&](Index first, Index count) {
-    constexpr Index fewest_worth_threads = 128;
-    const int threads = context_.shape().processors;
-    if (plan_.schedule == Schedule::single_launch || threads == 1 || count < fewest_worth_threads) {
-      for (Index number = first; number < first + count; ++number) solve_slice(number);
-      return;
-    }
-#pragma omp parallel for schedule(static) num_threads(threads)
-    for (Index number = first; number < first + count; ++number) solve_slice(number);
-  });
+  std::visit(solve_with, values_);
 }
 
 template class Substitution<double>;

@@ -1,13 +1,16 @@
 #include "precond/substitution.hpp"
 
-#include <cstdlib>
-
 #include "core/parallel.hpp"
+#include "core/tune.hpp"
+#ifndef FIRST_LOOK
+#define FIRST_LOOK Scope::block
+#endif
 
 namespace krylane::gpu {
 namespace {
 
 constexpr int solve_threads = 128;
+constexpr int one_block_threads = 1024;
 
 // A NaN that no arithmetic makes. Each half of a complex number is a flag of its own.
 constexpr Bits pending_bits = 0x7ff9'4b72'796c'616eULL;
@@ -19,48 +22,58 @@ __device__ bool is_pending(double value) { return to_bits(value) == pending_bits
 __device__ bool is_pending(Complex value) { return is_pending(value.re) || is_pending(value.im); }
 __device__ void set_pending(double& target) { target = from_bits(pending_bits); }
 __device__ void set_pending(Complex& target) { target = {from_bits(pending_bits), from_bits(pending_bits)}; }
-__device__ double peek(const double& source) { return from_bits(poll(&source)); }
-__device__ Complex peek(const Complex& source) { return {peek(source.re), peek(source.im)}; }
+
+template <Scope scope>
+__device__ double peek(const double& source) {
+  return from_bits(poll<scope>(&source));
+}
+template <Scope scope>
+__device__ Complex peek(const Complex& source) {
+  return {peek<scope>(source.re), peek<scope>(source.im)};
+}
 
 // A NaN's payload passes through arithmetic, and data must never look pending.
+template <Scope scope>
 __device__ void announce(double& target, double value) {
-  publish(&target, is_pending(value) ? plain_nan_bits : to_bits(value));
+  publish<scope>(&target, is_pending(value) ? plain_nan_bits : to_bits(value));
 }
+template <Scope scope>
 __device__ void announce(Complex& target, Complex value) {
-  announce(target.re, value.re);
-  announce(target.im, value.im);
+  announce<scope>(target.re, value.re);
+  announce<scope>(target.im, value.im);
 }
 
-template <class T>
+// Some consecutive slices of a triangle.
+template <class T, class Stored>
 struct Triangular {
   Span<const Slice> slices;
   Span<const Index> gates;
   Span<const Index> columns;
-  Span<const T> values;
+  Span<const Stored> values;
   SubstitutionVectors<T> vectors;
 };
 
-template <class T, int held>
+// An unknown is written once, so a cached copy is right or still pending: the first look may take one.
+template <Scope scope, class T, int held>
 __device__ void wait_for(Span<T> x, const Index (&column)[held], T (&unknown)[held]) {
-  bool waiting = true;
   KRYLANE_UNROLL
-  for (int u = 0; u < held; ++u) unknown[u] = column[u] == no_index ? T{} : peek(x[column[u]]);
+  for (int u = 0; u < held; ++u) unknown[u] = column[u] == no_index ? T{} : peek<FIRST_LOOK>(x[column[u]]);
   for (;;) {
-    waiting = false;
+    bool waiting = false;
     KRYLANE_UNROLL
     for (int u = 0; u < held; ++u) waiting |= is_pending(unknown[u]);
     if (!any_lane(waiting)) return;
     KRYLANE_UNROLL
     for (int u = 0; u < held; ++u) {
-      if (is_pending(unknown[u])) unknown[u] = peek(x[column[u]]);
+      if (is_pending(unknown[u])) unknown[u] = peek<scope>(x[column[u]]);
     }
   }
 }
 
 // One warp, one slice. Matrix entries are loaded before the wait, and the last batch holds the unknowns that are
 // found last, so after the wait only a few additions stand between this level and the next.
-template <bool waits, int held, class T>
-__device__ void solve_slice(const Triangular<T>& system, Slice slice, Index gate) {
+template <bool waits, Scope scope, int held, class T, class Stored>
+__device__ void solve_slice(const Triangular<T, Stored>& system, Slice slice, Index gate) {
   const SubstitutionVectors<T>& vectors = system.vectors;
   const auto lane = static_cast<int>(threadIdx.x % lane_width);
   const int width = slice.width();
@@ -70,38 +83,43 @@ __device__ void solve_slice(const Triangular<T>& system, Slice slice, Index gate
   T sum = owns_row ? vectors.right_hand_side(row) : T{};
   for (Index k = slice.depth - divide_up<Index>(slice.depth, held) * held; k < slice.depth; k += held) {
     Index column[held];
-    T value[held];
+    Stored value[held];
     T unknown[held];
     KRYLANE_UNROLL
     for (int u = 0; u < held; ++u) {
       const bool is_stored = lane < width && k + u >= 0;
       const Index at = slice.offset + (k + u) * width + lane;
       column[u] = is_stored ? load_once(system.columns[at]) : no_index;
-      value[u] = is_stored ? load_once(system.values[at]) : T{};
+      value[u] = is_stored ? load_once(system.values[at]) : Stored{};
     }
     if constexpr (waits) {
       if (gate != no_index && k + held == slice.depth) {
-        while (any_lane(lane == 0 && is_pending(peek(vectors.x[gate])))) {
+        while (any_lane(lane == 0 && is_pending(peek<scope>(vectors.x[gate])))) {
         }
       }
-      wait_for(vectors.x, column, unknown);
+      wait_for<scope>(vectors.x, column, unknown);
     } else {
       KRYLANE_UNROLL
-      for (int u = 0; u < held; ++u) unknown[u] = column[u] == no_index ? T{} : vectors.x[column[u]];
+      for (int u = 0; u < held; ++u) unknown[u] = column[u] == no_index ? T{} : vectors.known[column[u]];
     }
     KRYLANE_UNROLL
-    for (int u = 0; u < held; ++u) sum -= value[u] * unknown[u];
+    for (int u = 0; u < held; ++u) sum -= to_double(value[u]) * unknown[u];
   }
   sum = sum_over_lanes(sum, lanes);
   if (!owns_row) return;
-  announce(vectors.x[row], sum);
-  if constexpr (waits) set_pending(vectors.next_x[row]);
+  if constexpr (waits) {
+    announce<scope>(vectors.x[row], sum);
+    set_pending(vectors.next_x[row]);
+  } else {
+    vectors.x[row] = sum;
+  }
 }
 
 // Warps take slices in turn, in the order of the sweep. The earliest unsolved slice always has a running warp and
 // nothing to wait for, so the launch ends as long as all its blocks are resident.
-template <int held, class T>
-__global__ __launch_bounds__(solve_threads) void solve_waiting(const int* skip, Triangular<T> system, Sweep sweep) {
+template <Scope scope, int held, class T, class Stored>
+__global__ __launch_bounds__(scope == Scope::block ? one_block_threads : solve_threads) void solve_waiting(
+    const int* skip, Triangular<T, Stored> system, Sweep sweep) {
   const auto count = static_cast<Index>(system.slices.size());
   const auto warps = static_cast<Index>(gridDim.x * blockDim.x / lane_width);
   auto step = static_cast<Index>(thread_number() / lane_width);
@@ -117,16 +135,26 @@ __global__ __launch_bounds__(solve_threads) void solve_waiting(const int* skip, 
       next = system.slices[number_at(step + warps)];
       next_gate = gate_at(step + warps);
     }
-    solve_slice<true, held>(system, slice, gate);
+    solve_slice<true, scope, held>(system, slice, gate);
   }
 }
 
-template <class T>
-__global__ __launch_bounds__(solve_threads) void solve_level(const int* skip, Triangular<T> system, Index first,
-                                                             Index count) {
+template <int held, class T, class Stored>
+__global__ __launch_bounds__(solve_threads) void solve_level(const int* skip, Triangular<T, Stored> system) {
   const Count number = thread_number() / lane_width;
-  if (number >= count || is_skipped(skip)) return;
-  solve_slice<false, entries_held_per_lane>(system, system.slices[first + number], no_index);
+  if (number >= system.slices.size() || is_skipped(skip)) return;
+  solve_slice<false, Scope::device, held>(system, system.slices[number], no_index);
+}
+
+template <class T, class Stored>
+void launch_stretch(Context& context, const Stretch& stretch, const Triangular<T, Stored>& system, Sweep sweep) {
+  if (stretch.is_one_block) {
+    return launch(context, {1, tune("OBT", one_block_threads)}, solve_waiting<Scope::block, entries_held_per_lane, T, Stored>, context.skip_flag(), system, sweep);
+  }
+  const auto kernel = tune("H8", 0) ? solve_waiting<Scope::device, 8, T, Stored> : solve_waiting<Scope::device, entries_held_per_lane, T, Stored>;
+  const int wanted = divide_up(stretch.warps, solve_threads / context.shape().lane_width);
+  launch(context, {std::min(wanted, resident_blocks(context, kernel, solve_threads)), solve_threads, true}, kernel,
+         context.skip_flag(), system, sweep);
 }
 
 }  // namespace
@@ -138,19 +166,23 @@ void Substitution<T>::mark_pending(Span<T> x) {
 
 template <class T>
 void Substitution<T>::solve(const SubstitutionVectors<T>& vectors) {
-  const Triangular<T> system{layout_.slices, layout_.gates, columns_, values_, vectors};
-  const int warps_per_block = solve_threads / context_.shape().lane_width;
-  if (plan_.schedule == Schedule::single_launch) {
-    const auto kernel = solve_waiting<entries_held_per_lane, T>;
-    const int blocks =
-        std::min(divide_up(plan_.warps, warps_per_block), resident_blocks(context_, kernel, solve_threads));
-    launch(context_, {blocks, solve_threads, true}, kernel, context_.skip_flag(), system, sweep_);
-    return;
-  }
-  for_each_level([&](Index first, Index count) {
-    launch(context_, {divide_up(count, warps_per_block), solve_threads}, solve_level<T>, context_.skip_flag(), system,
-           first, count);
-  });
+  const auto solve_with = [&]<class Stored>(const Buffer<Stored>& values) {
+    const auto part = [&](Index first, Index count, bool has_gates) {
+      return Triangular<T, Stored>{Span<const Slice>(std::as_const(layout_.slices)).subspan(first, count),
+                                   Span<const Index>(std::as_const(layout_.gates)).subspan(first, has_gates ? count : 0),
+                                   std::as_const(columns_), values, vectors};
+    };
+    for (std::size_t step = 0; step < stretches_.size(); ++step) {
+      const Stretch& stretch = stretches_[in_turn(step, stretches_.size())];
+      launch_stretch(context_, stretch, part(stretch.first_slice, stretch.slices, stretch.has_gates), layout_.sweep);
+    }
+    if (!stretches_.empty()) return;
+    for_each_level([&](Index first, Index count) {
+      launch(context_, {divide_up(count, solve_threads / context_.shape().lane_width), solve_threads},
+             tune("H8", 0) ? solve_level<8, T, Stored> : solve_level<entries_held_per_lane, T, Stored>, context_.skip_flag(), part(first, count, false));
+    });
+  };
+  std::visit(solve_with, values_);
 }
 
 template class Substitution<double>;

@@ -1,5 +1,6 @@
 // Conjugate gradients (Hestenes and Stiefel, 1952). A and M must be Hermitian positive definite.
-#include "core/parallel.hpp"
+// The update of x waits for the next one of p, which reads p anyway.
+#include "solver/krylov/fusion.hpp"
 #include "solver/krylov/method.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
@@ -9,67 +10,89 @@ struct Scalars {
   double rho = 1;
   double alpha = 0;
   double beta = 0;
+  double owed = 0;  // x still lacks this multiple of p
+
+  KRYLANE_DEVICE void take_rho(double next, Progress* progress) {
+    beta = progress->iterations == 0 ? 0 : next / rho;
+    rho = next;
+    progress->require_positive(rho, Stop::indefinite_preconditioner);
+    progress->consider_keeping();
+  }
 };
 
 template <class T>
 class Cg final : public KrylovMethod<T> {
  public:
   explicit Cg(const KrylovSystem<T>& system)
-      : system_(system), z_(system.context, system.n), p_(system.context, system.n), scalars_(system.context, 1) {}
+      : system_(system),
+        z_(system.context, system.n),
+        p_(system.context, system.n, system.a.input()),
+        scalars_(system.context, 1) {}
 
   void start() override {
-    fill<T>(system_.context, p_, T{});
+    fill<T>(system_.context, p_.span(), T{});
     scalars_.write(0, {});
+    precondition();
+  }
+
+  void precondition() {
+    Progress* const progress = system_.progress;
+    Scalars* const s = scalars_.data();
+    apply_and_dot<T>(system_.context, system_.m, system_.r, z_, system_.r,
+                     [=] KRYLANE_DEVICE(T rho) { s->take_rho(real_part(rho), progress); });
   }
 
   void step() override {
     Context& context = system_.context;
     const Index n = system_.n;
     const Weights weight = system_.weights;
-    const Span<T> x = system_.x, r = system_.r, kept = system_.kept, z = z_, p = p_;
+    const Span<const T> diagonal = system_.m.diagonal();
+    const Span<T> x = system_.x, r = system_.r, kept = system_.kept, z = z_, p = p_.span();
     const Span<T> q = z;  // z is spent by then
     Progress* const progress = system_.progress;
     Scalars* const s = scalars_.data();
 
-    system_.m.apply(r, z);
-    global_reduce<double>(
-        context, n, [=] KRYLANE_DEVICE(Index i) { return real_part(conjugate(r[i]) * z[i]); },
-        [=] KRYLANE_DEVICE(double rho) {
-          s->beta = progress->iterations == 0 ? 0 : rho / s->rho;
-          s->rho = rho;
-          progress->require_positive(rho, Stop::indefinite_preconditioner);
-          progress->consider_keeping();
-        });
     for_each(context, n, [=] KRYLANE_DEVICE(Index i) {
-      p[i] = z[i] + s->beta * p[i];
-      if (progress->is_best != 0) kept[i] = x[i];
+      const T next_x = x[i] + s->owed * p[i];
+      p[i] = (diagonal.empty() ? z[i] : diagonal[i] * r[i]) + s->beta * p[i];
+      x[i] = next_x;
+      if (progress->is_best != 0) kept[i] = next_x;
     });
-    system_.a.apply(p, q);
-    global_reduce<double>(
-        context, n, [=] KRYLANE_DEVICE(Index i) { return real_part(conjugate(p[i]) * q[i]); },
-        [=] KRYLANE_DEVICE(double pq) {
-          s->alpha = s->rho / pq;
-          progress->require_positive(pq, Stop::indefinite_matrix);
-        });
-    global_reduce<double>(
+    apply_and_dot<T>(context, system_.a, p, q, p, [=] KRYLANE_DEVICE(T pq) {
+      s->owed = 0;
+      s->alpha = s->rho / real_part(pq);
+      progress->require_positive(real_part(pq), Stop::indefinite_matrix);
+    });
+    global_reduce<ResidualSums<double>>(
         context, n,
         [=] KRYLANE_DEVICE(Index i) {
-          const T next_x = x[i] + s->alpha * p[i];
           const T next_r = r[i] - s->alpha * q[i];
-          x[i] = next_x;
+          const ResidualSums<double> sums{abs2(weight[i] * next_r),
+                                          diagonal.empty() ? 0 : real_part(diagonal[i]) * abs2(next_r)};
           r[i] = next_r;
-          return abs2(weight[i] * next_r);
+          return sums;
         },
-        [=] KRYLANE_DEVICE(double rr) {
-          progress->record(std::sqrt(rr));
-          progress->tally<T>(2 + 3 + 2 + 6, 6);
+        [=] KRYLANE_DEVICE(ResidualSums<double> sums) {
+          s->owed = s->alpha;
+          progress->record(std::sqrt(sums.squared_norm));
+          progress->tally<T>(diagonal.empty() ? 5 + 3 + 2 : 6 + 4, 6);
+          if (!diagonal.empty()) s->take_rho(sums.rho, progress);
         });
+    if (diagonal.empty()) precondition();
+  }
+
+  void close() override {
+    const Span<T> x = system_.x, p = p_.span();
+    const Scalars* const s = scalars_.data();
+    for_each(system_.context, system_.n, [=] KRYLANE_DEVICE(Index i) {
+      if (s->owed != 0) x[i] += s->owed * p[i];
+    });
   }
 
  private:
   KrylovSystem<T> system_;
   Buffer<T> z_;
-  Buffer<T> p_;
+  InputVector<T> p_;
   Buffer<Scalars> scalars_;
 };
 

@@ -1,7 +1,7 @@
 // Restarted GMRES (Saad and Schultz, 1986), preconditioned on the right, with classical Gram-Schmidt.
 // The basis V is orthonormal for W A M^-1 W^-1, where W holds the weights of the norm.
 // The step number j lives on the device, so one recorded step serves the whole cycle.
-#include "core/parallel.hpp"
+#include "solver/krylov/fusion.hpp"
 #include "solver/krylov/least_squares.hpp"
 #include "solver/krylov/method.hpp"
 
@@ -15,7 +15,7 @@ struct Scalars {
   Index j = 0;     // columns of H so far
   Index sums = 0;  // j + 2: w against v_0..v_j, and against itself
   int skips_second_pass = 1;
-  double norm = 0;  // of w, which becomes v_j
+  double inverse_norm = 0;  // of w, which becomes v_j
   double cycle_start_residual = 0;
 };
 
@@ -30,7 +30,7 @@ struct Cycle {
 
   KRYLANE_DEVICE void begin(double beta) const {
     small.start(beta);
-    *s = {0, 2, 1, beta, beta};
+    *s = {0, 2, 1, 1 / beta, beta};
   }
 
   // By Pythagoras, |w|^2 = |h|^2 + |w - V h|^2 if V is orthonormal. The gap, over |h| |w - V h|, shows how far the
@@ -53,9 +53,9 @@ struct Cycle {
     s->skips_second_pass = !is_second && needs_second_pass(left) ? 0 : 1;
     if (s->skips_second_pass == 0) return;
 
-    s->norm = std::sqrt(left);
+    s->inverse_norm = 1 / std::sqrt(left);
     if (!is_finite(column_size)) return progress->halt(Stop::not_finite);
-    if (!small.add_column(j, s->norm, epsilon * std::sqrt(column_size))) return progress->halt(Stop::breakdown);
+    if (!small.add_column(j, std::sqrt(left), epsilon * std::sqrt(column_size))) return progress->halt(Stop::breakdown);
     s->j = j + 1;
     s->sums = j + 3;
     progress->record(small.residual(j + 1));
@@ -87,7 +87,7 @@ class Gmres final : public KrylovMethod<T> {
       : system_(system),
         basis_(system.context, Count{restart} * system.n),
         w_(system.context, system.n),
-        z_(system.context, system.n),
+        z_(system.context, system.n, system.a.input()),
         small_(system.context, LeastSquares<T>::storage_for(restart)),
         sums_(system.context, restart + 1),
         scalars_(system.context, 1),
@@ -106,16 +106,22 @@ class Gmres final : public KrylovMethod<T> {
     Context& context = system_.context;
     const Weights weight = system_.weights;
     const Basis<T> v{basis_, system_.n};
-    const Span<T> w = w_;
+    const Span<const T> diagonal = system_.m.diagonal();
+    const Span<T> w = w_, z = z_.span();
     const Scalars* const s = scalars_.data();
 
     for_each(context, system_.n, [=] KRYLANE_DEVICE(Index i) {
-      const T unit = w[i] * (1 / s->norm);
+      const T unit = w[i] * s->inverse_norm;
+      const T unweighted = weight.of_row.empty() ? unit : unit / weight[i];
+      if (diagonal.empty()) {
+        w[i] = unweighted;
+      } else {
+        z[i] = diagonal[i] * unweighted;
+      }
       v(i, s->j) = unit;
-      w[i] = weight.of_row.empty() ? unit : unit / weight[i];
     });
-    system_.m.apply(w, z_);
-    system_.a.apply(z_, w);
+    if (diagonal.empty()) system_.m.apply(w, z);
+    system_.a.apply(z, w);
     if (!weight.of_row.empty()) for_each(context, system_.n, [=] KRYLANE_DEVICE(Index i) { w[i] = weight[i] * w[i]; });
     orthogonalise(false);
     const SkipWhen unneeded(context, &s->skips_second_pass);
@@ -143,7 +149,7 @@ class Gmres final : public KrylovMethod<T> {
     const Cycle<T> cycle = cycle_;
     const Weights weight = system_.weights;
     const Basis<T> v{basis_, system_.n};
-    const Span<T> x = system_.x, w = w_, z = z_;
+    const Span<T> x = system_.x, w = w_, z = z_.span();
     once(context, [=] KRYLANE_DEVICE() { cycle.small.solve(cycle.s->j); });
     for_each(context, system_.n, [=] KRYLANE_DEVICE(Index i) {
       w[i] = v.combine(i, cycle.s->j, [&](Index k) { return cycle.small.y(k); }) / weight[i];
@@ -180,7 +186,7 @@ class Gmres final : public KrylovMethod<T> {
   KrylovSystem<T> system_;
   Buffer<T> basis_;
   Buffer<T> w_;
-  Buffer<T> z_;
+  InputVector<T> z_;
   Buffer<T> small_;
   ManySums<T> sums_;
   Buffer<Scalars> scalars_;

@@ -46,6 +46,7 @@ TYPED_TEST(Products, MatchEigen) {
       matrix.apply_add(Buffer<T>(this->context(), x), accumulated);
       EXPECT_LT(Oracle<T>::error(accumulated.to_host(), sum), 1e-14);
       this->expect_adjoint_identity(matrix, host.rows);
+      this->expect_fused_dot(matrix, host.rows);
     }
   }
 }
@@ -66,8 +67,8 @@ TYPED_TEST(Products, ReportPaddingAndLongRows) {
   const auto report = [&](SellShape shape) {
     return Matrix<T>(this->context(), a, {Storage::sell, shape, 1}, Adjoint::unused).report();
   };
-  EXPECT_EQ(report({2, 1, 9}).padding, 1.5);
-  EXPECT_EQ(report({2, 4, 9}).padding, 1);
+  EXPECT_EQ(report({2, 1, 9}).padding(), 1.5);
+  EXPECT_EQ(report({2, 4, 9}).padding(), 1);
   EXPECT_EQ(report({2, 1, 2}).long_rows, 2);
   EXPECT_EQ(report({2, 1, 2}).kernel(), "sell_short_rows+long_rows");
 }
@@ -77,7 +78,7 @@ TYPED_TEST(Products, BuildNoTransposeUnlessAsked) {
   const Csr<T> a(this->context(), testing::sample<T>("grid", Kind::general));
   const Count before = this->context().counters().bytes_held;
   Matrix<T> matrix(this->context(), a, {}, Adjoint::unused);
-  EXPECT_EQ(this->context().counters().bytes_held, before);
+  EXPECT_LT(this->context().counters().bytes_held - before, a.rows());
   EXPECT_THROW(this->apply(matrix, random_values<T>(a.rows(), 1), true), std::logic_error);
 }
 

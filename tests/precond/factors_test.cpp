@@ -2,41 +2,12 @@
 
 #include <algorithm>
 
-#include "precond/levels.hpp"
 #include "tests/support/backend_test.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 namespace {
 
-using Levels = BackendTest;
-
-TEST_F(Levels, AreTheLongestChainsInTheSymmetrisedPattern) {
-  for (const Kind kind : {Kind::general, Kind::hermitian}) {
-    for (const auto& [name, host] : testing::samples<double>(kind)) {
-      std::vector<Index> level(host.rows);
-      const auto transposed = Oracle<double>::adjoint(host);
-      for (Index i = 0; i < host.rows; ++i) {
-        for (const auto* a : {&host, &transposed}) {
-          for (Index k = a->starts[i]; k < a->starts[i + 1] && a->columns[k] < i; ++k) {
-            level[i] = std::max(level[i], level[a->columns[k]] + 1);
-          }
-        }
-      }
-      std::vector<Index> rows;
-      std::vector<Index> starts{0};
-      while (std::ssize(rows) < host.rows) {
-        for (Index i = 0; i < host.rows; ++i) {
-          if (level[i] + 1 == std::ssize(starts)) rows.push_back(i);
-        }
-        starts.push_back(static_cast<Index>(rows.size()));
-      }
-      const LevelOrder order =
-          order_by_level(context(), *Csr<double>(context(), host).pattern, kind == Kind::hermitian);
-      EXPECT_EQ(order.old_of_new.to_host(), rows) << name;
-      EXPECT_EQ(order.starts, starts) << name;
-    }
-  }
-}
+constexpr FactorForm waiting{.schedule = Schedule::single_launch};
 
 template <class T>
 class Triangles : public BackendTest {};
@@ -56,7 +27,7 @@ TYPED_TEST(Triangles, TakeHostFactorsWithDifferentRowAndColumnMaps) {
   }
   auto expected = Oracle<T>::solve_factored(lu, mapped);
   std::reverse(expected.begin(), expected.end());
-  const auto factors = upload_factors(this->context(), lu, rows, columns, Schedule::single_launch, Adjoint::needed);
+  const auto factors = upload_factors(this->context(), lu, rows, columns, waiting, Adjoint::needed);
   EXPECT_LT(Oracle<T>::error(this->apply(*factors, b), expected), 1e-13);
   this->expect_adjoint_identity(*factors, lu.rows);
 }
@@ -65,7 +36,7 @@ TYPED_TEST(Triangles, MayBeLargerThanTheirVectors) {
   using T = TypeParam;
   const auto lu = testing::dense<T>({{2, 1, 0}, {0.5, 4, 2}, {0, 1, 1}});
   const auto factors =
-      upload_factors(this->context(), lu, {1, 0, no_index}, {no_index, 0, 1}, Schedule::per_level, Adjoint::needed);
+      upload_factors(this->context(), lu, {1, 0, no_index}, {no_index, 0, 1}, {}, Adjoint::needed);
   EXPECT_EQ(this->apply(*factors, std::vector<T>{3, 2}), (std::vector<T>{1.5, -2}));
   this->expect_adjoint_identity(*factors, 2);
 }
@@ -73,8 +44,7 @@ TYPED_TEST(Triangles, MayBeLargerThanTheirVectors) {
 TYPED_TEST(Triangles, PadNoThinLevelAndTransposeOnlyWhenAsked) {
   using T = TypeParam;
   const auto factors = upload_factors(this->context(), testing::second_difference<T>(100), {}, {},
-                                      Schedule::single_launch, Adjoint::unused);
-  EXPECT_EQ(factors->pattern().levels(), 100);
+                                      waiting, Adjoint::unused);
   EXPECT_EQ(factors->padding(), 1);
   EXPECT_THROW(this->apply(*factors, random_values<T>(100, 1), true), std::logic_error);
 }
@@ -82,10 +52,9 @@ TYPED_TEST(Triangles, PadNoThinLevelAndTransposeOnlyWhenAsked) {
 TYPED_TEST(Triangles, DoNotHangOnDataThatLooksPending) {
   using T = TypeParam;
   const auto host = testing::second_difference<T>(40);
-  const auto factors = upload_factors(this->context(), host, {}, {}, Schedule::single_launch, Adjoint::unused);
-  const Csr<T> identity(this->context(), testing::dense<T>({{0}}));
+  const auto factors = upload_factors(this->context(), host, {}, {}, waiting, Adjoint::unused);
   Buffer<T> mark(this->context(), std::vector<T>{not_a_number});
-  Substitution<T>(this->context(), identity.pattern, {0, 1}, Sweep::forward, {}).mark_pending(mark);
+  Substitution<T>(this->context(), {}, {}).mark_pending(mark);
   EXPECT_FALSE(is_finite(this->apply(*factors, std::vector<T>(40, mark.read(0))).back()));
   const auto b = random_values<T>(40, 7);
   EXPECT_LT(Oracle<T>::error(this->apply(*factors, b), Oracle<T>::solve_factored(host, b)), 1e-13);
@@ -111,18 +80,60 @@ TYPED_TEST(Triangles, GiveOneAnswerUnderEveryLaunchPlan) {
   const Csr<T> triangle(context, host);
   const auto b = random_values<T>(host.rows, 9);
   const auto expected = Oracle<T>::solve_factored(add_to_diagonal(host, T{1}), b);
-  for (int lanes = 1; lanes <= context.shape().lane_width; lanes *= 2) {
-    for (const auto& [warps, gate_distance] : {std::pair(1, 0), std::pair(24, 1), std::pair(1'000'000, 2)}) {
-      Substitution<T> forward(context, triangle.pattern, level_starts, Sweep::forward,
-                              {Schedule::single_launch, lanes, 40, warps, gate_distance});
-      forward.refresh({*triangle.values, {}, false});
+  const TriangleRows rows{triangle.pattern->view()};
+  for (int entries_per_lane = 1; entries_per_lane <= 64; entries_per_lane *= 2) {
+    const auto cut = [&] { return cut_slices(context, rows, level_starts, Sweep::forward, {{entries_per_lane, 40}}); };
+    const Index middle = cut().level_starts[2];
+    const Index all = cut().level_starts.back();
+    const std::vector<std::vector<Stretch>> plans{{},
+                                                  {{0, all, 1}},
+                                                  {{0, all, 1'000'000, false, true}},
+                                                  {{0, all, 1, true}},
+                                                  {{0, middle, 1, true}, {middle, all - middle, 24, false, true}}};
+    for (std::size_t plan = 0; plan < plans.size(); ++plan) {
+      Substitution<T> forward(context, cut(), plans[plan]);
+      forward.refresh(rows, {*triangle.values, {}, false}, Precision::full);
       Buffer<T> in(context, b);
       Buffer<T> x(context, host.rows);
       forward.mark_pending(x);
       forward.solve({in, {}, false, x, in});
-      EXPECT_LT(Oracle<T>::error(x.to_host(), expected), 1e-14) << lanes << " lanes, " << warps << " warps";
+      EXPECT_LT(Oracle<T>::error(x.to_host(), expected), 1e-14) << entries_per_lane << " a lane, plan " << plan;
     }
   }
+}
+
+TYPED_TEST(Triangles, CrossFromThinLevelsToWideOnesAndBack) {
+  using T = TypeParam;
+  // A chain of 200 rows, then 130 levels of 400, and then a chain again.
+  constexpr Index chain = 200, width = 400, wide_end = chain + 130 * width, rows = wide_end + chain;
+  Triplets<T> entries;
+  for (Index i = 0; i < rows; ++i) {
+    entries.add(i, i, 2);
+    const Index earlier = i < chain || i >= wide_end ? i - 1 : std::max(i - width, chain - 1);
+    if (earlier < 0) continue;
+    entries.add(i, earlier, -0.9);
+    entries.add(earlier, i, 0.7);
+  }
+  const HostCsr<T> lu = assemble(rows, rows, entries);
+  const auto b = random_values<T>(rows, 10);
+  const auto factors = upload_factors(this->context(), lu, {}, {}, waiting, Adjoint::unused);
+  for (int round = 0; round < 2; ++round) {
+    EXPECT_LT(Oracle<T>::error(this->apply(*factors, b), Oracle<T>::solve_factored(lu, b)), 1e-13);
+  }
+}
+
+TYPED_TEST(Triangles, SweepsAreTheNeumannSeries) {
+  using T = TypeParam;
+  // Each triangle has -1 beside the diagonal, so k sweeps sum k + 1 neighbouring entries.
+  const auto lu = testing::dense<T>({{1, -1, 0, 0}, {-1, 1, -1, 0}, {0, -1, 1, -1}, {0, 0, -1, 1}});
+  const auto swept = [&](int sweeps) {
+    const auto factors = upload_factors(this->context(), lu, {}, {}, {.sweeps = sweeps}, Adjoint::unused);
+    return this->apply(*factors, std::vector<T>{1, 0, 0, 0});
+  };
+  EXPECT_EQ(swept(1), (std::vector<T>{2, 1, 0, 0}));
+  EXPECT_EQ(swept(2), (std::vector<T>{3, 2, 1, 0}));
+  EXPECT_EQ(swept(3), (std::vector<T>{4, 3, 2, 1}));
+  EXPECT_EQ(swept(8), swept(0));
 }
 
 }  // namespace

@@ -8,20 +8,32 @@ namespace {
 
 constexpr DeviceShape card{.is_gpu = true, .lane_width = 32, .processors = 128, .resident_threads = 262'144};
 
-SubstitutionPlan plan(Index entries_per_row, Index levels) {
-  return plan_substitution(card, {1'000'000, 1'000'000 * entries_per_row, entries_per_row}, levels,
-                           Schedule::single_launch);
-}
-
-TEST(SubstitutionPlan, LongerRowsGetMoreLanes) {
-  EXPECT_EQ(plan(3, 300).lanes_per_row, 1);
-  EXPECT_GT(plan(40, 300).lanes_per_row, 4);
-  EXPECT_EQ(plan(1000, 300).lanes_per_row, 32);
+// Each run is a number of levels, and the slices in each.
+std::vector<Stretch> plan(const std::vector<std::pair<Index, Index>>& runs) {
+  std::vector<Index> level_starts{0};
+  for (const auto& [levels, slices] : runs) {
+    for (Index level = 0; level < levels; ++level) level_starts.push_back(level_starts.back() + slices);
+  }
+  return plan_stretches(card, level_starts);
 }
 
 TEST(SubstitutionPlan, WiderLevelsGetMoreWarpsUpToWhatTheDeviceHolds) {
-  EXPECT_LT(plan(3, 100'000).warps, plan(3, 300).warps);
-  EXPECT_EQ(plan(3, 2).warps, 262'144 / 32);
+  EXPECT_LT(plan({{300, 20}}).at(0).warps, plan({{300, 200}}).at(0).warps);
+  EXPECT_EQ(plan({{2, 100'000}}).at(0).warps, 262'144 / 32);
+}
+
+TEST(SubstitutionPlan, GatesAreForManyWideLevelsInFlight) {
+  EXPECT_FALSE(plan({{300, 20}}).at(0).has_gates);
+  EXPECT_TRUE(plan({{300, 200}}).at(0).has_gates);
+  EXPECT_FALSE(plan({{8, 100'000}}).at(0).has_gates);
+}
+
+TEST(SubstitutionPlan, OnlyALongRunOfThinLevelsGetsOneBlock) {
+  const std::vector<Stretch> mixed = plan({{640, 1}, {128, 100}, {200, 2}});
+  ASSERT_EQ(mixed.size(), 3U);
+  EXPECT_EQ(std::tuple(mixed[0].is_one_block, mixed[1].is_one_block, mixed[2].is_one_block), std::tuple(true, false, true));
+  EXPECT_EQ(std::tuple(mixed[1].first_slice, mixed[2].first_slice, mixed[2].slices), std::tuple(640, 13'440, 400));
+  EXPECT_EQ(plan({{100, 100}, {20, 1}, {100, 100}}).size(), 1U);
 }
 
 TEST(CuthillMckee, StraightensAShuffledPathAndKeepsLoneRows) {

@@ -12,10 +12,11 @@ using Type = PreconditionerType;
 template <class T>
 class InUserOrder final : public Operator<T> {
  public:
-  InUserOrder(Context& context, const HostCsr<T>& host, Type type, Schedule schedule = Schedule::single_launch)
+  InUserOrder(Context& context, const HostCsr<T>& host, Type type, FactorForm form = {Schedule::single_launch},
+              Precision precision = Precision::full)
       : context_(context),
-        order_(order_by_level(context, *Csr<T>(context, host).pattern, false)),
-        inner_(make_incomplete<T>(context, *renumbered(host).pattern, order_, type, schedule, Adjoint::needed)) {}
+        order_(Orderings(context, *Csr<T>(context, host).pattern, false).take(Ordering::natural)),
+        inner_(make_incomplete<T>(context, *renumbered(host).pattern, order_, type, form, precision, Adjoint::needed)) {}
 
   PreconditionerReport refresh(const HostCsr<T>& host, std::optional<double> shift = 0) {
     return inner_->refresh(renumbered(host), shift);
@@ -59,7 +60,7 @@ class Preconditioners : public BackendTest {
       const auto b = random_values<T>(host.rows, 4);
       for (const Schedule schedule : {Schedule::single_launch, Schedule::per_level}) {
         SCOPED_TRACE(name + " " + name_of(schedule));
-        InUserOrder<T> m(context(), host, type, schedule);
+        InUserOrder<T> m(context(), host, type, {schedule});
         EXPECT_EQ(m.refresh(host).entries, type == Type::ilu ? host.entries() : (host.entries() + host.rows) / 2);
         EXPECT_LT(Oracle<T>::error(apply(m, b), Oracle<T>::solve_factored(lu, b)), 1e-13);
         EXPECT_LT(Oracle<T>::error(apply(m, b, true), Oracle<T>::solve_factored_adjoint(lu, b)), 1e-13);
@@ -77,6 +78,56 @@ Index failed_row(const PreconditionerReport& report) {
 TYPED_TEST(Preconditioners, IluIsTheTextbooks) { this->expect_textbook_factors(Type::ilu, Kind::general); }
 
 TYPED_TEST(Preconditioners, IccIsTheTextbooks) { this->expect_textbook_factors(Type::icc, Kind::hermitian); }
+
+TYPED_TEST(Preconditioners, SinglePrecisionOnlyRoundsTheFactors) {
+  using T = TypeParam;
+  for (const auto& [type, kind] : {std::pair(Type::ilu, Kind::general), std::pair(Type::icc, Kind::hermitian)}) {
+    const auto host = testing::sample<T>("hubs", kind);
+    const auto b = random_values<T>(host.rows, 4);
+    for (const Schedule schedule : {Schedule::single_launch, Schedule::per_level}) {
+      InUserOrder<T> m(this->context(), host, type, {schedule}, Precision::single);
+      m.refresh(host);
+      const double error = Oracle<T>::error(this->apply(m, b), Oracle<T>::solve_factored(Oracle<T>::ilu(host), b));
+      EXPECT_GT(error, 1e-10);
+      EXPECT_LT(error, 1e-6);
+      this->expect_adjoint_identity(m, host.rows);
+    }
+  }
+}
+
+TYPED_TEST(Preconditioners, IccStaysHermitianWithSweepsAndInSinglePrecision) {
+  using T = TypeParam;
+  const auto host = testing::sample<T>("ragged", Kind::hermitian);
+  for (int sweeps = 0; sweeps < 4; ++sweeps) {
+    InUserOrder<T> m(this->context(), host, Type::icc, {.sweeps = sweeps}, Precision::single);
+    m.refresh(host);
+    const auto x = random_values<T>(host.rows, 4);
+    const auto y = random_values<T>(host.rows, 5);
+    const T one_way = Oracle<T>::dot(this->apply(m, x), y);
+    EXPECT_LT(modulus(one_way - Oracle<T>::dot(x, this->apply(m, y))), 1e-12 * modulus(one_way)) << sweeps;
+  }
+}
+
+TYPED_TEST(Preconditioners, SweptIluHasItsAdjoint) {
+  using T = TypeParam;
+  const auto host = testing::sample<T>("ragged", Kind::general);
+  InUserOrder<T> m(this->context(), host, Type::ilu, {.sweeps = 2});
+  m.refresh(host);
+  this->expect_adjoint_identity(m, host.rows);
+}
+
+TYPED_TEST(Preconditioners, FactorsBeyondSinglePrecisionStayDoubleOrFail) {
+  using T = TypeParam;
+  const auto factor = [&](double entry, Precision precision) {
+    const auto host = testing::dense<T>({{1, 0, 0}, {0, 1, 0}, {0, entry, 1}});
+    return InUserOrder<T>(this->context(), host, Type::ilu, {}, precision).refresh(host);
+  };
+  EXPECT_EQ(factor(1e30, Precision::automatic).precision, Precision::single);
+  EXPECT_EQ(factor(1e50, Precision::automatic).precision, Precision::full);
+  EXPECT_EQ(factor(1e-50, Precision::automatic).precision, Precision::full);
+  EXPECT_EQ(failed_row(factor(1e50, Precision::single)), 1);
+  EXPECT_EQ(failed_row(factor(1e-50, Precision::single)), no_index);
+}
 
 TYPED_TEST(Preconditioners, RefreshEqualsARebuild) {
   using T = TypeParam;

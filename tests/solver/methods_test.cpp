@@ -1,3 +1,4 @@
+#include "formats/permutation.hpp"
 #include "solver/solver.hpp"
 #include "tests/support/solver_test.hpp"
 
@@ -35,7 +36,13 @@ class Methods : public SolverTest {
           expect_solution(system, expected, settings_with(method, preconditioner, {storage}));
         }
       }
-      expect_solution(system, expected, settings_with(method, factors, {"preconditioner.schedule=per_level"}));
+      for (const char* ordering : {"preconditioner.ordering=natural", "preconditioner.ordering=multicolor"}) {
+        for (const char* form : {"preconditioner.schedule=per_level", "preconditioner.precision=single",
+                                 "preconditioner.triangular_sweeps=0", "preconditioner.triangular_sweeps=2"}) {
+          SCOPED_TRACE(::testing::Message() << name << " " << ordering << " " << form);
+          expect_solution(system, expected, settings_with(method, factors, {ordering, form}));
+        }
+      }
     }
   }
 };
@@ -54,6 +61,47 @@ TYPED_TEST(Methods, ExactFactorsNeedOneIteration) {
   for (const auto& [method, factors] : with_factors) {
     const Report report = solve(this->system_of("band", method), this->settings_with(method, factors)).report;
     EXPECT_EQ(std::pair(report.status, report.iterations), std::pair(Status::converged, Count{1})) << method;
+  }
+}
+
+// On a matrix that is already in colour order, both orderings give the same factors.
+TYPED_TEST(Methods, LeavingOutTheFirstColourCostsNoIterations) {
+  using T = TypeParam;
+  for (const Family family : {Family::star7, Family::box27}) {
+    const HostCsr<T> a = promote<T>(AnyMatrix(generate_matrix({.family = {family}, .rows = {3000}})));
+    const Csr<T> on_device(this->context(), a);
+    const LevelOrder order = Orderings(this->context(), *on_device.pattern, true).take(Ordering::multicolor);
+    const Csr<T> coloured = renumber(this->context(), on_device, order.old_of_new);
+    const auto b = random_values<T>(a.rows, 6);
+    const System<T> whole{{a.rows, a.rows, coloured.pattern->starts.to_host(), coloured.pattern->columns.to_host(),
+                           coloured.values->to_host()},
+                          b};
+    const auto run = [&](const char* ordering) {
+      return solve(whole, this->settings_with("cg", "icc", {ordering, "preconditioner.triangular_sweeps=0"})).report;
+    };
+    const Report plain = run("preconditioner.ordering=natural");
+    const Report reduced = run("preconditioner.ordering=multicolor");
+    EXPECT_EQ(std::pair(plain.preconditioner.eliminated_rows, reduced.preconditioner.eliminated_rows),
+              std::pair(0, order.starts[1]));
+    EXPECT_EQ(reduced.status, Status::converged);
+    EXPECT_NEAR(reduced.iterations, plain.iterations, 1);
+  }
+}
+
+TYPED_TEST(Methods, AWeakFirstColourIsNotEliminated) {
+  using T = TypeParam;
+  const System<T> system{testing::dense<T>({{1e-9, 1, 0}, {1, 2, 1}, {0, 1, 3}}), {1, 2, 3}};
+  const Report report = solve(system, this->settings_with("gmres", "ilu", {"preconditioner.ordering=multicolor"})).report;
+  EXPECT_EQ(std::pair(report.status, report.preconditioner.eliminated_rows), std::pair(Status::converged, 0));
+}
+
+TYPED_TEST(Methods, EliminationAloneMaySolveTheSystem) {
+  using T = TypeParam;
+  const System<T> system{testing::second_difference<T>(3), {2, -2, 2}};
+  for (const auto& [method, factors] : with_factors) {
+    const Solution<T> solution = solve(system, this->settings_with(method, factors, {"preconditioner.ordering=multicolor"}));
+    EXPECT_EQ(std::pair(solution.report.status, solution.report.iterations), std::pair(Status::converged, Count{0}));
+    EXPECT_EQ(solution.x, (std::vector<T>{1, 0, 1})) << method;
   }
 }
 
@@ -119,8 +167,8 @@ TYPED_TEST(Methods, TheScaledNormSeesPastAPenaltyRow) {
     const Solution<T> fooled = solve(system, this->settings_with(method, "jacobi"));
     EXPECT_GT(fooled.report.scaled_residual, 0.1) << method;
     EXPECT_EQ(fooled.report.warnings.size(), 1U) << method;
-    for (const char* preconditioner : {"jacobi", factors}) {
-      const Solution<T> right = solve(system, this->settings_with(method, preconditioner, {"solver.norm=scaled"}));
+    for (const auto& [preconditioner, ordering] : {std::pair("jacobi", "auto"), {factors, "natural"}, {factors, "multicolor"}}) {
+      const Solution<T> right = solve(system, this->settings_with(method, preconditioner, {"solver.norm=scaled", std::string("preconditioner.ordering=") + ordering}));
       EXPECT_EQ(right.report.status, Status::converged) << method << ": " << right.report.message;
       EXPECT_LE(right.report.scaled_residual, 1e-8) << method;
       EXPECT_LT(Oracle<T>::error(right.x, expected), 1e-6) << method;

@@ -3,6 +3,8 @@
 
 #include <gtest/gtest.h>
 
+#include <numeric>
+
 #include "core/buffer.hpp"
 #include "core/operator.hpp"
 #include "tests/support/oracle.hpp"
@@ -57,6 +59,20 @@ class BackendTest : public ::testing::Test {
     const auto ax = apply(op, x);
     const double size = std::sqrt(real_part(Oracle<T>::dot(ax, ax)) * real_part(Oracle<T>::dot(y, y)));
     EXPECT_LE(modulus(Oracle<T>::dot(ax, y) - Oracle<T>::dot(x, apply(op, y, true))), 1e-13 * size);
+  }
+
+  template <class T>
+  void expect_fused_dot(Operator<T>& op, Index rows) {
+    const auto x = random_values<T>(rows, 13);
+    const auto with = random_values<T>(rows, 14);
+    const auto ax = apply(op, x);
+    Buffer<T> y(context(), rows);
+    const Span<const T> parts = op.apply_and_dot(Buffer<T>(context(), x), y, Buffer<T>(context(), with));
+    std::vector<T> found(parts.size());
+    context().download(found.data(), parts.data(), found.size() * sizeof(T));
+    EXPECT_EQ(y.to_host(), ax);
+    const double size = std::sqrt(real_part(Oracle<T>::dot(ax, ax)) * real_part(Oracle<T>::dot(with, with)));
+    EXPECT_LE(modulus(std::accumulate(found.begin(), found.end(), T{}) - Oracle<T>::dot(with, ax)), 1e-13 * size);
   }
 
  private:

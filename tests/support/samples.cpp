@@ -118,12 +118,14 @@ HostCsr<T> second_difference(Index rows) {
   return assemble(rows, rows, entries);
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type
 #define INSTANTIATE(T)                                           \
   template std::vector<Sample<T>> samples(Kind);                 \
   template HostCsr<T> sample(const std::string&, Kind, int);     \
   template std::vector<T> random_values(Index, int);             \
   template HostCsr<T> dense(const std::vector<std::vector<T>>&); \
   template HostCsr<T> second_difference(Index);
+// NOLINTEND(bugprone-macro-parentheses)
 INSTANTIATE(double)
 INSTANTIATE(Complex)
 

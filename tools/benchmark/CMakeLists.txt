@@ -1,8 +1,22 @@
-add_executable(krylane_baseline baseline.cpp vendor.cpp)
-krylane_sources(krylane_baseline GPU vector_kernels.cpp)
-target_link_libraries(krylane_baseline PRIVATE krylane_io CUDA::cusparse CUDA::cublas)
+add_library(krylane_vendor STATIC vendor.cpp)
+krylane_sources(krylane_vendor GPU vector_kernels.cpp)
+target_link_libraries(krylane_vendor PUBLIC krylane_io krylane_options PRIVATE CUDA::cusparse CUDA::cublas)
+
+foreach(program baseline products)
+  add_executable(krylane_${program} ${program}.cpp)
+  target_link_libraries(krylane_${program} PRIVATE krylane_vendor)
+endforeach()
 
 add_executable(krylane_sweep sweep.cpp)
 target_link_libraries(krylane_sweep PRIVATE krylane_io krylane_options)
 
-set_source_files_properties(baseline.cpp vendor.cpp sweep.cpp PROPERTIES COMPILE_DEFINITIONS KRYLANE_GPU_PASS)
+add_executable(krylane_empty empty.cpp)
+target_link_libraries(krylane_empty PRIVATE CUDA::cudart_static)
+
+set_source_files_properties(baseline.cpp products.cpp sweep.cpp vendor.cpp
+                            PROPERTIES COMPILE_DEFINITIONS KRYLANE_GPU_PASS)
+add_custom_target(gpu_benchmarks DEPENDS krylane_baseline krylane_empty krylane_products krylane_sweep)
+if(EXISTS ${PROJECT_SOURCE_DIR}/.carry/lab.cpp)
+add_executable(lab ${PROJECT_SOURCE_DIR}/.carry/lab.cpp)
+target_link_libraries(lab PRIVATE krylane_io krylane_options)
+endif()

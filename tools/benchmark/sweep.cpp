@@ -2,43 +2,25 @@
 // The rules in formats/product_plan.cpp and precond/substitution_plan.cpp are fitted to what this prints.
 #include <algorithm>
 
-#include "core/loop.hpp"
-#include "core/stopwatch.hpp"
 #include "formats/matrix.hpp"
 #include "formats/permutation.hpp"
 #include "formats/symmetry.hpp"
 #include "precond/elimination.hpp"
 #include "precond/factors.hpp"
-#include "precond/levels.hpp"
+#include "precond/ordering.hpp"
 #include "tools/benchmark/real_system.hpp"
+#include "tools/benchmark/timing.hpp"
 
 namespace krylane::gpu {
 namespace {
 
-// The fastest of a few batches of a recorded body.
-double milliseconds(Context& context, const std::function<void()>& body) {
-  const Buffer<int> never(context, std::vector{0});
-  Loop loop(context, never.data(), body, Loop::Mode::recorded);
-  double best = std::numeric_limits<double>::max();
-  for (int batch = 0, rounds = 1; batch < 3; ++batch) {
-    context.synchronize();
-    const Stopwatch watch;
-    loop.iterate(rounds);
-    context.synchronize();
-    best = std::min(best, 1e3 * watch.seconds() / rounds);
-    if (best > 20) break;
-    rounds = std::clamp(static_cast<int>(2 / best), 1, 100);
-  }
-  return best;
-}
-
 struct Factored {
   Csr<double> a;
-  std::shared_ptr<const FactorPattern> pattern;
+  FactorPattern pattern;
   FactorValues<double> values;
 };
 
-Factored time_setup(Context& context, const Csr<double>& a) {
+Factored time_setup(Context& context, const Csr<double>& a, Ordering ordering) {
   Stopwatch watch;
   const auto lap = [&](std::string_view step) {
     context.synchronize();
@@ -47,23 +29,22 @@ Factored time_setup(Context& context, const Csr<double>& a) {
   fmt::print("set-up:");
   const Symmetry symmetry = examine_symmetry(context, a, row_maxima(context, a));
   lap("symmetry");
-  const LevelOrder order = order_by_level(context, *a.pattern, symmetry.pattern_is_symmetric);
-  lap("levels");
+  const LevelOrder order = Orderings(context, *a.pattern, symmetry.pattern_is_symmetric).take(ordering);
+  lap("ordering");
   const Csr<double> renumbered = renumber(context, a, order.old_of_new);
   lap("renumber");
   const FactorKind kind = symmetry.first_asymmetry ? FactorKind::general : FactorKind::hermitian;
-  const auto pattern =
-      std::make_shared<const FactorPattern>(split_pattern(context, *renumbered.pattern, order.starts, kind));
-  FactorValues<double> values = split_values(context, *pattern, renumbered);
+  FactorPattern pattern = split_pattern(context, *renumbered.pattern, order.starts, kind);
+  FactorValues<double> values = split_values(context, pattern, renumbered);
   lap("split");
-  eliminate(context, *pattern, values);
+  eliminate(context, pattern, values);
   lap("eliminate");
-  Factors<double>(context, pattern, Schedule::single_launch, Adjoint::unused).refresh(values);
+  Factors<double>(context, pattern, {Schedule::single_launch}, Adjoint::unused).refresh(pattern, values, Precision::full);
   lap("slices");
   const Matrix<double> matrix(context, renumbered, plan_for(context, *renumbered.pattern, {}), Adjoint::unused);
   lap("product");
-  fmt::print("; {} levels\n", pattern->levels());
-  return {renumbered, pattern, std::move(values)};
+  fmt::print("; {} levels\n", pattern.levels());
+  return {renumbered, std::move(pattern), std::move(values)};
 }
 
 void sweep_products(Context& context, const Csr<double>& a, Span<const double> x) {
@@ -84,12 +65,20 @@ void sweep_products(Context& context, const Csr<double>& a, Span<const double> x
   fmt::print("\n");
 }
 
-double time_solves(Context& context, const Factored& factored, Span<const double> b, const SubstitutionPlan& plan) {
-  const FactorPattern& pattern = *factored.pattern;
-  Substitution<double> forward(context, pattern.lower.by_row, pattern.level_starts, Sweep::forward, plan);
-  Substitution<double> backward(context, pattern.lower.by_column.pattern, pattern.level_starts, Sweep::backward, plan);
-  forward.refresh({factored.values.lower, {}, false});
-  backward.refresh({factored.values.lower, pattern.lower.by_column.source, false});
+// `plan` gives the stretches for a layout.
+template <class Plan>
+double time_solves(Context& context, const Factored& factored, Span<const double> b, std::optional<SliceRule> rule,
+                   Plan plan) {
+  const Triangle& lower = factored.pattern.lower;
+  const auto make = [&](const Pattern& triangle, Sweep sweep, Span<const Index> source) {
+    SliceLayout layout = cut_slices(context, {triangle.view()}, factored.pattern.level_starts, sweep, rule);
+    std::vector<Stretch> stretches = plan(layout.level_starts);
+    Substitution<double> substitution(context, std::move(layout), std::move(stretches));
+    substitution.refresh({triangle.view()}, {factored.values.lower, source, false}, Precision::full);
+    return substitution;
+  };
+  Substitution<double> forward = make(*lower.by_row, Sweep::forward, {});
+  Substitution<double> backward = make(*lower.by_column.pattern, Sweep::backward, lower.by_column.source);
   Buffer<double> y(context, b.size());
   Buffer<double> z(context, b.size());
   forward.mark_pending(y);
@@ -100,22 +89,20 @@ double time_solves(Context& context, const Factored& factored, Span<const double
 }
 
 void sweep_solves(Context& context, const Factored& factored, Span<const double> b) {
-  const auto rule = [&](Schedule schedule) {
-    return plan_substitution(context.shape(), factored.pattern->lower.by_row->profile, factored.pattern->levels(),
-                             schedule);
-  };
-  const SubstitutionPlan chosen = rule(Schedule::single_launch);
-  fmt::print("two triangles: lanes {} warps {} gate {}: {:.3f}; per level {:.3f}\n", chosen.lanes_per_row, chosen.warps,
-             chosen.gate_distance, time_solves(context, factored, b, chosen),
-             time_solves(context, factored, b, rule(Schedule::per_level)));
-  SubstitutionPlan plan = chosen;
-  for (plan.lanes_per_row = std::max(chosen.lanes_per_row / 2, 1);
-       plan.lanes_per_row <= std::min(2 * chosen.lanes_per_row, context.shape().lane_width); plan.lanes_per_row *= 2) {
-    for (const int gate_distance : {0, 2, 3}) {
-      plan.gate_distance = gate_distance;
-      fmt::print("  lanes {:2} gate {}:", plan.lanes_per_row, gate_distance);
-      for (plan.warps = std::max(chosen.warps / 4, 1); plan.warps <= 4 * chosen.warps; plan.warps *= 2) {
-        fmt::print(" {}: {:.3f}", plan.warps, time_solves(context, factored, b, plan));
+  using Starts = const std::vector<Index>&;
+  const auto time = [&](std::optional<SliceRule> rule, auto plan) { return time_solves(context, factored, b, rule, plan); };
+  fmt::print("two triangles: {:.3f}; per level {:.3f}; one block {:.3f}\n",
+             time({}, [&](Starts starts) { return plan_stretches(context.shape(), starts); }),
+             time({}, [](Starts) { return std::vector<Stretch>{}; }),
+             time({}, [](Starts starts) { return std::vector<Stretch>{{0, starts.back(), 1, true}}; }));
+  SliceRule rule = plan_slices(factored.pattern.lower.by_row->profile.mean());
+  for (rule.entries_per_lane = 4; rule.entries_per_lane <= 16; rule.entries_per_lane *= 2) {
+    for (const bool has_gates : {false, true}) {
+      fmt::print("  {:2} entries a lane, gates {:d}, warps", rule.entries_per_lane, has_gates);
+      for (int warps = 256; warps <= 8192; warps *= 2) {
+        fmt::print(" {}: {:.3f}", warps, time(rule, [&](Starts starts) {
+                     return std::vector<Stretch>{{0, starts.back(), warps, false, has_gates}};
+                   }));
       }
       fmt::print("\n");
     }
@@ -127,10 +114,13 @@ void run(const System<double>& system, std::span<const std::string> /*arguments*
   const Csr<double> a(context, system.a);
   const Buffer<double> b(context, system.b);
   fmt::print("{} rows, {} entries; times in ms\n", a.rows(), a.pattern->entries());
-  time_setup(context, a);  // also loads the kernels and grows the pool
-  const Factored factored = time_setup(context, a);
-  sweep_products(context, factored.a, b);
-  sweep_solves(context, factored, b);
+  time_setup(context, a, Ordering::natural);  // also loads the kernels and grows the pool
+  for (const Ordering ordering : {Ordering::natural, Ordering::multicolor}) {
+    fmt::print("{} ", name_of(ordering));
+    const Factored factored = time_setup(context, a, ordering);
+    sweep_products(context, factored.a, b);
+    sweep_solves(context, factored, b);
+  }
 }
 
 }  // namespace

@@ -16,4 +16,7 @@ void divide(Context& context, In x, In diagonal, Out y);
 
 void clear(Context& context, Out x);
 
+// With the runtime's own copy.
+void copy_memory(Context& context, In x, Out y);
+
 }  // namespace krylane::gpu::baseline

@@ -7,6 +7,8 @@
 
 #include <source_location>
 
+#include "formats/sell.hpp"
+
 namespace krylane::gpu::baseline {
 namespace {
 
@@ -55,20 +57,38 @@ struct Described {
   Buffer<char> workspace;
 };
 
-Apply make_product(Context& context, cusparseHandle_t handle, const Csr<double>& a) {
-  const auto m = std::make_shared<Described>(context, a);
+Apply make_product(Context& context, cusparseHandle_t handle, const std::shared_ptr<Described>& m,
+                   cusparseSpMVAlg_t algorithm) {
   const auto call = [=](auto function, auto last) {
-    require(function(handle, as_stored, &one, m->descriptor.get(), m->in.get(), &zero, m->out.get(), real,
-                     CUSPARSE_SPMV_CSR_ALG1, last));
+    require(function(handle, as_stored, &one, m->descriptor.get(), m->in.get(), &zero, m->out.get(), real, algorithm,
+                     last));
   };
   std::size_t bytes = 0;
   call(cusparseSpMV_bufferSize, &bytes);
   m->workspace = Buffer<char>(context, static_cast<Count>(bytes) + 1);
-  call(cusparseSpMV_preprocess, m->workspace.data());
+  if (algorithm != CUSPARSE_SPMV_SELL_ALG1) call(cusparseSpMV_preprocess, m->workspace.data());
   return [=](In x, Out y) {
     m->point_at(x, y);
     call(cusparseSpMV, m->workspace.data());
   };
+}
+
+Apply make_product(Context& context, cusparseHandle_t handle, const Csr<double>& a,
+                   cusparseSpMVAlg_t algorithm = CUSPARSE_SPMV_CSR_ALG1) {
+  return make_product(context, handle, std::make_shared<Described>(context, a), algorithm);
+}
+
+// cuSPARSE's layout is Krylane's without sorting, but for the unit of the slices' starts.
+Apply make_sell_product(Context& context, cusparseHandle_t handle, const Csr<double>& a, const SellShape& shape) {
+  const auto sell = std::make_shared<Sell<double>>(make_sell(context, a, shape));
+  std::vector<Index> starts = sell->layout.slice_starts.to_host();
+  for (Index& start : starts) start *= shape.slice_height;
+  sell->layout.slice_starts = Buffer<Index>(context, starts);
+  const auto m = std::make_shared<Described>(context, a);
+  m->descriptor = own(cusparseCreateSlicedEll, cusparseDestroySpMat, a.rows(), a.rows(), a.pattern->entries(),
+                      sell->layout.stored, shape.slice_height, sell->layout.slice_starts.data(), sell->columns.data(),
+                      sell->values.data(), CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, real);
+  return [sell, product = make_product(context, handle, m, CUSPARSE_SPMV_SELL_ALG1)](In x, Out y) { product(x, y); };
 }
 
 // With one triangle of the combined factors: a unit L, or U.
@@ -159,6 +179,16 @@ ApplyPair Vendor::product(const Csr<double>& a, bool with_transpose) const {
   ApplyPair pair{make_product(context_, sparse_.get(), a), {}};
   if (with_transpose) pair.transposed = make_product(context_, sparse_.get(), transposed(context_, sparse_.get(), a));
   return pair;
+}
+
+std::map<std::string, Apply> Vendor::all_products(const Csr<double>& a) const {
+  std::map<std::string, Apply> all{{"CSR", make_product(context_, sparse_.get(), a)},
+                                   {"CSR, algorithm 2", make_product(context_, sparse_.get(), a, CUSPARSE_SPMV_CSR_ALG2)}};
+  const SellShape shape{.slice_height = 32};
+  if (lay_out_sell(context_, *a.pattern, shape).padding <= a.pattern->entries()) {
+    all["SELL"] = make_sell_product(context_, sparse_.get(), a, shape);
+  }
+  return all;
 }
 
 ApplyPair Vendor::ilu(const Csr<double>& a, bool with_transpose) const {

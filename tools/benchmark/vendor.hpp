@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 
 #include "formats/csr.hpp"
 #include "tools/benchmark/vector_kernels.hpp"
@@ -34,6 +35,10 @@ class Vendor {
   void combine(double alpha, In v, In h, double beta, Out w) const;
 
   ApplyPair product(const Csr<double>& a, bool with_transpose) const;
+
+  // Each of cuSPARSE's formats and algorithms, by name. SELL is left out if it would more than double the entries.
+  std::map<std::string, Apply> all_products(const Csr<double>& a) const;
+
   ApplyPair ilu(const Csr<double>& a, bool with_transpose) const;
 
  private:

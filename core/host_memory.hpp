@@ -1,0 +1,26 @@
+// Work on arrays of the size of a whole matrix, which one thread would keep the device waiting for.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "core/index.hpp"
+
+namespace krylane {
+
+// Has all threads take the page faults of fresh memory, in huge pages if the system allows. It writes to the memory.
+void touch_pages(void* memory, std::size_t bytes);
+
+void copy_in_parallel(void* to, const void* from, std::size_t bytes);
+
+// Zeros.
+template <class T>
+std::vector<T> large_vector(Count size) {
+  std::vector<T> values;
+  values.reserve(size);
+  touch_pages(values.data(), size * sizeof(T));
+  values.resize(size);
+  return values;
+}
+
+}  // namespace krylane

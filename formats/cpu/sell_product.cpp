@@ -1,0 +1,60 @@
+#include "formats/cpu/slice_dot.hpp"
+#include "formats/product.hpp"
+#include "formats/sell.hpp"
+
+namespace krylane::cpu {
+namespace {
+
+template <class T>
+class SellProduct final : public Product<T> {
+ public:
+  SellProduct(Context& context, Sell<T> matrix)
+      : context_(context),
+        matrix_(std::move(matrix)),
+        chunks_(static_cast<Index>(matrix_.layout.slice_starts.size() - 1), matrix_.layout.stored) {}
+
+  void multiply(Span<const T> x, const ProductOutput<T>& output) override {
+    if (is_skipped(context_)) return;
+    chunks_.run(context_, [&](int chunk, Index first, Index end) {
+      const T dot = multiply_slices(x, output, first, end);
+      if (!output.parts.empty()) output.parts[chunk] = dot;
+    });
+  }
+
+  Index dot_parts() const override { return chunks_.count(); }
+  Count padding_entries() const override { return matrix_.layout.padding; }
+
+ private:
+  T multiply_slices(Span<const T> x, const ProductOutput<T> output, Index first, Index end) const {
+    const SlotView slots = matrix_.layout.view();
+    const Span<const Index> columns = matrix_.columns;
+    const Span<const T> values = matrix_.values;
+    T dot{};
+    for (Index slice = first; slice < end; ++slice) {
+      const Index first_slot = slice * slots.height;
+      T of_slice{};
+      for_each_slice_dot(columns, values, x, Count{slots.slice_starts[slice]} * slots.height,
+                         std::min(slots.height, matrix_.rows - first_slot),
+                         slots.slice_starts[slice + 1] - slots.slice_starts[slice], slots.height,
+                         [&](Index lane, T sum) { of_slice += output.store(slots.row(first_slot + lane), sum); });
+      dot += of_slice;
+    }
+    return dot;
+  }
+
+  Context& context_;
+  Sell<T> matrix_;
+  Chunks chunks_;
+};
+
+}  // namespace
+
+template <class T>
+std::unique_ptr<Product<T>> make_sell_product(Context& context, const Csr<T>& matrix, const ProductPlan& plan) {
+  return std::make_unique<SellProduct<T>>(context, make_sell(context, matrix, plan.shape));
+}
+
+template std::unique_ptr<Product<double>> make_sell_product(Context&, const Csr<double>&, const ProductPlan&);
+template std::unique_ptr<Product<Complex>> make_sell_product(Context&, const Csr<Complex>&, const ProductPlan&);
+
+}  // namespace krylane::cpu

@@ -1,0 +1,95 @@
+#include "formats/schur_complement.hpp"
+
+#include "core/parallel.hpp"
+#include "formats/submatrix.hpp"
+#include "formats/transpose.hpp"
+
+namespace krylane::KRYLANE_BACKEND {
+namespace {
+
+// The tail is the method's own vector, so it is the tail that starts on a cache line.
+constexpr Index tail_alignment = 32;
+
+// Each of these rows starts with its pivot.
+template <class T>
+Buffer<T> leading_pivots(Context& context, const Csr<T>& matrix, Index count) {
+  return gather<T>(context, *matrix.values, matrix.pattern->view().starts.subspan(0, count));
+}
+
+// -D^-1 B
+template <class T>
+Csr<T> divided_upper_rows(Context& context, const Csr<T>& matrix, Index eliminated) {
+  const PatternView a = matrix.pattern->view();
+  const Span<const T> from = *matrix.values;
+  const Index entries = matrix.pattern->starts.read(eliminated) - eliminated;
+  auto starts = tabulate<Index>(context, eliminated + 1, [=] KRYLANE_DEVICE(Index i) { return a.starts[i] - i; });
+  Buffer<Index> columns(context, entries);
+  Buffer<T> values(context, entries);
+  const Span<Index> column = columns;
+  const Span<T> value = values;
+  for_each_entry(context, starts, entries, [=] KRYLANE_DEVICE(Index i, Index k) {
+    column[k] = a.columns[k + i + 1] - eliminated;
+    value[k] = -from[k + i + 1] / from[a.starts[i]];
+  });
+  return {make_pattern(context, matrix.rows() - eliminated, std::move(starts), std::move(columns)), std::move(values)};
+}
+
+// Frees the CSR form before the caller goes on.
+template <class T>
+Matrix<T> converted(Context& context, Csr<T>& matrix, const ProductPlan& plan) {
+  return {context, Csr<T>(std::move(matrix)), plan, Adjoint::unused};
+}
+
+}  // namespace
+
+template <class T>
+SchurComplement<T>::SchurComplement(Context& context, Csr<T> matrix, Index eliminated, const ProductPlan& plan,
+                                    Adjoint adjoint)
+    : pivots_(leading_pivots(context, matrix, eliminated)) {
+  if (adjoint == Adjoint::needed) adjoint_ = split(context, adjoint_of(context, matrix), plan);
+  forward_ = split(context, std::move(matrix), plan);
+  report_ = forward_->upper_rows.report() + forward_->lower_rows.report();
+}
+
+template <class T>
+auto SchurComplement<T>::split(Context& context, Csr<T> matrix, const ProductPlan& plan) -> std::unique_ptr<Direction> {
+  const Index rows = matrix.rows();
+  Csr<T> upper = divided_upper_rows(context, matrix, eliminated());
+  Csr<T> lower = row_range(context, Csr<T>(std::move(matrix)), eliminated(), rows);
+  const Index size = rows - eliminated() + divide_up(eliminated(), tail_alignment) * tail_alignment;
+  // NOLINTNEXTLINE(modernize-make-unique): it would move the matrices, which cannot be moved
+  return std::unique_ptr<Direction>(new Direction{context, rows, eliminated(), converted(context, upper, plan),
+                                                  converted(context, lower, plan), Buffer<T>(context, size)});
+}
+
+template <class T>
+Span<T> SchurComplement<T>::Direction::whole() {
+  return Span<T>(storage).subspan(storage.size() - rows, rows);
+}
+
+template <class T>
+Span<const T> SchurComplement<T>::Direction::extend(Span<const T> x) {
+  if (x.data() != tail().data()) copy(context, x, tail());
+  upper_rows.apply(tail(), head());
+  return whole();
+}
+
+template <class T>
+void SchurComplement<T>::apply_adjoint(Span<const T> x, Span<T> y) {
+  if (!adjoint_) throw std::logic_error("this matrix was built without its adjoint");
+  adjoint_->lower_rows.apply(adjoint_->extend(x), y);
+}
+
+template <class T>
+void SchurComplement<T>::fold(Span<T> head, Span<T> tail) {
+  const Span<const T> pivots = pivots_;
+  const Span<T> whole = forward_->whole();
+  for_each(forward_->context, forward_->rows,
+           [=] KRYLANE_DEVICE(Index i) { whole[i] = i < head.size() ? -(head[i] = head[i] / pivots[i]) : T{}; });
+  forward_->lower_rows.apply_add(whole, tail);
+}
+
+template class SchurComplement<double>;
+template class SchurComplement<Complex>;
+
+}  // namespace krylane::KRYLANE_BACKEND

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "formats/matrix.hpp"
+
+namespace krylane::KRYLANE_BACKEND {
+
+// What is left of a system once its first unknowns, which are not coupled to each other, are eliminated:
+//
+//   A = [D  B]      S = C - E D^-1 B
+//       [E  C]
+//
+// S is never formed. Applying it reads each entry of A once, like a product with A, but its vectors are shorter.
+template <class T>
+class SchurComplement final : public Operator<T> {
+ public:
+  // Frees `matrix` as early as it can.
+  SchurComplement(Context& context, Csr<T> matrix, Index eliminated, const ProductPlan& plan, Adjoint adjoint);
+
+  void apply(Span<const T> x, Span<T> y) override { forward_->lower_rows.apply(forward_->extend(x), y); }
+  void apply_adjoint(Span<const T> x, Span<T> y) override;
+  Span<const T> apply_and_dot(Span<const T> x, Span<T> y, Span<const T> with) override {
+    return forward_->lower_rows.apply_and_dot(forward_->extend(x), y, with);
+  }
+  Span<T> input() override { return forward_->tail(); }
+  Span<T> adjoint_input() override { return adjoint_ ? adjoint_->tail() : Span<T>{}; }
+  Work work() const override { return forward_->upper_rows.work() + forward_->lower_rows.work(); }
+
+  Index eliminated() const { return static_cast<Index>(pivots_.size()); }
+  const ProductReport& report() const { return report_; }
+
+  // Takes a right-hand side of A in two parts. Leaves D^-1 head in `head`, and the right-hand side of S in `tail`.
+  void fold(Span<T> head, Span<T> tail);
+
+  // Takes `head` as `fold` left it, and a solution for S. Leaves the eliminated unknowns in `head`.
+  void unfold(Span<T> head, Span<const T> tail) { forward_->upper_rows.apply_add(tail, head); }
+
+ private:
+  struct Direction {
+    Span<T> whole();
+    Span<T> head() { return whole().subspan(0, eliminated); }
+    Span<T> tail() { return whole().subspan(eliminated, rows - eliminated); }
+
+    // [-D^-1 B x; x]
+    Span<const T> extend(Span<const T> x);
+
+    Context& context;
+    Index rows;
+    Index eliminated;
+    Matrix<T> upper_rows;  // -D^-1 B
+    Matrix<T> lower_rows;  // [E C]
+    Buffer<T> storage;
+  };
+
+  std::unique_ptr<Direction> split(Context& context, Csr<T> matrix, const ProductPlan& plan);
+
+  Buffer<T> pivots_;
+  std::unique_ptr<Direction> forward_;
+  std::unique_ptr<Direction> adjoint_;
+  ProductReport report_;
+};
+
+}  // namespace krylane::KRYLANE_BACKEND

@@ -1,0 +1,77 @@
+#include "formats/sell.hpp"
+
+#include "core/parallel.hpp"
+
+namespace krylane::KRYLANE_BACKEND {
+namespace {
+
+struct KeptLength {
+  PatternView a;
+  Index longest_row;
+  KRYLANE_ANYWHERE Index operator()(Index row) const { return a.length(row) > longest_row ? 0 : a.length(row); }
+};
+
+Buffer<Index> longest_first_in_windows(Context& context, const Pattern& pattern, const SellShape& shape) {
+  const KeptLength length{pattern.view(), shape.longest_row};
+  const Index window = shape.sort_window;
+  const std::uint64_t longest = std::min(shape.longest_row, pattern.profile.longest);
+  auto keys = tabulate<std::uint64_t>(context, pattern.rows(), [=] KRYLANE_DEVICE(Index i) {
+    return (i / window) * (longest + 1) + (longest - length(i));
+  });
+  return sorting_order<std::uint64_t>(context, keys, divide_up(pattern.rows(), window) * (longest + 1));
+}
+
+}  // namespace
+
+SellLayout lay_out_sell(Context& context, const Pattern& pattern, const SellShape& shape) {
+  SellLayout layout;
+  layout.height = shape.slice_height;
+  if (shape.sort_window > 1) layout.row_of_slot = longest_first_in_windows(context, pattern, shape);
+
+  const KeptLength length{pattern.view(), shape.longest_row};
+  const SlotView slots = layout.view();
+  const Index rows = pattern.rows();
+  const Index slices = divide_up(rows, layout.height);
+  layout.slice_starts = starts_of(context, slices, [=] KRYLANE_DEVICE(Index slice) {
+    Largest<Index> width;
+    for (Index slot = slice * slots.height; slot < (slice + 1) * slots.height && slot < rows; ++slot) {
+      width = width + Largest<Index>{length(slots.row(slot))};
+    }
+    return width.value;
+  });
+  layout.stored = Count{layout.slice_starts.read(slices)} * layout.height;
+  layout.padding = layout.stored - reduce<Index>(context, rows, length);
+  return layout;
+}
+
+template <class T>
+Sell<T> make_sell(Context& context, const Csr<T>& matrix, const SellShape& shape) {
+  SellLayout layout = lay_out_sell(context, *matrix.pattern, shape);
+  Buffer<Index> all_columns(context, layout.stored);
+  Buffer<T> all_values(context, layout.stored);
+  const PatternView a = matrix.pattern->view();
+  const Span<const T> from = *matrix.values;
+  const KeptLength length{a, shape.longest_row};
+  const SlotView slots = layout.view();
+  const Span<Index> columns = all_columns;
+  const Span<T> values = all_values;
+  // With four lanes a row, a warp reads and writes whole sectors.
+  const int lanes = std::min(team_size(context.shape(), matrix.pattern->profile.mean(), 4), 4);
+  for_each_group(context, matrix.rows(), lanes, [=] KRYLANE_DEVICE(Index slot, Team team) {
+    const Index row = slots.row(slot);
+    const Index row_end = a.starts[row] + length(row);
+    const Count end = slots.end(slot);
+    const Count stride = Count{team.size} * slots.height;
+    Index k = a.starts[row] + team.lane;
+    for (Count at = slots.first(slot) + team.lane * slots.height; at < end; at += stride, k += team.size) {
+      columns[at] = k < row_end ? a.columns[k] : no_index;
+      values[at] = k < row_end ? from[k] : T{};
+    }
+  });
+  return {matrix.rows(), std::move(layout), std::move(all_columns), std::move(all_values)};
+}
+
+template Sell<double> make_sell(Context&, const Csr<double>&, const SellShape&);
+template Sell<Complex> make_sell(Context&, const Csr<Complex>&, const SellShape&);
+
+}  // namespace krylane::KRYLANE_BACKEND

@@ -1,0 +1,105 @@
+#include "precond/factor_choice.hpp"
+
+#include <algorithm>
+
+namespace krylane {
+namespace {
+
+// Iterations, over those with exact solves in natural order. Both are typical of elliptic problems.
+constexpr double colouring_penalty = 1.6;
+constexpr double sweeps_penalty = 1.3;
+constexpr int sweeps_on_offer = 2;
+
+constexpr double vector_passes_per_iteration = 18;
+
+// With fewer rows a level the graph is nearly a chain, on which the natural factors are nearly exact.
+constexpr double narrowest_to_disturb = 8;
+
+// In seconds and bytes.
+struct Machine {
+  double bandwidth;
+  double level;   // handing unknowns from one level to the next
+  double launch;  // starting a kernel
+  double serial_bandwidth;  // in levels too thin to share
+  double thin_level_entries;
+};
+
+// A CPU counts as four cores whatever it has, so that the answer does not depend on the number of threads.
+Machine machine_of(const DeviceShape& device, Schedule schedule) {
+  if (!device.is_gpu) return {40e9, 0, 0, 15e9, 8192};
+  constexpr double launch = 3e-6;
+  const double bandwidth = 21e9 * device.processors;
+  return {bandwidth, schedule == Schedule::single_launch ? 0.45e-6 : launch, launch, bandwidth, 0};
+}
+
+struct Candidate {
+  Ordering ordering;
+  int sweeps;
+};
+
+class Model {
+ public:
+  Model(const Machine& machine, const FactorFacts& facts) : machine_(machine), facts_(facts) {}
+
+  double solve_seconds(Candidate candidate, double value_bytes) const {
+    const double entries = facts_.matrix.entries - facts_.matrix.rows;
+    const double bytes = std::max(entries, 0.0) * (value_bytes + sizeof(Index));
+    if (candidate.sweeps > 0) {
+      return candidate.sweeps * ((bytes + 6 * vector_bytes()) / machine_.bandwidth + 2 * machine_.launch);
+    }
+    const bool is_coloured = candidate.ordering == Ordering::multicolor;
+    const double levels = is_coloured ? facts_.colours : facts_.natural_levels;
+    const double left = is_coloured ? std::max(1 - 2 / levels, 0.0) : 1;  // once the first colour is eliminated
+    const bool is_thin = entries / 2 / levels < machine_.thin_level_entries;
+    return left * bytes / (is_thin ? machine_.serial_bandwidth : machine_.bandwidth) + 2 * levels * machine_.level;
+  }
+
+  double iteration_seconds(Candidate candidate, double value_bytes) const {
+    const double left = candidate.ordering == Ordering::multicolor ? 1 - 1.0 / facts_.colours : 1;
+    const double bytes = facts_.matrix.entries * static_cast<double>(facts_.scalar_bytes + sizeof(Index)) +
+                         left * vector_passes_per_iteration * vector_bytes();
+    return bytes / machine_.bandwidth + 6 * machine_.launch + solve_seconds(candidate, value_bytes);
+  }
+
+  double cost(Candidate candidate) const {
+    return (candidate.ordering == Ordering::multicolor ? colouring_penalty : 1) *
+           (candidate.sweeps > 0 ? sweeps_penalty : 1) * iteration_seconds(candidate, facts_.scalar_bytes / 2.0);
+  }
+
+ private:
+  double vector_bytes() const { return static_cast<double>(facts_.matrix.rows) * facts_.scalar_bytes; }
+
+  Machine machine_;
+  FactorFacts facts_;
+};
+
+}  // namespace
+
+// The penalties hold only for benign matrices. Any other keeps the textbook factors, whatever they cost.
+void choose_factor_form(PreconditionerSettings& settings, const DeviceShape& device, const FactorFacts& facts) {
+  const Model model(machine_of(device, settings.schedule.value), facts);
+  const bool is_benign = (facts.is_dominant || facts.may_be_definite) &&
+                         facts.matrix.rows >= narrowest_to_disturb * facts.natural_levels;
+  const bool may_colour = is_benign && settings.ordering.value == Ordering::automatic;
+  const bool may_sweep = is_benign && facts.is_dominant && !settings.triangular_sweeps.value;
+
+  const Candidate plain{settings.ordering.value == Ordering::multicolor ? Ordering::multicolor : Ordering::natural,
+                        settings.triangular_sweeps.value.value_or(0)};
+  Candidate best = plain;
+  const auto consider = [&](Candidate other) {
+    if (model.cost(other) < model.cost(best)) best = other;
+  };
+  if (may_colour) consider({Ordering::multicolor, plain.sweeps});
+  if (may_sweep) consider({plain.ordering, sweeps_on_offer});
+  settings.ordering.value = best.ordering;
+  settings.triangular_sweeps.value = best.sweeps;
+
+  constexpr double worthwhile = 0.95;
+  const bool single_pays = model.iteration_seconds(best, facts.scalar_bytes / 2.0) <
+                           worthwhile * model.iteration_seconds(best, facts.scalar_bytes);
+  if (settings.precision.value == Precision::automatic && !(is_benign && single_pays)) {
+    settings.precision.value = Precision::full;
+  }
+}
+
+}  // namespace krylane

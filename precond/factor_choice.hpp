@@ -1,0 +1,21 @@
+// The cost model behind `auto` for the ordering, the precision and the sweeps of incomplete factors.
+#pragma once
+
+#include "formats/row_profile.hpp"
+#include "precond/settings.hpp"
+
+namespace krylane {
+
+struct FactorFacts {
+  RowProfile matrix;
+  int scalar_bytes = sizeof(double);
+  Index natural_levels = 1;
+  Index colours = 1;
+  bool is_dominant = false;     // no row's other entries outweigh its diagonal
+  bool may_be_definite = false;  // ICC or CG was chosen
+};
+
+// Resolves those of the three that are `auto`. The precision stays `auto` where single is better if the values fit.
+void choose_factor_form(PreconditionerSettings& settings, const DeviceShape& device, const FactorFacts& facts);
+
+}  // namespace krylane

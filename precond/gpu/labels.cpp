@@ -1,0 +1,121 @@
+// One launch, one thread a row, each waiting for the labels of its earlier neighbours. A block takes its rows when it
+// starts, so it waits only for blocks that already run. Within a block, labels pass through shared memory.
+#include "precond/labels.hpp"
+#include "core/tune.hpp"
+
+namespace krylane::gpu {
+namespace {
+
+constexpr int most_label_threads = 1024;
+constexpr Bits pending = ~Bits{0};
+
+__device__ Bits to_bits(Label label) { return Bits{static_cast<unsigned>(label.colour)} << 32 | static_cast<unsigned>(label.level); }
+__device__ Label from_bits(Bits bits) { return {static_cast<Index>(bits), static_cast<Index>(bits >> 32)}; }
+
+// A row's walk along its earlier neighbours: first those in other blocks, up to `far_end`, and then the near ones.
+// No step waits, since the lanes of a warp depend on each other. Each returns whether it got on.
+struct Walk {
+  Span<const Index> columns;
+  Span<const Label> labels;
+  Index k = 0;
+  Index far_end = 0;
+  Index end = 0;
+  Neighbours seen{};
+
+  // Looks at `count` entries, `stride` apart, and returns how many at the start are labelled.
+  template <int count>
+  __device__ int look(Index first, Index last, Index stride, Neighbours& found) const {
+    Bits bits[count];
+    KRYLANE_UNROLL
+    for (int u = 0; u < count; ++u) {
+      const Index at = first + u * stride;
+      bits[u] = at < last ? poll<Scope::device>(&labels[columns[at]]) : pending;
+    }
+    int labelled = 0;
+    KRYLANE_UNROLL
+    for (int u = 0; u < count; ++u) {
+      if (bits[u] == pending) continue;
+      found.add(from_bits(bits[u]));
+      if (labelled == u) ++labelled;
+    }
+    return labelled;
+  }
+
+  __device__ bool step_far() {
+    const int labelled = look<4>(k, far_end, 1, seen);
+    k += labelled;
+    return labelled > 0;
+  }
+
+  // The whole warp takes the next stretch of one very long row.
+  __device__ void help_a_long_row(bool is_moving) {
+    constexpr int per_lane = 8;
+    const bool asks = is_moving && far_end - k >= per_lane * lane_width;
+    if (!any_lane(asks)) return;
+    const Index first = sum_over_lanes(Largest<Index>{asks ? k : 0}, lane_width).value;
+    Neighbours found;
+    const auto lane = static_cast<Index>(threadIdx.x % lane_width);
+    if (any_lane(look<per_lane>(first + lane, index_limit, lane_width, found) < per_lane)) return;
+    found = sum_over_lanes(found, lane_width);
+    if (!asks || k != first) return;
+    seen = seen + found;
+    k += per_lane * lane_width;
+  }
+};
+
+__global__ __launch_bounds__(most_label_threads) void label_rows(PatternView a, Span<Label> labels, Index* rows_taken, int patience, int idle_mask, int naps) {
+  __shared__ Index first_row;
+  __shared__ Bits near[most_label_threads];
+  if (threadIdx.x == 0) first_row = atomic_add(*rows_taken, static_cast<Index>(blockDim.x));
+  near[threadIdx.x] = pending;
+  __syncthreads();
+  const Index first = first_row;
+  const Index row = first + static_cast<Index>(threadIdx.x);
+  bool is_open = row < labels.size();
+  Walk walk{a.columns, labels};
+  if (is_open) walk = {a.columns, labels, a.starts[row], a.seek(row, first), a.seek(row, row)};
+  Index next_near = walk.far_end < walk.end ? a.columns[walk.far_end] - first : 0;
+
+  const auto step_near = [&] {
+    if (!is_open || walk.k < walk.far_end) return false;
+    while (walk.k < walk.end) {
+      const Bits bits = poll<Scope::block>(&near[next_near]);
+      if (bits == pending) return false;
+      walk.seen.add(from_bits(bits));
+      if (++walk.k < walk.end) next_near = a.columns[walk.k] - first;
+    }
+    const Bits bits = to_bits(walk.seen.label());
+    publish<Scope::block>(&near[threadIdx.x], bits);
+    publish<Scope::device>(&labels[row], bits);
+    is_open = false;
+    return true;
+  };
+
+  // Most warps are far from their turn, and would swamp the cache with polls. So an idle warp's lanes take turns.
+  for (int idle_rounds = 0; any_lane(is_open);) {
+    const bool polls = idle_rounds < patience || ((idle_rounds + threadIdx.x) & idle_mask) == 0;
+    const bool moved_far = polls && walk.k < walk.far_end && walk.step_far();
+    walk.help_a_long_row(moved_far);
+    bool moved = any_lane(moved_far);
+    while (any_lane(step_near())) moved = true;
+    if (moved) {
+      idle_rounds = 0;
+    } else {
+      if (!any_lane(!is_open)) ++idle_rounds;
+      for (int nap = 0; nap < naps; ++nap) pause_briefly();
+    }
+  }
+}
+
+}  // namespace
+
+Buffer<Label> label_in_order(Context& context, PatternView a) {
+  Buffer<Label> labels(context, a.starts.size() - 1);
+  Buffer<Index> rows_taken(context, std::vector{0});
+  fill<Label>(context, labels, {no_index, no_index});
+  const int label_threads = tune("LT", 512);
+  launch(context, {divide_up<Count>(labels.size(), label_threads), label_threads}, label_rows, a, labels, rows_taken.data(), tune("LP", 8), tune("LM", 15), tune("LN", 1));
+  return labels;
+}
+
+}  // namespace krylane::gpu

@@ -1,0 +1,61 @@
+#include "precond/ordering.hpp"
+
+#include "formats/transpose.hpp"
+#include "precond/labels.hpp"
+
+namespace krylane::KRYLANE_BACKEND {
+namespace {
+
+// Puts what `own` has left of the diagonal into the merged rows. `ties` is 1 if equal columns of `other` come first.
+void merge_earlier(Context& context, const Pattern& own, PatternView other, Index ties, Span<const Index> starts,
+                   Span<Index> columns) {
+  const PatternView a = own.view();
+  for_each_entry(context, a.starts, own.entries(), [=] KRYLANE_DEVICE(Index i, Index k) {
+    const Index j = a.columns[k];
+    if (j < i) columns[starts[i] + (k - a.starts[i]) + (other.seek(i, j + ties) - other.starts[i])] = j;
+  });
+}
+
+Buffer<Label> label_symmetrised(Context& context, const Pattern& pattern) {
+  const SharedPattern transposed = transpose(context, pattern).pattern;
+  const PatternView a = pattern.view();
+  const PatternView b = transposed->view();
+  const Buffer<Index> starts = starts_of(context, pattern.rows(), [=] KRYLANE_DEVICE(Index i) {
+    return (a.seek(i, i) - a.starts[i]) + (b.seek(i, i) - b.starts[i]);
+  });
+  Buffer<Index> columns(context, starts.read(pattern.rows()));
+  merge_earlier(context, pattern, b, 0, starts, columns);
+  merge_earlier(context, *transposed, a, 1, starts, columns);
+  return label_in_order(context, {starts, std::as_const(columns)});
+}
+
+Label largest_of(Context& context, Span<const Label> labels) {
+  return reduce<Label>(context, static_cast<Index>(labels.size()), [=] KRYLANE_DEVICE(Index i) { return labels[i]; });
+}
+
+}  // namespace
+
+Orderings::Orderings(Context& context, const Pattern& pattern, bool pattern_is_symmetric)
+    : context_(context),
+      labels_(pattern_is_symmetric ? label_in_order(context, pattern.view()) : label_symmetrised(context, pattern)) {
+  const Label largest = largest_of(context, labels_);
+  natural_levels_ = largest.level + 1;
+  colours_ = largest.colour + 1;
+}
+
+LevelOrder Orderings::take(Ordering ordering) const {
+  const bool by_colour = ordering == Ordering::multicolor;
+  const Span<const Label> labels = labels_;
+  const auto rows = static_cast<Index>(labels.size());
+  const Index levels = by_colour ? colours_ : natural_levels_;
+  auto keys = tabulate<std::uint32_t>(
+      context_, rows, [=] KRYLANE_DEVICE(Index i) { return by_colour ? labels[i].colour : labels[i].level; });
+  Buffer<Index> old_of_new = sorting_order<std::uint32_t>(context_, keys, levels - 1);
+  const Span<const std::uint32_t> sorted = keys;
+  const auto start = [=] KRYLANE_DEVICE(Index level) {
+    return first_not_below(sorted, 0, rows, static_cast<std::uint32_t>(level));
+  };
+  return {std::move(old_of_new), tabulate<Index>(context_, levels + 1, start).to_host()};
+}
+
+}  // namespace krylane::KRYLANE_BACKEND

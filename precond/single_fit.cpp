@@ -1,0 +1,50 @@
+#include "precond/single_fit.hpp"
+
+#include "core/parallel.hpp"
+
+namespace krylane::KRYLANE_BACKEND {
+namespace {
+
+constexpr double largest_single = std::numeric_limits<float>::max();
+constexpr double smallest_single = std::numeric_limits<float>::min();
+
+struct Misfits {
+  Earliest too_large;
+  Earliest too_small;
+
+  KRYLANE_ANYWHERE Misfits operator+(Misfits other) const {
+    return {too_large + other.too_large, too_small + other.too_small};
+  }
+};
+
+// The entry's column is the row whose pivot it was divided by.
+template <class T>
+void examine(Context& context, const Triangle& triangle, const Buffer<T>& all, Span<const Index> user_rows, SingleFit& fit) {
+  const Span<const T> values = all;
+  const auto misfits = reduce<Misfits>(context, static_cast<Index>(values.size()), [=] KRYLANE_DEVICE(Index k) {
+    const double size = std::fabs(real_part(values[k])) + std::fabs(imaginary_part(values[k]));
+    return Misfits{size <= largest_single ? Earliest{} : Earliest{k},
+                   size >= smallest_single || size == 0 ? Earliest{} : Earliest{k}};
+  });
+  fit.has_underflow |= misfits.too_small.found();
+  if (fit.overflow || !misfits.too_large.found()) return;
+  Index row = 0;
+  context.download(&row, &user_rows[triangle.by_row->columns.read(misfits.too_large.index)], sizeof row);
+  fit.overflow = PivotFailure{row, all.read(misfits.too_large.index), true};
+}
+
+}  // namespace
+
+template <class T>
+SingleFit fit_to_single(Context& context, const FactorPattern& pattern, const FactorValues<T>& values,
+                        Span<const Index> user_rows) {
+  SingleFit fit;
+  examine(context, pattern.lower, values.lower, user_rows, fit);
+  if (pattern.transposed_upper) examine(context, pattern.upper(), values.transposed_upper, user_rows, fit);
+  return fit;
+}
+
+template SingleFit fit_to_single(Context&, const FactorPattern&, const FactorValues<double>&, Span<const Index>);
+template SingleFit fit_to_single(Context&, const FactorPattern&, const FactorValues<Complex>&, Span<const Index>);
+
+}  // namespace krylane::KRYLANE_BACKEND
