@@ -2,6 +2,10 @@
 
 #include <cstdio>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 #include "app/commands.hpp"
 #include "core/errors.hpp"
 
@@ -112,7 +116,16 @@ Exit fail(Exit code, const char* message) {
   return code;
 }
 
+// Set-up frees and takes many arrays, and fresh pages from the system cost more than most of its steps.
+void keep_freed_memory() {
+#ifdef __GLIBC__
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 256 << 20);
+#endif
+}
+
 Exit run(int count, char** words) {
+  keep_freed_memory();
   try {
     const Exit code = CommandLine().run(count, words);
     return std::fflush(stdout) == 0 ? code : fail(Exit::machine_failure, "standard output cannot be written");

@@ -11,18 +11,22 @@ namespace krylane {
 namespace {
 
 constexpr std::size_t page = 4096;
-constexpr std::size_t huge_page = 2 << 20;
 
 // A few threads use all the memory bandwidth that there is.
 int memory_threads() { return std::min(omp_get_max_threads(), 8); }
 
 }  // namespace
 
+void prefer_huge_pages(void* memory, std::size_t bytes) {
+  if (bytes < huge_page) return;
+  const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(memory) % page;
+  madvise(static_cast<char*>(memory) + skipped, (bytes - skipped) / page * page, MADV_HUGEPAGE);
+}
+
 void touch_pages(void* memory, std::size_t bytes) {
   if (bytes < 2 * huge_page) return;
+  prefer_huge_pages(memory, bytes);
   auto* const start = static_cast<char*>(memory);
-  const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(memory) % page;
-  madvise(start + skipped, (bytes - skipped) / page * page, MADV_HUGEPAGE);  // only advice, and so free to fail
 #pragma omp parallel for num_threads(memory_threads())
   for (std::size_t at = 0; at < bytes; at += page) start[at] = 0;
 }

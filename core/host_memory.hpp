@@ -8,6 +8,11 @@
 
 namespace krylane {
 
+inline constexpr std::size_t huge_page = 2 << 20;
+
+// Only advice, which the system is free to ignore.
+void prefer_huge_pages(void* memory, std::size_t bytes);
+
 // Has all threads take the page faults of fresh memory, in huge pages if the system allows. It writes to the memory.
 void touch_pages(void* memory, std::size_t bytes);
 

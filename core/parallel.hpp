@@ -11,7 +11,6 @@
 //   reduce_groups_in_turn<Sum>(context, steps, lanes, step)   reduce_groups for each small step(s), one after another
 //   global_reduce<Sum>(context, n, term, finish)          finish(sum over all ranks), on the device
 //   global_total<Sum>(context, n, term)                   returns that sum to the host
-//   global_reduce_many(context, n, count, term, sums)     sums[k] = sum of term(i, k), for k below *count
 //   atomic_add, atomic_min                      on indices only
 #pragma once
 
@@ -37,11 +36,6 @@ void global_reduce(Context& context, Index n, Term term, Finish finish) {
 template <class Sum, class Term>
 Sum global_total(Context& context, Index n, Term term) {
   return reduce<Sum>(context, n, term);
-}
-
-template <class T, class Term>
-void global_reduce_many(Context& context, Index n, const Index* count, Term term, ManySums<T>& sums) {
-  reduce_many_on_device(context, n, count, term, sums);
 }
 
 // Runs a scalar step on the device.

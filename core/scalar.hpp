@@ -79,6 +79,15 @@ KRYLANE_ANYWHERE constexpr double to_double(double a) { return a; }
 KRYLANE_ANYWHERE constexpr Complex to_double(Complex a) { return a; }
 KRYLANE_ANYWHERE constexpr Complex to_double(SingleComplex a) { return {a.re, a.im}; }
 
+template <class Stored, class T>
+KRYLANE_ANYWHERE constexpr void store_as(Stored& target, T value) {
+  if constexpr (std::is_same_v<Stored, T>) {
+    target = value;
+  } else {
+    target = to_single(value);
+  }
+}
+
 // A real T drops the imaginary part.
 template <class T>
 KRYLANE_ANYWHERE constexpr T scalar_from(Complex value) {

@@ -18,7 +18,10 @@ struct PatternView {
 
   // The first entry of the row that lies in or beyond `column`.
   KRYLANE_ANYWHERE Index seek(Index row, Index column) const {
-    return first_not_below(columns, starts[row], starts[row + 1], column);
+    if (on_gpu || length(row) > 32) return first_not_below(columns, starts[row], starts[row + 1], column);
+    Index found = starts[row];  // a CPU counts a short row faster than it mispredicts a search
+    for (Index k = starts[row]; k < starts[row + 1]; ++k) found += columns[k] < column ? 1 : 0;
+    return found;
   }
 
   // The entry at (row, column), or no_index.

@@ -6,7 +6,7 @@
 namespace krylane::KRYLANE_BACKEND {
 namespace {
 
-constexpr Index piece_length = 512;
+constexpr Index piece_length = 256;
 
 Buffer<Index> count_pieces(Context& context, const Pattern& pattern) {
   const PatternView a = pattern.view();

@@ -9,7 +9,7 @@ namespace {
 
 constexpr double padding_worth_sorting = 1.1;
 constexpr double padding_worse_than_csr = 1.5;
-constexpr Index slices_per_window = 8;
+constexpr std::array<Index, 2> slices_per_window{8, 32};
 constexpr double entries_per_lane = 4;
 
 // A row far longer than the rest would pad its slice, and its lanes would still be running when all others are done.
@@ -51,8 +51,10 @@ ProductPlan plan_product(const DeviceShape& device, const RowProfile& profile, c
   const Storage asked = settings.storage.value;
   if (asked != Storage::csr) {
     double padded = padding(shape);
-    if (!settings.sort_window.value && padded > padding_worth_sorting) {
-      shape.sort_window = slices_per_window * shape.slice_height;
+    // A wider window pads less, but scatters the rows of a slice, and with them their columns.
+    for (const Index slices : slices_per_window) {
+      if (settings.sort_window.value || padded <= padding_worth_sorting) break;
+      shape.sort_window = slices * shape.slice_height;
       padded = padding(shape);
     }
     if (asked == Storage::sell || padded <= padding_worse_than_csr) {

@@ -1,6 +1,7 @@
 #include "formats/symmetry.hpp"
 
 #include "core/parallel.hpp"
+#include "formats/submatrix.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 namespace {
@@ -24,6 +25,35 @@ Asymmetry describe(Context& context, const Csr<T>& matrix, Index entry) {
   return found.read(0);
 }
 
+// Looks for the mirror images of the entries on one side, and of the diagonal.
+template <class T>
+void compare_side(Context& context, const Csr<T>& matrix, Span<const double> row_maxima, Side side, Faults* faults) {
+  const PatternView a = matrix.pattern->view();
+  const Span<const T> values = *matrix.values;
+  for_each_entry(context, a.starts, matrix.pattern->entries(), [=] KRYLANE_DEVICE(Index i, Index k) {
+    const Index j = a.columns[k];
+    if (side == Side::upper ? j < i : j > i) return;
+    // In a stencil, the mirror image lies as far from the end of its row as the entry does from the start.
+    const Index guess = a.starts[j + 1] - 1 - (k - a.starts[i]);
+    const Index mirror = guess >= a.starts[j] && a.columns[guess] == i ? guess : a.find(j, i);
+    if (mirror == no_index) atomic_min(faults->without_mirror, k);
+    const T difference = values[k] - (mirror == no_index ? T{} : conjugate(values[mirror]));
+    if (is_zero(difference)) return;
+    if (modulus(difference) > symmetry_tolerance * std::fmin(row_maxima[i], row_maxima[j])) {
+      atomic_min(faults->unlike_mirror, mirror != no_index && mirror < k ? mirror : k);
+    }
+  });
+}
+
+struct Tally {
+  Index not_positive = 0;  // diagonal entries
+  Index more_below = 0;    // entries below the diagonal, less those above it
+
+  KRYLANE_ANYWHERE Tally operator+(Tally other) const {
+    return {not_positive + other.not_positive, more_below + other.more_below};
+  }
+};
+
 }  // namespace
 
 template <class T>
@@ -31,24 +61,19 @@ Symmetry examine_symmetry(Context& context, const Csr<T>& matrix, Span<const dou
   const PatternView a = matrix.pattern->view();
   const Span<const T> values = *matrix.values;
   Buffer<Faults> found(context, std::vector<Faults>(1));
-  Faults* const faults = found.data();
-  for_each_entry(context, a.starts, matrix.pattern->entries(), [=] KRYLANE_DEVICE(Index i, Index k) {
-    const Index j = a.columns[k];
-    const Index mirror = a.find(j, i);
-    if (mirror == no_index) atomic_min(faults->without_mirror, k);
-    const T difference = values[k] - (mirror == no_index ? T{} : conjugate(values[mirror]));
-    if (is_zero(difference)) return;
-    if (modulus(difference) > symmetry_tolerance * std::fmin(row_maxima[i], row_maxima[j])) {
-      atomic_min(faults->unlike_mirror, k);
-    }
+  compare_side(context, matrix, row_maxima, Side::lower, found.data());
+  const auto tally = reduce<Tally>(context, matrix.rows(), [=] KRYLANE_DEVICE(Index i) {
+    const Index k = a.seek(i, i);
+    const int stored = k < a.starts[i + 1] && a.columns[k] == i ? 1 : 0;
+    return Tally{stored == 1 && real_part(values[k]) > 0 ? 0 : 1, (k - a.starts[i]) - (a.starts[i + 1] - k - stored)};
   });
-  const auto not_positive = reduce<Index>(context, matrix.rows(), [=] KRYLANE_DEVICE(Index i) {
-    const Index k = a.find(i, i);
-    return k != no_index && real_part(values[k]) > 0 ? 0 : 1;
-  });
+  // If all entries below have their mirror image, and as many lie above, then those above have been seen too.
+  if (tally.more_below != 0 || found.read(0).without_mirror != index_limit) {
+    compare_side(context, matrix, row_maxima, Side::upper, found.data());
+  }
 
   const Faults first = found.read(0);
-  Symmetry symmetry{first.without_mirror == index_limit, not_positive == 0, std::nullopt};
+  Symmetry symmetry{first.without_mirror == index_limit, tally.not_positive == 0, std::nullopt};
   if (first.unlike_mirror != index_limit) symmetry.first_asymmetry = describe(context, matrix, first.unlike_mirror);
   return symmetry;
 }

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "core/host_memory.hpp"
+#include "core/stopwatch.hpp"
 #include "io/hdf5_handle.hpp"
 #include "io/text_file.hpp"
 
@@ -120,7 +121,9 @@ std::vector<T> Reader::read(const std::string& path, Count count, hid_t memory_t
   const Handle dataset = open_object(id_, path);
   const hssize_t stored = H5Sget_simple_extent_npoints(Handle(H5Dget_space(dataset)));
   if (stored != count) fail(path, fmt::format("holds {} values, but should hold {}", stored, count));
+  Stopwatch TW;
   std::vector<T> values = large_vector<T>(count);
+  struct TT { Stopwatch& w; double a; Count c; ~TT() { if (getenv("TIMES")) fprintf(stderr, "read %ld: alloc %.0f read %.0f\n", c, 1e3*a, 1e3*w.lap()); } } tt{TW, TW.lap(), count};
   if (count > 0 && H5Dread(dataset, memory_type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()) < 0) {
     fail(path, "this dataset is corrupt, or needs a compression filter that is not installed");
   }

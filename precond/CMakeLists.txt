@@ -1,6 +1,7 @@
 add_library(krylane_precond STATIC)
 krylane_sources(krylane_precond
-  HOST cuthill_mckee.cpp factor_choice.cpp settings.cpp substitution_plan.cpp cpu/labels.cpp cpu/substitution.cpp
+  HOST cuthill_mckee.cpp factor_choice.cpp settings.cpp substitution_plan.cpp cpu/labels.cpp
+       cpu/serial_factors.cpp cpu/substitution.cpp
   BACKENDS incomplete.cpp
   KERNELS diagonal.cpp elimination.cpp factor_pattern.cpp factors.cpp ordering.cpp pivots.cpp single_fit.cpp slices.cpp
   GPU gpu/labels.cpp gpu/substitution.cpp)

@@ -7,7 +7,6 @@
 #include "precond/elimination.hpp"
 
 #include "core/parallel.hpp"
-#include "core/tune.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 namespace {
@@ -72,6 +71,7 @@ struct Level {
   KRYLANE_ANYWHERE Index items() const { return count.pivot + count.lower + count.upper; }
 
   KRYLANE_DEVICE T part(Index item, Team team) const {
+    if (item < count.pivot && is_hermitian) return weighted_squares(lower.row(first.pivot + item), team);
     if (item < count.pivot) return dot(lower.row(first.pivot + item), upper.row(first.pivot + item), team);
     item -= count.pivot;
     if (item < count.lower) {
@@ -90,6 +90,14 @@ struct Level {
     } else {
       upper.values[upper.place[first.upper + (item - count.pivot - count.lower)]] -= correction;
     }
+  }
+
+  KRYLANE_DEVICE T weighted_squares(Run<T> l, Team team) const {
+    T sum{};
+    for (Index k = l.first + team.lane; k < l.end; k += team.size) {
+      sum += l.values[k] / pivots[l.columns[k]] * conjugate(l.values[k]);
+    }
+    return sum;
   }
 
   // The team walks the shorter run and looks for its columns in the longer.
@@ -158,7 +166,7 @@ void eliminate(Context& context, const FactorPattern& pattern, FactorValues<T>& 
   const std::vector<LevelStart> on_host = on_device.to_host();
   const Levels<T> levels{{lower, upper, values.pivots, is_hermitian, {}, {}}, {on_host.data(), std::ssize(on_host)}};
   const int thin_lanes = lanes_for(context.shape(), pattern, 1);
-  const Index most_in_thin_level = tune("ET", 1024) / thin_lanes;
+  const Index most_in_thin_level = 2048 / thin_lanes;
   // The first level has nothing before it to subtract.
   for (Index number = 1; number < pattern.levels();) {
     const Index first = number;

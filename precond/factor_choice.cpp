@@ -17,19 +17,22 @@ constexpr double narrowest_to_disturb = 8;
 
 // In seconds and bytes.
 struct Machine {
-  double bandwidth;
-  double level;   // handing unknowns from one level to the next
-  double launch;  // starting a kernel
-  double serial_bandwidth;  // in levels too thin to share
-  double thin_level_entries;
+  double bandwidth = 0;
+  double launch = 0;  // starting a kernel
+  double level = 0;   // handing unknowns from one level to the next
+
+  // A CPU solves levels that are too thin to share with one thread, in the matrix's own order.
+  double fewest_shared_entries = 0;
+  double serial_bandwidth = 1;
+  double serial_row = 0;
+  double renumbering = 0;  // the set-up that this spares, for each entry, spread over a typical hundred iterations
 };
 
 // A CPU counts as four cores whatever it has, so that the answer does not depend on the number of threads.
 Machine machine_of(const DeviceShape& device, Schedule schedule) {
-  if (!device.is_gpu) return {40e9, 0, 0, 15e9, 8192};
+  if (!device.is_gpu) return {40e9, 0, 2e-6, 16'384, 15e9, 3e-9, 0.3e-9};
   constexpr double launch = 3e-6;
-  const double bandwidth = 21e9 * device.processors;
-  return {bandwidth, schedule == Schedule::single_launch ? 0.45e-6 : launch, launch, bandwidth, 0};
+  return {21e9 * device.processors, launch, schedule == Schedule::single_launch ? 0.45e-6 : launch};
 }
 
 struct Candidate {
@@ -41,17 +44,22 @@ class Model {
  public:
   Model(const Machine& machine, const FactorFacts& facts) : machine_(machine), facts_(facts) {}
 
+  bool is_serial(Candidate candidate) const {
+    return candidate.ordering == Ordering::natural && candidate.sweeps == 0 &&
+           facts_.matrix.entries / 2.0 / facts_.natural_levels < machine_.fewest_shared_entries;
+  }
+
   double solve_seconds(Candidate candidate, double value_bytes) const {
     const double entries = facts_.matrix.entries - facts_.matrix.rows;
     const double bytes = std::max(entries, 0.0) * (value_bytes + sizeof(Index));
     if (candidate.sweeps > 0) {
       return candidate.sweeps * ((bytes + 6 * vector_bytes()) / machine_.bandwidth + 2 * machine_.launch);
     }
+    if (is_serial(candidate)) return bytes / machine_.serial_bandwidth + 2 * machine_.serial_row * facts_.matrix.rows;
     const bool is_coloured = candidate.ordering == Ordering::multicolor;
     const double levels = is_coloured ? facts_.colours : facts_.natural_levels;
     const double left = is_coloured ? std::max(1 - 2 / levels, 0.0) : 1;  // once the first colour is eliminated
-    const bool is_thin = entries / 2 / levels < machine_.thin_level_entries;
-    return left * bytes / (is_thin ? machine_.serial_bandwidth : machine_.bandwidth) + 2 * levels * machine_.level;
+    return left * bytes / machine_.bandwidth + 2 * levels * machine_.level;
   }
 
   double iteration_seconds(Candidate candidate, double value_bytes) const {
@@ -63,7 +71,8 @@ class Model {
 
   double cost(Candidate candidate) const {
     return (candidate.ordering == Ordering::multicolor ? colouring_penalty : 1) *
-           (candidate.sweeps > 0 ? sweeps_penalty : 1) * iteration_seconds(candidate, facts_.scalar_bytes / 2.0);
+           (candidate.sweeps > 0 ? sweeps_penalty : 1) * iteration_seconds(candidate, facts_.scalar_bytes / 2.0) +
+           (is_serial(candidate) ? 0 : machine_.renumbering * facts_.matrix.entries);
   }
 
  private:
@@ -93,6 +102,9 @@ void choose_factor_form(PreconditionerSettings& settings, const DeviceShape& dev
   if (may_sweep) consider({plain.ordering, sweeps_on_offer});
   settings.ordering.value = best.ordering;
   settings.triangular_sweeps.value = best.sweeps;
+  if (settings.schedule.value == Schedule::automatic) {
+    settings.schedule.value = model.is_serial(best) ? Schedule::single_launch : Schedule::per_level;
+  }
 
   constexpr double worthwhile = 0.95;
   const bool single_pays = model.iteration_seconds(best, facts.scalar_bytes / 2.0) <

@@ -15,7 +15,7 @@ struct FactorFacts {
   bool may_be_definite = false;  // ICC or CG was chosen
 };
 
-// Resolves those of the three that are `auto`. The precision stays `auto` where single is better if the values fit.
+// Resolves those of the three that are `auto`, and a CPU's schedule. The precision stays `auto` where single is better if the values fit.
 void choose_factor_form(PreconditionerSettings& settings, const DeviceShape& device, const FactorFacts& facts);
 
 }  // namespace krylane

@@ -34,8 +34,7 @@ class Incomplete final : public Preconditioner<T> {
     if (wanted_precision_ != Precision::full) {
       const SingleFit fit = fit_to_single(context_, *pattern_, values, user_rows_);
       if (wanted_precision_ == Precision::single && fit.overflow) return fit.overflow;
-      const bool takes_single = wanted_precision_ == Precision::single || !(fit.overflow || fit.has_underflow);
-      report_.precision = takes_single ? Precision::single : Precision::full;
+      report_.precision = fit.precision_for(wanted_precision_);
     }
     factors_.refresh(*pattern_, values, report_.precision);
     return std::nullopt;

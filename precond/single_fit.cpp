@@ -5,9 +5,6 @@
 namespace krylane::KRYLANE_BACKEND {
 namespace {
 
-constexpr double largest_single = std::numeric_limits<float>::max();
-constexpr double smallest_single = std::numeric_limits<float>::min();
-
 struct Misfits {
   Earliest too_large;
   Earliest too_small;
@@ -22,9 +19,7 @@ template <class T>
 void examine(Context& context, const Triangle& triangle, const Buffer<T>& all, Span<const Index> user_rows, SingleFit& fit) {
   const Span<const T> values = all;
   const auto misfits = reduce<Misfits>(context, static_cast<Index>(values.size()), [=] KRYLANE_DEVICE(Index k) {
-    const double size = std::fabs(real_part(values[k])) + std::fabs(imaginary_part(values[k]));
-    return Misfits{size <= largest_single ? Earliest{} : Earliest{k},
-                   size >= smallest_single || size == 0 ? Earliest{} : Earliest{k}};
+    return Misfits{overflows_single(values[k]) ? Earliest{k} : Earliest{}, underflows_single(values[k]) ? Earliest{k} : Earliest{}};
   });
   fit.has_underflow |= misfits.too_small.found();
   if (fit.overflow || !misfits.too_large.found()) return;

@@ -13,31 +13,50 @@ struct LevelView {
   KRYLANE_ANYWHERE Index level_of(Index row) const { return first_not_below(starts, 0, count(), row + 1) - 1; }
 };
 
-// `a` has no columns: it gives the lengths of the rows.
+// The first row of each slice. `a` has no columns: it gives the lengths of the rows.
 Buffer<Index> find_first_rows(Context& context, PatternView a, LevelView levels, SliceRule rule) {
   const DeviceShape device = context.shape();
+  const auto rows = static_cast<Index>(a.starts.size() - 1);
   const Index longest = rule.longest_shared_row;
-  return select(context, static_cast<Index>(a.starts.size() - 1), [=] KRYLANE_DEVICE(Index i) {
+  const Buffer<Index> places = starts_of(context, rows, [=] KRYLANE_DEVICE(Index i) {
+    if (a.length(i) > longest) {
+      const Index pieces = a.length(i) / rule.piece_length;
+      return pieces < 1 ? 1 : (pieces < Slice::most_pieces ? pieces : Slice::most_pieces);
+    }
     const Index level = levels.level_of(i);
     const Index first = levels.starts[level];
     const double entries = a.starts[levels.starts[level + 1]] - a.starts[first];
     const int lanes = team_size(device, entries, static_cast<double>(rule.entries_per_lane) * levels.size(level));
-    return (i - first) % (device.lane_width / lanes) == 0 || a.length(i) > longest || a.length(i - 1) > longest;
+    return (i - first) % (device.lane_width / lanes) == 0 || a.length(i - 1) > longest ? 1 : 0;
   });
+  Buffer<Index> found(context, places.read(rows));
+  const Span<const Index> place = places;
+  const Span<Index> first_rows = found;
+  for_each(context, rows, [=] KRYLANE_DEVICE(Index i) {
+    for (Index s = place[i]; s < place[i + 1]; ++s) first_rows[s] = i;
+  });
+  return found;
 }
 
 // All but the offsets. A slice of few rows gives its spare lanes to them.
 Buffer<Slice> shape_slices(Context& context, PatternView a, Span<const Index> first_rows) {
   const auto all_rows = static_cast<Index>(a.starts.size() - 1);
+  const auto count = static_cast<Index>(first_rows.size());
   const int most_lanes = on_gpu ? context.shape().lane_width : 1;
-  return tabulate<Slice>(context, static_cast<Index>(first_rows.size()), [=] KRYLANE_DEVICE(Index s) {
+  return tabulate<Slice>(context, count, [=] KRYLANE_DEVICE(Index s) {
     const Index first = first_rows[s];
-    const Index rows = (s + 1 < first_rows.size() ? first_rows[s + 1] : all_rows) - first;
+    Index begin = s;
+    Index end = s + 1;
+    while (begin > 0 && first_rows[begin - 1] == first) --begin;
+    while (end < count && first_rows[end] == first) ++end;
+    const Index rows = (end < count ? first_rows[end] : all_rows) - first;
     Largest<Index> longest;
     for (Index i = first; i < first + rows; ++i) longest = longest + Largest<Index>{a.length(i)};
-    std::int16_t lane_bits = 0;
+    int lane_bits = 0;
     while ((rows << (lane_bits + 1)) <= most_lanes && (entries_held_per_lane << lane_bits) < longest.value) ++lane_bits;
-    return Slice{0, first, divide_up(longest.value, 1 << lane_bits), static_cast<std::int16_t>(rows), lane_bits};
+    const auto byte = [](Index value) { return static_cast<std::uint8_t>(value); };
+    const Index depth = divide_up(longest.value, (end - begin) << lane_bits);
+    return Slice{0, first, depth, byte(rows), byte(lane_bits), byte(s - begin), byte(end - begin)};
   });
 }
 
@@ -63,16 +82,6 @@ Buffer<Index> find_gates(Context& context, Span<const Index> first_rows, LevelVi
   });
 }
 
-template <class T>
-KRYLANE_DEVICE void store(T& target, T value) {
-  target = value;
-}
-
-template <class T>
-KRYLANE_DEVICE void store(Single<T>& target, T value) {
-  target = to_single(value);
-}
-
 }  // namespace
 
 SliceLayout cut_slices(Context& context, TriangleRows triangle, const std::vector<Index>& level_starts, Sweep sweep,
@@ -86,7 +95,7 @@ SliceLayout cut_slices(Context& context, TriangleRows triangle, const std::vecto
   const Buffer<Index> uploaded(context, level_starts);
   const LevelView levels{uploaded};
   const Buffer<Index> found = find_first_rows(
-      context, lengths, levels, rule.value_or(plan_slices(static_cast<double>(layout.entries) / triangle.rows())));
+      context, lengths, levels, rule.value_or(plan_slices(context.shape(), triangle.rows(), layout.entries, levels.count())));
   const Span<const Index> first_rows = found;
   const auto first_slice = [=] KRYLANE_DEVICE(Index level) {
     return first_not_below(first_rows, 0, static_cast<Index>(first_rows.size()), levels.starts[level]);
@@ -113,12 +122,12 @@ void fill_slices(Context& context, TriangleRows triangle, const SliceLayout& lay
       const Index row = slice.first_row + (lane >> slice.lane_bits);
       const Index first = triangle.first(row);
       const Index end = triangle.end(row);
-      Index along = (lane & (lanes - 1)) - (slice.depth * lanes - (end - first));
+      Index along = (lane & (lanes - 1)) - ((slice.pieces - slice.piece) * slice.depth * lanes - (end - first));
       for (Index k = 0, at = slice.offset + lane; k < slice.depth; ++k, along += lanes, at += slice.width()) {
         const Index entry = is_forward ? first + along : end - 1 - along;
         const T value = along < 0 ? T{} : from.values[from.source.empty() ? entry : from.source[entry]];
         columns[at] = along < 0 ? no_index : triangle.column(entry);
-        store(values[at], from.conjugated ? conjugate(value) : value);
+        store_as(values[at], from.conjugated ? conjugate(value) : value);
       }
     }
   };

@@ -18,8 +18,12 @@ struct alignas(16) Slice {
   Index offset;
   Index first_row;
   Index depth;
-  std::int16_t rows;
-  std::int16_t lane_bits;
+  std::uint8_t rows;
+  std::uint8_t lane_bits;
+  std::uint8_t piece;  // a very long row is cut into consecutive slices, and the last to finish adds them up
+  std::uint8_t pieces;
+
+  static constexpr int most_pieces = 255;
 
   KRYLANE_ANYWHERE int width() const { return rows << lane_bits; }
 };

@@ -31,7 +31,7 @@ class Substitution {
  public:
   // On a GPU, `stretches` make each solve that many waiting launches. Without them it is one launch a level.
   Substitution(Context& context, SliceLayout layout, std::vector<Stretch> stretches)
-      : context_(context), layout_(std::move(layout)), stretches_(std::move(stretches)) {}
+      : context_(context), layout_(std::move(layout)), stretches_(std::move(stretches)) { prepare(); }
 
   void refresh(TriangleRows triangle, TriangleValues<T> from, Precision precision) {
     values_ = {};
@@ -52,6 +52,8 @@ class Substitution {
   const SliceLayout& layout() const { return layout_; }
 
  private:
+  void prepare();
+
   // The element of a list in level order whose turn is `step`.
   std::size_t in_turn(std::size_t step, std::size_t count) const {
     return layout_.sweep == Sweep::forward ? step : count - 1 - step;
@@ -72,6 +74,8 @@ class Substitution {
   std::vector<Stretch> stretches_;
   Buffer<Index> columns_;
   std::variant<Buffer<T>, Buffer<Single<T>>> values_;
+  Buffer<T> piece_sums_;         // on a GPU, for each slice
+  Buffer<unsigned> pieces_done_;  // the same; zero between solves
 };
 
 }  // namespace krylane::KRYLANE_BACKEND

@@ -14,9 +14,10 @@ inline constexpr int entries_held_per_lane = 4;
 struct SliceRule {
   int entries_per_lane = 2 * entries_held_per_lane;  // a level's rows get the lanes that leave each about this many
   Index longest_shared_row = index_limit;            // a longer row gets a slice, and so a warp, to itself
+  Index piece_length = index_limit;                  // a row of twice this many entries is shared among warps
 };
 
-SliceRule plan_slices(double mean_row);
+SliceRule plan_slices(const DeviceShape& device, Index rows, Index entries, Index levels);
 
 // One launch that solves consecutive levels, with rows waiting for each other.
 struct Stretch {

@@ -46,9 +46,9 @@ void choose_algorithms(Settings& settings, const Symmetry& symmetry) {
   }
   settings.solver.restart.value = settings.solver.restart.value.value_or(default_restart);
   preconditioner.fill.value = 0;
-  if (preconditioner.schedule.value == Schedule::automatic) {
-    const bool may_wait = settings.compute.backend.value == Backend::cuda;
-    preconditioner.schedule.value = may_wait ? Schedule::single_launch : Schedule::per_level;
+  const Backend backend = settings.compute.backend.value;
+  if (preconditioner.schedule.value == Schedule::automatic && (backend != Backend::cpu || !has_factors(type))) {
+    preconditioner.schedule.value = backend == Backend::cuda ? Schedule::single_launch : Schedule::per_level;
   }
 }
 

@@ -10,7 +10,7 @@ namespace krylane {
 // Whether `choose_algorithms` will read the symmetry; examining it costs a pass over A.
 bool needs_symmetry(const Settings& settings);
 
-// Resolves the method, the preconditioner, its fill and its schedule. The back end is already resolved.
+// Resolves the method, the preconditioner, its fill and a GPU's schedule. The back end is already resolved.
 // Throws InputError for CG or ICC on a matrix that is not Hermitian.
 void choose_algorithms(Settings& settings, const Symmetry& symmetry);
 

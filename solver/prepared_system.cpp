@@ -7,6 +7,10 @@
 #include "solver/choices.hpp"
 #include "solver/true_residual.hpp"
 
+#ifndef KRYLANE_GPU_PASS
+#include "precond/cpu/serial_factors.hpp"
+#endif
+
 namespace krylane::KRYLANE_BACKEND {
 
 template <class T>
@@ -18,7 +22,7 @@ PreparedSystem<T>::PreparedSystem(Context& context, const Csr<T>& a, Report& rep
   const Adjoint adjoint = settings.solver.method.value == Method::bicg ? Adjoint::needed : Adjoint::unused;
   const bool is_factored = has_factors(settings.preconditioner.type.value);
   const FactorForm form = is_factored ? order_rows(a, symmetry, settings) : FactorForm{};
-  Csr<T> renumbered = is_factored ? renumber(context, a, order_.old_of_new) : a;
+  Csr<T> renumbered = !order_.old_of_new.empty() ? renumber(context, a, order_.old_of_new) : a;
   factor(renumbered, form, adjoint, report);
 
   const ProductPlan plan = plan_for(context, *renumbered.pattern, settings.compute.storage);
@@ -54,7 +58,10 @@ FactorForm PreparedSystem<T>::order_rows(const Csr<T>& a, const Symmetry& symmet
                       .is_dominant = is_diagonally_dominant(context_, a),
                       .may_be_definite = wanted.type.value == PreconditionerType::icc ||
                                          settings.solver.method.value == Method::cg});
-  order_ = orderings.take(wanted.ordering.value);
+  natural_levels_ = orderings.natural_levels();
+  const bool is_serial = !on_gpu && wanted.ordering.value == Ordering::natural &&
+                         wanted.schedule.value == Schedule::single_launch && wanted.triangular_sweeps.value == 0;
+  if (!is_serial) order_ = orderings.take(wanted.ordering.value);
   return {.schedule = wanted.schedule.value,
           .sweeps = wanted.triangular_sweeps.value.value_or(0),
           .skips_first_level = wanted.ordering.value == Ordering::multicolor && orderings.colours() > 1 &&
@@ -62,15 +69,22 @@ FactorForm PreparedSystem<T>::order_rows(const Csr<T>& a, const Symmetry& symmet
 }
 
 template <class T>
+std::unique_ptr<Preconditioner<T>> PreparedSystem<T>::make_preconditioner(const Pattern& pattern,
+                                                                          const PreconditionerSettings& settings,
+                                                                          const FactorForm& form, Adjoint adjoint) {
+  const PreconditionerType type = settings.type.value;
+  if (type == PreconditionerType::none) return make_identity<T>(context_, rows_);
+  if (type == PreconditionerType::jacobi) return make_jacobi<T>(context_, rows_);
+#ifndef KRYLANE_GPU_PASS
+  if (old_of_new().empty()) return make_serial_factors<T>(context_, pattern, type, settings.precision.value, natural_levels_);
+#endif
+  return make_incomplete<T>(context_, pattern, order_, type, form, settings.precision.value, adjoint);
+}
+
+template <class T>
 void PreparedSystem<T>::factor(const Csr<T>& renumbered, const FactorForm& form, Adjoint adjoint, Report& report) {
   PreconditionerSettings& settings = report.settings.preconditioner;
-  switch (settings.type.value) {
-    case PreconditionerType::none: preconditioner_ = make_identity<T>(context_, rows_); break;
-    case PreconditionerType::jacobi: preconditioner_ = make_jacobi<T>(context_, rows_); break;
-    default:
-      preconditioner_ = make_incomplete<T>(context_, *renumbered.pattern, order_, settings.type.value, form,
-                                           settings.precision.value, adjoint);
-  }
+  preconditioner_ = make_preconditioner(*renumbered.pattern, settings, form, adjoint);
   report.preconditioner = preconditioner_->refresh(renumbered, settings.shift.value);
   preconditioner_->forget_analysis();
   record_factors(settings, report.preconditioner);

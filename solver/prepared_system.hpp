@@ -31,11 +31,13 @@ class PreparedSystem {
  private:
   Symmetry examine(const Csr<T>& a, const Settings& settings);
   FactorForm order_rows(const Csr<T>& a, const Symmetry& symmetry, Settings& settings);
+  std::unique_ptr<Preconditioner<T>> make_preconditioner(const Pattern& pattern, const PreconditionerSettings& settings, const FactorForm& form, Adjoint adjoint);
   void factor(const Csr<T>& renumbered, const FactorForm& form, Adjoint adjoint, Report& report);
 
   Context& context_;
   Index rows_;
   Buffer<double> row_weights_;
+  Index natural_levels_ = 0;
   LevelOrder order_;
   std::unique_ptr<Preconditioner<T>> preconditioner_;
   std::unique_ptr<Matrix<T>> whole_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/parallel.hpp"
+#include "formats/submatrix.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 namespace {
@@ -28,6 +29,9 @@ struct RowSum {
   Compensated im;
   double size = 0;  // of the terms
 
+  KRYLANE_ANYWHERE RowSum operator+(const RowSum& other) const {
+    return {re + other.re, im + other.im, size + other.size};
+  }
   KRYLANE_ANYWHERE void add(double a, double x) {
     re = re + Compensated::product(a, x);
     size += std::fabs(a * x);
@@ -38,6 +42,34 @@ struct RowSum {
     size += (std::fabs(a.re) + std::fabs(a.im)) * (std::fabs(x.re) + std::fabs(x.im));
   }
 };
+
+// A team's part of a row of -scale * Ax.
+template <class T>
+struct RowTerms {
+  PatternView a;
+  Span<const T> values;
+  Span<const T> x;
+  double scale;
+
+  KRYLANE_DEVICE RowSum operator()(Index i, Team team) const {
+    RowSum sum;
+    for (Index k = a.starts[i] + team.lane; k < a.starts[i + 1]; k += team.size) sum.add(values[k], -scale * x[a.columns[k]]);
+    return sum;
+  }
+};
+
+constexpr Index longest_for_one_lane = 256;
+
+template <class T>
+Buffer<RowSum> sum_long_rows(Context& context, RowTerms<T> terms, Span<const Index> rows) {
+  Buffer<RowSum> all(context, rows.size());
+  const Span<RowSum> sums = all;
+  reduce_groups<RowSum>(
+      context, static_cast<Index>(rows.size()), on_gpu ? context.shape().lane_width : 1,
+      [=] KRYLANE_DEVICE(Index i, Team team) { return terms(rows[i], team); },
+      [=] KRYLANE_DEVICE(Index i, RowSum sum) { sums[i] = sum; });
+  return all;
+}
 
 struct Norms {
   Norm plain;
@@ -83,16 +115,22 @@ TrueResidual<T>::TrueResidual(Context& context, const Csr<T>& a, Span<const doub
 
 template <class T>
 ResidualNorms TrueResidual<T>::measure(Span<const T> x, Span<T> r) const {
-  const PatternView a = a_.pattern->view();
-  const Span<const T> values = *a_.values;
+  const RowTerms<T> terms{a_.pattern->view(), *a_.values, x, scale_};
+  const Buffer<Index> found = x.empty() ? Buffer<Index>() : rows_longer_than(context_, *a_.pattern, longest_for_one_lane);
+  const Span<const Index> long_rows = found;
+  const Buffer<RowSum> summed = sum_long_rows(context_, terms, long_rows);
+  const Span<const RowSum> long_sums = summed;
   const Span<const T> b = b_;
   const Span<const double> row_weight = row_weights_;
   const double scale = scale_;
   const bool is_scaled = norm_ == ResidualNorm::scaled;
   const auto norms = global_total<Norms>(context_, a_.rows(), [=] KRYLANE_DEVICE(Index i) {
     RowSum sum;
-    const Index end = x.empty() ? 0 : a.starts[i + 1];
-    for (Index k = a.starts[i]; k < end; ++k) sum.add(values[k], -scale * x[a.columns[k]]);
+    if (!x.empty()) {
+      sum = terms.a.length(i) > longest_for_one_lane
+                ? long_sums[first_not_below(long_rows, 0, static_cast<Index>(long_rows.size()), i)]
+                : terms(i, Team{});
+    }
     sum.add(T{scale}, b[i]);
     const T rounded = scalar_from<T>({sum.re.rounded, sum.im.rounded});
     const T exact = rounded + scalar_from<T>({sum.re.lost, sum.im.lost});

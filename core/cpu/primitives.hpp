@@ -5,9 +5,18 @@
 #include <array>
 #include <atomic>
 #include <bit>
+#include <numeric>
 
 #include "core/buffer.hpp"
+#include "core/cpu/instructions.hpp"
 #include "core/team.hpp"
+
+// Tells the compiler that the rounds of a loop may run in one vector.
+#ifdef __clang__
+#define KRYLANE_INDEPENDENT
+#else
+#define KRYLANE_INDEPENDENT _Pragma("GCC ivdep")
+#endif
 
 namespace krylane::cpu {
 
@@ -27,22 +36,23 @@ class Chunks {
   // f(chunk, first, end)
   template <class F>
   void run(const Context& context, F f) const {
-    const auto one = [&](int chunk) {
-      const Index first = chunk * length_;
-      f(chunk, first, first + std::min(length_, n_ - first));
+    const auto take = [&](int first_chunk, int end_chunk) {
+      with_best_instructions([&] {
+        for (int chunk = first_chunk; chunk < end_chunk; ++chunk) {
+          const Index first = chunk * length_;
+          f(chunk, first, first + std::min(length_, n_ - first));
+        }
+      });
     };
-    const int threads = context.shape().processors;
-    if (threads == 1 || count() < fewest_worth_threads) {
-      for (int chunk = 0; chunk < count(); ++chunk) one(chunk);
-      return;
-    }
-#pragma omp parallel for schedule(static) num_threads(threads)
-    for (int chunk = 0; chunk < count(); ++chunk) one(chunk);
+    const int shares = std::clamp(count() / fewest_per_thread, 1, context.shape().processors);
+    if (shares == 1) return take(0, count());
+#pragma omp parallel for schedule(static) num_threads(context.shape().processors)
+    for (int share = 0; share < shares; ++share) take(count() * share / shares, count() * (share + 1) / shares);
   }
 
  private:
   static constexpr Count least_work = 1024;
-  static constexpr int fewest_worth_threads = 8;
+  static constexpr int fewest_per_thread = 4;
   Index n_;
   Index length_;
 };
@@ -52,6 +62,7 @@ void for_each(Context& context, Index n, F f) {
   if (is_skipped(context)) return;
   Chunks(n).run(context, [&](int, Index first, Index end) {
     const F local = f;  // on the stack, where the compiler sees that no store changes its captures
+    KRYLANE_INDEPENDENT
     for (Index i = first; i < end; ++i) local(i);
   });
 }
@@ -90,50 +101,41 @@ void reduce_groups_in_turn(Context& context, Index steps, int /*lanes*/, Step st
 }
 
 template <class F>
-void for_each_entry(Context& context, Span<const Index> starts, Index /*entries*/, F f) {
-  for_each(context, static_cast<Index>(starts.size() - 1), [=](Index row) {
-    for (Index k = starts[row]; k < starts[row + 1]; ++k) f(row, k);
+void for_each_entry(Context& context, Span<const Index> starts, Index entries, F f) {
+  if (is_skipped(context)) return;
+  Chunks(static_cast<Index>(starts.size() - 1), entries).run(context, [&](int, Index first, Index end) {
+    const F local = f;
+    for (Index row = first; row < end; ++row) {
+      for (Index k = starts[row], row_end = starts[row + 1]; k < row_end; ++k) local(row, k);
+    }
   });
+}
+
+// Terms are made a batch at a time, and added up in as many chains, so that both can run in vectors.
+template <class Sum, class Term>
+Sum sum_of_run(Index first, Index end, const Term term) {
+  constexpr int chains = sizeof(Sum) <= 16 ? 64 / sizeof(Sum) : 1;
+  std::array<Sum, chains> sums{};
+  Index i = first;
+  for (; i + chains <= end; i += chains) {
+    KRYLANE_INDEPENDENT
+    for (int chain = 0; chain < chains; ++chain) sums[chain] = sums[chain] + term(i + chain);
+  }
+  for (; i < end; ++i) sums[0] = sums[0] + term(i);
+  return std::accumulate(sums.begin(), sums.end(), Sum{});
 }
 
 template <class Sum, class Term>
 Sum reduce(Context& context, Index n, Term term) {
   const Chunks chunks(n);
   std::array<Sum, Chunks::most> parts;
-  chunks.run(context, [&](int chunk, Index first, Index end) {
-    const Term local = term;
-    Sum even{};  // two chains of additions hide half their latency
-    Sum odd{};
-    Index i = first;
-    for (; i + 1 < end; i += 2) {
-      even = even + local(i);
-      odd = odd + local(i + 1);
-    }
-    if (i < end) even = even + local(i);
-    parts[chunk] = even + odd;
-  });
-  Sum total{};
-  for (int chunk = 0; chunk < chunks.count(); ++chunk) total = total + parts[chunk];
-  return total;
+  chunks.run(context, [&](int chunk, Index first, Index end) { parts[chunk] = sum_of_run<Sum>(first, end, term); });
+  return std::accumulate(parts.begin(), parts.begin() + chunks.count(), Sum{});
 }
 
 template <class Sum, class Term, class Finish>
 void reduce_on_device(Context& context, Index n, Term term, Finish finish) {
   if (!is_skipped(context)) finish(reduce<Sum>(context, n, term));
-}
-
-// Room for the results of global_reduce_many.
-template <class T>
-struct ManySums {
-  ManySums(Context& context, Index most) : totals(context, most) {}
-  Buffer<T> totals;
-};
-
-template <class T, class Term>
-void reduce_many_on_device(Context& context, Index n, const Index* count, Term term, ManySums<T>& sums) {
-  if (is_skipped(context)) return;
-  const Span<T> totals = sums.totals;
-  for (Index k = 0; k < *count; ++k) totals[k] = reduce<T>(context, n, [=](Index i) { return term(i, k); });
 }
 
 // Returns the value from before.

@@ -158,39 +158,6 @@ __global__ __launch_bounds__(block_threads) void reduce(const int* skip, Scratch
   if (threadIdx.x == 0) finish(sum);
 }
 
-// Takes several sums in each pass over i, so what their terms share is loaded once a pass.
-template <class T, class Term>
-__global__ __launch_bounds__(block_threads) void reduce_many(const int* skip, Scratch* scratch, Index n,
-                                                             const Index* count, Term term, Span<T> parts,
-                                                             Span<T> totals) {
-  constexpr int together = 8;
-  if (is_skipped(skip)) return;
-  const Index wanted = *count;
-  const auto stride = static_cast<Index>(gridDim.x * block_threads);
-  for (Index first = 0; first < wanted; first += together) {
-    T sums[together] = {};
-    for (auto i = static_cast<Index>(thread_number()); i < n; i += stride) {
-      // Repeating the last term costs a cached load; a branch would keep the loads from overlapping.
-      KRYLANE_UNROLL
-      for (int k = 0; k < together; ++k) sums[k] += term(i, first + k < wanted ? first + k : wanted - 1);
-    }
-    KRYLANE_UNROLL
-    for (int k = 0; k < together; ++k) {
-      if (first + k >= wanted) break;
-      const T sum = sum_over_block(sums[k]);
-      if (threadIdx.x == 0) parts[Count{first + k} * gridDim.x + blockIdx.x] = sum;
-    }
-  }
-  if (!is_last_block(scratch)) return;
-  const unsigned lane = threadIdx.x % lane_width;
-  for (auto k = static_cast<Index>(threadIdx.x / lane_width); k < wanted; k += block_threads / lane_width) {
-    T sum{};
-    for (unsigned block = lane; block < gridDim.x; block += lane_width) sum += parts[Count{k} * gridDim.x + block];
-    sum = sum_over_lanes(sum, lane_width);
-    if (lane == 0) totals[k] = sum;
-  }
-}
-
 }  // namespace kernels
 
 inline Grid grid_for(Count threads) { return {divide_up<Count>(threads, block_threads), block_threads}; }
@@ -265,21 +232,6 @@ Sum reduce(Context& context, Index n, Term term) {
   Sum total{};
   context.download(&total, store.target, sizeof(Sum));
   return total;
-}
-
-// Room for the results of global_reduce_many.
-template <class T>
-struct ManySums {
-  ManySums(Context& context, Index most) : totals(context, most), parts(context, Count{most} * Scratch::most_blocks) {}
-  Buffer<T> totals;
-  Buffer<T> parts;
-};
-
-template <class T, class Term>
-void reduce_many_on_device(Context& context, Index n, const Index* count, Term term, ManySums<T>& sums) {
-  const auto kernel = kernels::reduce_many<T, Term>;
-  launch(context, reduction_grid(context, kernel, n), kernel, context.skip_flag(), scratch_of(context), n, count, term,
-         sums.parts, sums.totals);
 }
 
 }  // namespace krylane::gpu

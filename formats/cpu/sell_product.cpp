@@ -35,7 +35,7 @@ class SellProduct final : public Product<T> {
       T of_slice{};
       for_each_slice_dot(columns, values, x, Count{slots.slice_starts[slice]} * slots.height,
                          std::min(slots.height, matrix_.rows - first_slot),
-                         slots.slice_starts[slice + 1] - slots.slice_starts[slice], slots.height,
+                         slots.slice_starts[slice + 1] - slots.slice_starts[slice], slots.height, 1,
                          [&](Index lane, T sum) { of_slice += output.store(slots.row(first_slot + lane), sum); });
       dot += of_slice;
     }

@@ -49,8 +49,8 @@ struct Walk {
 
   // The whole warp takes the next stretch of one very long row.
   __device__ void help_a_long_row(bool is_moving) {
-    constexpr int per_lane = 8;
-    const bool asks = is_moving && far_end - k >= per_lane * lane_width;
+    constexpr int per_lane = 4;
+    const bool asks = is_moving && far_end - k >= 2 * per_lane * lane_width;
     if (!any_lane(asks)) return;
     const Index first = sum_over_lanes(Largest<Index>{asks ? k : 0}, lane_width).value;
     Neighbours found;
@@ -63,47 +63,58 @@ struct Walk {
   }
 };
 
-__global__ __launch_bounds__(most_label_threads) void label_rows(PatternView a, Span<Label> labels, Index* rows_taken, int patience, int idle_mask, int naps) {
+template <int LB>
+__global__ __launch_bounds__(most_label_threads, LB) void label_rows(PatternView a, Span<Label> labels, Index* rows_taken, int patience, int idle_mask, int naps) {
+  constexpr int nowhere = most_label_threads;  // a place that stays pending
   __shared__ Index first_row;
-  __shared__ Bits near[most_label_threads];
+  __shared__ volatile Bits near[most_label_threads + 1];
   if (threadIdx.x == 0) first_row = atomic_add(*rows_taken, static_cast<Index>(blockDim.x));
-  near[threadIdx.x] = pending;
+  near[threadIdx.x] = near[nowhere] = pending;
   __syncthreads();
   const Index first = first_row;
   const Index row = first + static_cast<Index>(threadIdx.x);
   bool is_open = row < labels.size();
   Walk walk{a.columns, labels};
   if (is_open) walk = {a.columns, labels, a.starts[row], a.seek(row, first), a.seek(row, row)};
-  Index next_near = walk.far_end < walk.end ? a.columns[walk.far_end] - first : 0;
 
-  const auto step_near = [&] {
-    if (!is_open || walk.k < walk.far_end) return false;
-    while (walk.k < walk.end) {
-      const Bits bits = poll<Scope::block>(&near[next_near]);
-      if (bits == pending) return false;
-      walk.seen.add(from_bits(bits));
-      if (++walk.k < walk.end) next_near = a.columns[walk.k] - first;
+  // This loop is the critical path: a chain of rows takes one round of it for each row.
+  const auto place_of = [&](Index k) { return k < walk.end ? a.columns[k] - first : nowhere; };
+  Index next = place_of(walk.far_end);
+  Index after_next = place_of(walk.far_end + 1);
+  const auto settle_near = [&](bool may_idle) {
+    bool moved = false;
+    for (int idle_rounds = 0; idle_rounds < (may_idle ? naps : 1);) {
+      const bool is_due = is_open && walk.k >= walk.far_end;
+      const Bits bits = near[is_due ? next : nowhere];
+      if (bits != pending) {
+        walk.seen.add(from_bits(bits));
+        next = after_next;
+        after_next = place_of(++walk.k + 1);
+      }
+      const bool is_done = is_due && next == nowhere;
+      if (is_done) {
+        const Bits own = to_bits(walk.seen.label());
+        near[threadIdx.x] = own;
+        publish<Scope::device>(&labels[row], own);
+        is_open = false;
+      }
+      const bool got_on = any_lane(is_done || bits != pending);
+      moved |= got_on;
+      idle_rounds = got_on ? 0 : idle_rounds + 1;
     }
-    const Bits bits = to_bits(walk.seen.label());
-    publish<Scope::block>(&near[threadIdx.x], bits);
-    publish<Scope::device>(&labels[row], bits);
-    is_open = false;
-    return true;
+    return moved;
   };
 
   // Most warps are far from their turn, and would swamp the cache with polls. So an idle warp's lanes take turns.
-  for (int idle_rounds = 0; any_lane(is_open);) {
+  for (int idle_rounds = 0; any_lane(walk.k < walk.far_end);) {
     const bool polls = idle_rounds < patience || ((idle_rounds + threadIdx.x) & idle_mask) == 0;
     const bool moved_far = polls && walk.k < walk.far_end && walk.step_far();
     walk.help_a_long_row(moved_far);
-    bool moved = any_lane(moved_far);
-    while (any_lane(step_near())) moved = true;
-    if (moved) {
-      idle_rounds = 0;
-    } else {
-      if (!any_lane(!is_open)) ++idle_rounds;
-      for (int nap = 0; nap < naps; ++nap) pause_briefly();
-    }
+    const bool moved = settle_near(false);
+    idle_rounds = any_lane(moved || moved_far || !is_open) ? 0 : idle_rounds + 1;
+  }
+  while (any_lane(is_open)) {
+    if (!settle_near(true)) pause_briefly();
   }
 }
 
@@ -113,8 +124,8 @@ Buffer<Label> label_in_order(Context& context, PatternView a) {
   Buffer<Label> labels(context, a.starts.size() - 1);
   Buffer<Index> rows_taken(context, std::vector{0});
   fill<Label>(context, labels, {no_index, no_index});
-  const int label_threads = tune("LT", 512);
-  launch(context, {divide_up<Count>(labels.size(), label_threads), label_threads}, label_rows, a, labels, rows_taken.data(), tune("LP", 8), tune("LM", 15), tune("LN", 1));
+  const int label_threads = tune("LT", 1024);
+  launch(context, {divide_up<Count>(labels.size(), label_threads), label_threads}, tune("LB", 1) == 1 ? label_rows<1> : label_rows<2>, a, labels, rows_taken.data(), tune("LP", 8), tune("LM", 0), tune("LN", 4));
   return labels;
 }
 

@@ -1,15 +1,12 @@
 #include "precond/substitution.hpp"
 
 #include "core/parallel.hpp"
-#include "core/tune.hpp"
-#ifndef FIRST_LOOK
-#define FIRST_LOOK Scope::block
-#endif
 
 namespace krylane::gpu {
 namespace {
 
 constexpr int solve_threads = 128;
+constexpr int held = entries_held_per_lane;
 constexpr int one_block_threads = 1024;
 
 // A NaN that no arithmetic makes. Each half of a complex number is a flag of its own.
@@ -48,16 +45,18 @@ template <class T, class Stored>
 struct Triangular {
   Span<const Slice> slices;
   Span<const Index> gates;
+  Span<T> piece_sums;
+  Span<unsigned> pieces_done;
   Span<const Index> columns;
   Span<const Stored> values;
   SubstitutionVectors<T> vectors;
 };
 
 // An unknown is written once, so a cached copy is right or still pending: the first look may take one.
-template <Scope scope, class T, int held>
+template <Scope scope, class T>
 __device__ void wait_for(Span<T> x, const Index (&column)[held], T (&unknown)[held]) {
   KRYLANE_UNROLL
-  for (int u = 0; u < held; ++u) unknown[u] = column[u] == no_index ? T{} : peek<FIRST_LOOK>(x[column[u]]);
+  for (int u = 0; u < held; ++u) unknown[u] = column[u] == no_index ? T{} : peek<Scope::block>(x[column[u]]);
   for (;;) {
     bool waiting = false;
     KRYLANE_UNROLL
@@ -70,17 +69,35 @@ __device__ void wait_for(Span<T> x, const Index (&column)[held], T (&unknown)[he
   }
 }
 
+// Lane 0 brings the sum of a piece. True in the warp that comes last, whose `sum` is then that of the whole row.
+template <class T, class Stored>
+__device__ bool join_pieces(const Triangular<T, Stored>& system, Slice slice, Index number, int lane, T& sum) {
+  const Index first = number - slice.piece;
+  bool is_last = false;
+  if (lane == 0) {
+    announce<Scope::device>(system.piece_sums[number], sum);
+    __threadfence();
+    is_last = atomicInc(&system.pieces_done[first], slice.pieces - 1) == slice.pieces - 1U;
+  }
+  if (!any_lane(is_last)) return false;
+  __threadfence();
+  sum = T{};
+  for (int piece = lane; piece < slice.pieces; piece += lane_width) sum += peek<Scope::device>(system.piece_sums[first + piece]);
+  sum = sum_over_lanes(sum, lane_width);
+  return true;
+}
+
 // One warp, one slice. Matrix entries are loaded before the wait, and the last batch holds the unknowns that are
 // found last, so after the wait only a few additions stand between this level and the next.
-template <bool waits, Scope scope, int held, class T, class Stored>
-__device__ void solve_slice(const Triangular<T, Stored>& system, Slice slice, Index gate) {
+template <bool waits, Scope scope, class T, class Stored>
+__device__ void solve_slice(const Triangular<T, Stored>& system, Slice slice, Index number, Index gate) {
   const SubstitutionVectors<T>& vectors = system.vectors;
   const auto lane = static_cast<int>(threadIdx.x % lane_width);
   const int width = slice.width();
   const int lanes = 1 << slice.lane_bits;
   const Index row = slice.first_row + (lane >> slice.lane_bits);
   const bool owns_row = lane < width && (lane & (lanes - 1)) == 0;
-  T sum = owns_row ? vectors.right_hand_side(row) : T{};
+  T sum = owns_row && slice.piece == 0 ? vectors.right_hand_side(row) : T{};
   for (Index k = slice.depth - divide_up<Index>(slice.depth, held) * held; k < slice.depth; k += held) {
     Index column[held];
     Stored value[held];
@@ -106,6 +123,7 @@ __device__ void solve_slice(const Triangular<T, Stored>& system, Slice slice, In
     for (int u = 0; u < held; ++u) sum -= to_double(value[u]) * unknown[u];
   }
   sum = sum_over_lanes(sum, lanes);
+  if (slice.pieces > 1 && !join_pieces(system, slice, number, lane, sum)) return;
   if (!owns_row) return;
   if constexpr (waits) {
     announce<scope>(vectors.x[row], sum);
@@ -117,7 +135,7 @@ __device__ void solve_slice(const Triangular<T, Stored>& system, Slice slice, In
 
 // Warps take slices in turn, in the order of the sweep. The earliest unsolved slice always has a running warp and
 // nothing to wait for, so the launch ends as long as all its blocks are resident.
-template <Scope scope, int held, class T, class Stored>
+template <Scope scope, class T, class Stored>
 __global__ __launch_bounds__(scope == Scope::block ? one_block_threads : solve_threads) void solve_waiting(
     const int* skip, Triangular<T, Stored> system, Sweep sweep) {
   const auto count = static_cast<Index>(system.slices.size());
@@ -135,29 +153,36 @@ __global__ __launch_bounds__(scope == Scope::block ? one_block_threads : solve_t
       next = system.slices[number_at(step + warps)];
       next_gate = gate_at(step + warps);
     }
-    solve_slice<true, scope, held>(system, slice, gate);
+    solve_slice<true, scope>(system, slice, number_at(step), gate);
   }
 }
 
-template <int held, class T, class Stored>
+template <class T, class Stored>
 __global__ __launch_bounds__(solve_threads) void solve_level(const int* skip, Triangular<T, Stored> system) {
   const Count number = thread_number() / lane_width;
   if (number >= system.slices.size() || is_skipped(skip)) return;
-  solve_slice<false, Scope::device, held>(system, system.slices[number], no_index);
+  solve_slice<false, Scope::device>(system, system.slices[number], static_cast<Index>(number), no_index);
 }
 
 template <class T, class Stored>
 void launch_stretch(Context& context, const Stretch& stretch, const Triangular<T, Stored>& system, Sweep sweep) {
   if (stretch.is_one_block) {
-    return launch(context, {1, tune("OBT", one_block_threads)}, solve_waiting<Scope::block, entries_held_per_lane, T, Stored>, context.skip_flag(), system, sweep);
+    return launch(context, {1, one_block_threads}, solve_waiting<Scope::block, T, Stored>, context.skip_flag(), system, sweep);
   }
-  const auto kernel = tune("H8", 0) ? solve_waiting<Scope::device, 8, T, Stored> : solve_waiting<Scope::device, entries_held_per_lane, T, Stored>;
+  const auto kernel = solve_waiting<Scope::device, T, Stored>;
   const int wanted = divide_up(stretch.warps, solve_threads / context.shape().lane_width);
   launch(context, {std::min(wanted, resident_blocks(context, kernel, solve_threads)), solve_threads, true}, kernel,
          context.skip_flag(), system, sweep);
 }
 
 }  // namespace
+
+template <class T>
+void Substitution<T>::prepare() {
+  piece_sums_ = Buffer<T>(context_, layout_.slices.size());
+  pieces_done_ = Buffer<unsigned>(context_, layout_.slices.size());
+  fill<unsigned>(context_, pieces_done_, 0);
+}
 
 template <class T>
 void Substitution<T>::mark_pending(Span<T> x) {
@@ -170,6 +195,7 @@ void Substitution<T>::solve(const SubstitutionVectors<T>& vectors) {
     const auto part = [&](Index first, Index count, bool has_gates) {
       return Triangular<T, Stored>{Span<const Slice>(std::as_const(layout_.slices)).subspan(first, count),
                                    Span<const Index>(std::as_const(layout_.gates)).subspan(first, has_gates ? count : 0),
+ Span<T>(piece_sums_).subspan(first, count), Span<unsigned>(pieces_done_).subspan(first, count),
                                    std::as_const(columns_), values, vectors};
     };
     for (std::size_t step = 0; step < stretches_.size(); ++step) {
@@ -179,7 +205,7 @@ void Substitution<T>::solve(const SubstitutionVectors<T>& vectors) {
     if (!stretches_.empty()) return;
     for_each_level([&](Index first, Index count) {
       launch(context_, {divide_up(count, solve_threads / context_.shape().lane_width), solve_threads},
-             tune("H8", 0) ? solve_level<8, T, Stored> : solve_level<entries_held_per_lane, T, Stored>, context_.skip_flag(), part(first, count, false));
+             solve_level<T, Stored>, context_.skip_flag(), part(first, count, false));
     });
   };
   std::visit(solve_with, values_);

@@ -1,6 +1,7 @@
 // Restarted GMRES (Saad and Schultz, 1986), preconditioned on the right, with classical Gram-Schmidt.
 // The basis V is orthonormal for W A M^-1 W^-1, where W holds the weights of the norm.
 // The step number j lives on the device, so one recorded step serves the whole cycle.
+#include "core/columns.hpp"
 #include "solver/krylov/fusion.hpp"
 #include "solver/krylov/least_squares.hpp"
 #include "solver/krylov/method.hpp"
@@ -13,7 +14,7 @@ constexpr double least_gain_per_cycle = 1e-6;
 
 struct Scalars {
   Index j = 0;     // columns of H so far
-  Index sums = 0;  // j + 2: w against v_0..v_j, and against itself
+  Index vectors = 0;  // j + 1: those that w is made orthogonal to
   int skips_second_pass = 1;
   double inverse_norm = 0;  // of w, which becomes v_j
   double cycle_start_residual = 0;
@@ -30,7 +31,7 @@ struct Cycle {
 
   KRYLANE_DEVICE void begin(double beta) const {
     small.start(beta);
-    *s = {0, 2, 1, 1 / beta, beta};
+    *s = {0, 1, 1, 1 / beta, beta};
   }
 
   // By Pythagoras, |w|^2 = |h|^2 + |w - V h|^2 if V is orthonormal. The gap, over |h| |w - V h|, shows how far the
@@ -57,26 +58,10 @@ struct Cycle {
     if (!is_finite(column_size)) return progress->halt(Stop::not_finite);
     if (!small.add_column(j, std::sqrt(left), epsilon * std::sqrt(column_size))) return progress->halt(Stop::breakdown);
     s->j = j + 1;
-    s->sums = j + 3;
+    s->vectors = j + 2;
     progress->record(small.residual(j + 1));
     progress->tally<T>(3, 1);
     if (j + 1 == length) progress->halt(Stop::cycle_end);
-  }
-};
-
-template <class T>
-struct Basis {
-  Span<T> storage;
-  Index n;
-
-  KRYLANE_ANYWHERE T& operator()(Index i, Index k) const { return storage[Count{k} * n + i]; }
-
-  // Row i of V times the first `count` coefficients.
-  template <class Coefficient>
-  KRYLANE_DEVICE T combine(Index i, Index count, Coefficient coefficient) const {
-    T sum{};
-    for (Index k = 0; k < count; ++k) sum += coefficient(k) * (*this)(i, k);
-    return sum;
   }
 };
 
@@ -85,11 +70,11 @@ class Gmres final : public KrylovMethod<T> {
  public:
   Gmres(const KrylovSystem<T>& system, Index restart)
       : system_(system),
-        basis_(system.context, Count{restart} * system.n),
+        basis_(system.context, restart * Columns<T>::stride_for(system.n)),
         w_(system.context, system.n),
         z_(system.context, system.n, system.a.input()),
         small_(system.context, LeastSquares<T>::storage_for(restart)),
-        sums_(system.context, restart + 1),
+        sums_(system.context, restart),
         scalars_(system.context, 1),
         cycle_{{small_, restart}, sums_.totals, restart, scalars_.data(), system.progress} {}
 
@@ -105,7 +90,7 @@ class Gmres final : public KrylovMethod<T> {
   void step() override {
     Context& context = system_.context;
     const Weights weight = system_.weights;
-    const Basis<T> v{basis_, system_.n};
+    const Columns<T> v{basis_, system_.n, &cycle_.s->vectors};
     const Span<const T> diagonal = system_.m.diagonal();
     const Span<T> w = w_, z = z_.span();
     const Scalars* const s = scalars_.data();
@@ -118,7 +103,7 @@ class Gmres final : public KrylovMethod<T> {
       } else {
         z[i] = diagonal[i] * unweighted;
       }
-      v(i, s->j) = unit;
+      v.column(s->j)[i] = unit;
     });
     if (diagonal.empty()) system_.m.apply(w, z);
     system_.a.apply(z, w);
@@ -130,16 +115,11 @@ class Gmres final : public KrylovMethod<T> {
 
   void orthogonalise(bool is_second_pass) {
     const Cycle<T> cycle = cycle_;
-    const Basis<T> v{basis_, system_.n};
+    const Columns<T> v{basis_, system_.n, &cycle_.s->vectors};
     const Span<T> w = w_;
-    global_reduce_many(
-        system_.context, system_.n, &cycle.s->sums,
-        [=] KRYLANE_DEVICE(Index i, Index k) { return conjugate(*(k > cycle.s->j ? &w[i] : &v(i, k))) * w[i]; }, sums_);
-    global_reduce<double>(
-        system_.context, system_.n,
-        [=] KRYLANE_DEVICE(Index i) {
-          return abs2(w[i] -= v.combine(i, cycle.s->j + 1, [&](Index k) { return cycle.h[k]; }));
-        },
+    global_project<T>(system_.context, v, w, sums_);
+    global_reduce_combination<double, T>(
+        system_.context, v, cycle.h, [=] KRYLANE_DEVICE(Index i, T vh) { return abs2(w[i] -= vh); },
         [=] KRYLANE_DEVICE(double left) { cycle.end_pass(left, is_second_pass); });
   }
 
@@ -148,12 +128,14 @@ class Gmres final : public KrylovMethod<T> {
     Context& context = system_.context;
     const Cycle<T> cycle = cycle_;
     const Weights weight = system_.weights;
-    const Basis<T> v{basis_, system_.n};
+    const Columns<T> v{basis_, system_.n, &cycle_.s->j};
     const Span<T> x = system_.x, w = w_, z = z_.span();
     once(context, [=] KRYLANE_DEVICE() { cycle.small.solve(cycle.s->j); });
-    for_each(context, system_.n, [=] KRYLANE_DEVICE(Index i) {
-      w[i] = v.combine(i, cycle.s->j, [&](Index k) { return cycle.small.y(k); }) / weight[i];
-    });
+    const auto unweight = [=] KRYLANE_DEVICE(Index i, T vy) {
+      w[i] = vy / weight[i];
+      return 0;
+    };
+    reduce_combination<int, T>(context, v, cycle.small.y(), unweight, [] KRYLANE_DEVICE(int) {});
     system_.m.apply(w, z);
     for_each(context, system_.n, [=] KRYLANE_DEVICE(Index i) { x[i] += z[i]; });
   }
@@ -188,7 +170,7 @@ class Gmres final : public KrylovMethod<T> {
   Buffer<T> w_;
   InputVector<T> z_;
   Buffer<T> small_;
-  ManySums<T> sums_;
+  Projection<T> sums_;
   Buffer<Scalars> scalars_;
   Cycle<T> cycle_;
 };

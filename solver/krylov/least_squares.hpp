@@ -50,7 +50,7 @@ class LeastSquares {
       g_[i] = sum / real_part(h(i, i));
     }
   }
-  KRYLANE_ANYWHERE T y(Index i) const { return g_[i]; }
+  KRYLANE_ANYWHERE Span<const T> y() const { return g_; }
 
  private:
   Count height_;

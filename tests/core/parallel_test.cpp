@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/columns.hpp"
 #include "core/loop.hpp"
 #include "tests/support/backend_test.hpp"
 
@@ -31,20 +32,31 @@ TEST_F(Parallel, NormNeitherOverflowsNorUnderflows) {
   EXPECT_FALSE(is_finite(norm_of(context(), 3, not_a_number)));
 }
 
-std::vector<double> many_sums(Context& context, Index n, Index count) {
-  ManySums<double> sums(context, count + 2);
-  fill<double>(context, sums.totals, -1);
+// Column k holds k in its odd rows, and w is all twos. Returns the projection, and then the sum of V times it.
+std::vector<double> project_and_combine(Context& context, Index n, Index count) {
   const Buffer<Index> wanted(context, std::vector{count});
-  global_reduce_many(
-      context, n, wanted.data(), [] KRYLANE_DEVICE(Index i, Index k) { return 1.0 * k * (i % 2); }, sums);
+  Buffer<double> storage(context, (count + 1) * Columns<double>::stride_for(n));
+  const Columns<double> v{storage, n, wanted.data()};
+  for_each(context, n, [=] KRYLANE_DEVICE(Index i) {
+    for (Index k = 0; k <= count; ++k) v.column(k)[i] = k * (i % 2);
+  });
+  Projection<double> sums(context, count + 2);
+  fill<double>(context, sums.totals, -1);
+  global_project<double>(context, v, Buffer<double>(context, std::vector<double>(n, 2)), sums);
+  double* const last = sums.totals.data() + count + 2;
+  global_reduce_combination<double, double>(
+      context, v, sums.totals, [] KRYLANE_DEVICE(Index, double row) { return row; },
+      [=] KRYLANE_DEVICE(double sum) { *last = sum; });
   return sums.totals.to_host();
 }
 
-TEST_F(Parallel, ReduceManyTakesItsCountFromTheDevice) {
+TEST_F(Parallel, ColumnsTakeTheirCountFromTheDevice) {
   for (const Index count : {1, 8, 19}) {
-    std::vector<double> expected(count + 2, -1);
-    for (Index k = 0; k < count; ++k) expected[k] = 150'000.0 * k;
-    EXPECT_EQ(many_sums(context(), 300'001, count), expected);
+    std::vector<double> expected;
+    for (Index k = 0; k < count; ++k) expected.push_back(300'000.0 * k);
+    const int squares = (count - 1) * count * (2 * count - 1) / 6;
+    expected.insert(expected.end(), {4 * 300'001.0, -1, 150'000 * 300'000.0 * squares});
+    EXPECT_EQ(project_and_combine(context(), 300'001, count), expected);
   }
 }
 

@@ -82,7 +82,7 @@ TYPED_TEST(Triangles, GiveOneAnswerUnderEveryLaunchPlan) {
   const auto expected = Oracle<T>::solve_factored(add_to_diagonal(host, T{1}), b);
   const TriangleRows rows{triangle.pattern->view()};
   for (int entries_per_lane = 1; entries_per_lane <= 64; entries_per_lane *= 2) {
-    const auto cut = [&] { return cut_slices(context, rows, level_starts, Sweep::forward, {{entries_per_lane, 40}}); };
+    const auto cut = [&] { return cut_slices(context, rows, level_starts, Sweep::forward, {{entries_per_lane, 40, on_gpu ? 9 : index_limit}}); };
     const Index middle = cut().level_starts[2];
     const Index all = cut().level_starts.back();
     const std::vector<std::vector<Stretch>> plans{{},

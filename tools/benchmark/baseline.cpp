@@ -85,7 +85,7 @@ int gmres(const Problem& problem) {
     }
     small.solve(j);
     std::array<double, cycle_length> y{};
-    for (Index i = 0; i < j; ++i) y[i] = small.y(i);
+    for (Index i = 0; i < j; ++i) y[i] = small.y()[i];
     context.upload(coefficients.data(), y.data(), sizeof y);
     vendor.combine(1, problem.vectors(0, j), coefficients, 0, update);
     problem.m.plain(update, z);

@@ -8,13 +8,22 @@
 namespace krylane::gpu::baseline {
 namespace {
 
-// Bytes read plus bytes written, each second.
+// Bytes read plus bytes written, each second. Not through a graph, where a copy runs a fifth slower.
 double copy_rate(Context& context) {
+  constexpr int copies = 8;
   constexpr Count length = Count{1} << 27;
   Buffer<double> from(context, length);
   Buffer<double> to(context, length);
   clear(context, from);
-  return 2e3 * length * sizeof(double) / milliseconds(context, [&] { copy_memory(context, from, to); });
+  double best = std::numeric_limits<double>::max();
+  for (int round = 0; round < 5; ++round) {
+    context.synchronize();
+    const Stopwatch watch;
+    for (int copy = 0; copy < copies; ++copy) copy_memory(context, from, to);
+    context.synchronize();
+    best = std::min(best, watch.seconds());
+  }
+  return 2.0 * copies * length * sizeof(double) / best;
 }
 
 void run(const System<double>& system, std::span<const std::string> /*arguments*/) {

@@ -95,7 +95,8 @@ void sweep_solves(Context& context, const Factored& factored, Span<const double>
              time({}, [&](Starts starts) { return plan_stretches(context.shape(), starts); }),
              time({}, [](Starts) { return std::vector<Stretch>{}; }),
              time({}, [](Starts starts) { return std::vector<Stretch>{{0, starts.back(), 1, true}}; }));
-  SliceRule rule = plan_slices(factored.pattern.lower.by_row->profile.mean());
+  const Pattern& lower = *factored.pattern.lower.by_row;
+  SliceRule rule = plan_slices(context.shape(), lower.rows(), lower.entries(), factored.pattern.levels());
   for (rule.entries_per_lane = 4; rule.entries_per_lane <= 16; rule.entries_per_lane *= 2) {
     for (const bool has_gates : {false, true}) {
       fmt::print("  {:2} entries a lane, gates {:d}, warps", rule.entries_per_lane, has_gates);

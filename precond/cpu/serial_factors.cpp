@@ -1,0 +1,202 @@
+#include "precond/cpu/serial_factors.hpp"
+
+#include <variant>
+
+#include "core/parallel.hpp"
+#include "precond/cpu/serial_triangle.hpp"
+#include "precond/pivots.hpp"
+#include "precond/single_fit.hpp"
+
+namespace krylane::cpu {
+namespace {
+
+// Eliminates row i with the rows before it. `row` is a dense copy of it, with the pivot at i.
+template <class T>
+struct RowElimination {
+  PatternView a;
+  Span<const Index> lower_end;
+  Span<const Index> upper_first;
+  Span<const T> from;
+  Span<T> values;
+  Span<T> pivots;
+  Span<T> row;
+
+  // What falls outside the pattern lands in places that are written again before they are read.
+  void general(Index i) const {
+    row[i] = pivots[i];
+    for (Index k = a.starts[i]; k < lower_end[i]; ++k) row[a.columns[k]] = from[k];
+    for (Index k = upper_first[i]; k < a.starts[i + 1]; ++k) row[a.columns[k]] = from[k];
+    for (Index k = a.starts[i]; k < lower_end[i]; ++k) {
+      const Index m = a.columns[k];
+      const T multiplier = values[k] = row[m] / pivots[m];
+      for (Index e = upper_first[m], end = a.starts[m + 1]; e < end; ++e) row[a.columns[e]] -= multiplier * values[e];
+    }
+    for (Index k = upper_first[i]; k < a.starts[i + 1]; ++k) values[k] = row[a.columns[k]];
+    pivots[i] = row[i];
+  }
+
+  // `row` is zero outside the entries done so far, which it holds times their pivots.
+  void hermitian(Index i) const {
+    double pivot = real_part(pivots[i]);
+    for (Index k = a.starts[i]; k < lower_end[i]; ++k) {
+      const Index j = a.columns[k];
+      T even = from[k], odd{};
+      Index e = a.starts[j];
+      for (; e + 1 < lower_end[j]; e += 2) {
+        even -= row[a.columns[e]] * conjugate(values[e]);
+        odd -= row[a.columns[e + 1]] * conjugate(values[e + 1]);
+      }
+      if (e < lower_end[j]) even -= row[a.columns[e]] * conjugate(values[e]);
+      row[j] = even + odd;
+      values[k] = row[j] / pivots[j];
+      pivot -= real_part(values[k] * conjugate(row[j]));
+    }
+    for (Index k = a.starts[i]; k < lower_end[i]; ++k) row[a.columns[k]] = T{};
+    pivots[i] = pivot;
+  }
+};
+
+template <class T, class Stored>
+struct Triangles {
+  SerialTriangle<T, Stored, Sweep::forward> lower;
+  std::optional<SerialTriangle<T, Stored, Sweep::backward>> upper;  // none for Hermitian factors
+};
+
+template <class T>
+class SerialFactors final : public Preconditioner<T> {
+ public:
+  SerialFactors(Context& context, const Pattern& pattern, bool is_hermitian, Precision precision, Index levels)
+      : context_(context),
+        rows_(pattern.rows()),
+        is_hermitian_(is_hermitian),
+        wanted_precision_(precision),
+        lower_end_(context, rows_),
+        upper_first_(context, rows_),
+        inverse_pivots_(context, rows_) {
+    const PatternView a = pattern.view();
+    for (Index i = 0; i < rows_; ++i) {
+      const Index k = lower_end_.data()[i] = a.seek(i, i);
+      upper_first_.data()[i] = k < a.starts[i + 1] && a.columns[k] == i ? k + 1 : k;
+      lower_entries_ += k - a.starts[i];
+      upper_entries_ += is_hermitian ? 0 : a.starts[i + 1] - upper_first_.data()[i];
+    }
+    report_.entries = Count{rows_} + lower_entries_ + upper_entries_;
+    report_.levels = levels;
+    if (precision == Precision::single) report_.precision = precision;
+  }
+
+  std::optional<PivotFailure> factor(const Csr<T>& matrix, double shift) override {
+    Buffer<T> pivots = diagonal_of(context_, matrix);
+    shift_diagonal<T>(context_, matrix, shift, pivots);
+    Buffer<T> values(context_, matrix.pattern->entries());
+    eliminate(matrix, values, pivots);
+    const PivotRule rule = is_hermitian_ ? PivotRule::positive : PivotRule::nonzero;
+    if (auto failure = first_failed_pivot<T>(context_, pivots, rule, {})) return failure;
+    invert<T>(context_, pivots, inverse_pivots_);
+
+    const PatternView a = matrix.pattern->view();
+    const SingleFit fit = finish(a, values, pivots);
+    if (wanted_precision_ == Precision::single && fit.overflow) return fit.overflow;
+    report_.precision = fit.precision_for(wanted_precision_);
+    triangles_.reset();
+    if (report_.precision == Precision::single) {
+      triangles_ = pack<Single<T>>(a, values);
+    } else {
+      triangles_ = pack<T>(a, values);
+    }
+    return std::nullopt;
+  }
+
+  void apply(Span<const T> x, Span<T> y) override {
+    if (is_skipped(context_)) return;
+    const Span<const T> inverse = inverse_pivots_;
+    const auto scaled = [=](Index i) { return y[i] * inverse[i]; };
+    const auto solve = [&](const auto& triangles) {
+      triangles.lower.solve([=](Index i) { return x[i]; }, y);
+      if (triangles.upper) return triangles.upper->solve(scaled, y);
+      for_each(context_, rows_, [=](Index i) { y[i] = scaled(i); });
+      triangles.lower.solve_adjoint(y);
+    };
+    std::visit(solve, triangles_.value());
+  }
+
+  void apply_adjoint(Span<const T> x, Span<T> y) override {
+    if (is_hermitian_ || is_skipped(context_)) return apply(x, y);
+    const Span<const T> inverse = inverse_pivots_;
+    const auto solve = [&](const auto& triangles) {
+      copy(context_, x, y);
+      triangles.upper->solve_adjoint(y);
+      for_each(context_, rows_, [=](Index i) { y[i] = y[i] * conjugate(inverse[i]); });
+      triangles.lower.solve_adjoint(y);
+    };
+    std::visit(solve, triangles_.value());
+  }
+
+  Work work() const override {
+    const double entries = static_cast<double>(lower_entries_) + (is_hermitian_ ? lower_entries_ : upper_entries_);
+    const double value_bytes = report_.precision == Precision::single ? sizeof(Single<T>) : sizeof(T);
+    return {entries * (value_bytes + sizeof(Index)) + 5.0 * rows_ * sizeof(T),
+            (entries + rows_ / 2.0) * flops_per_multiply_add<T>};
+  }
+
+  PreconditionerReport describe() const override { return report_; }
+
+ private:
+  void eliminate(const Csr<T>& matrix, Span<T> values, Span<T> pivots) const {
+    Buffer<T> row(context_, rows_);
+    fill<T>(context_, row, T{});
+    const RowElimination<T> step{matrix.pattern->view(), lower_end_, upper_first_, *matrix.values, values, pivots, row};
+    with_best_instructions([step, rows = rows_, is_hermitian = is_hermitian_] {
+      for (Index i = 0; i < rows; ++i) is_hermitian ? step.hermitian(i) : step.general(i);
+    });
+  }
+
+  // Gives U a unit diagonal, and sees whether single precision would do.
+  SingleFit finish(PatternView a, Span<T> values, Span<const T> pivots) const {
+    SingleFit fit;
+    const auto note = [&](Index pivot_row, T value) {
+      fit.has_underflow |= underflows_single(value);
+      if (overflows_single(value) && !fit.overflow) fit.overflow = PivotFailure{pivot_row, value, true};
+    };
+    for (Index i = 0; i < rows_; ++i) {
+      for (Index k = upper_first_.data()[i]; !is_hermitian_ && k < a.starts[i + 1]; ++k) note(i, values[k] = values[k] / pivots[i]);
+      if (wanted_precision_ == Precision::full) continue;
+      for (Index k = a.starts[i]; k < lower_end_.data()[i]; ++k) note(a.columns[k], values[k]);
+    }
+    return fit;
+  }
+
+  template <class Stored>
+  Triangles<T, Stored> pack(PatternView a, Span<const T> values) const {
+    Triangles<T, Stored> triangles{{context_, a.starts, lower_end_, a.columns, values, lower_entries_}, std::nullopt};
+    if (!is_hermitian_) {
+      triangles.upper.emplace(context_, upper_first_, a.starts.subspan(1, rows_), a.columns, values, upper_entries_);
+    }
+    return triangles;
+  }
+
+  Context& context_;
+  Index rows_;
+  bool is_hermitian_;
+  Precision wanted_precision_;
+  Index lower_entries_ = 0;
+  Index upper_entries_ = 0;
+  Buffer<Index> lower_end_;
+  Buffer<Index> upper_first_;
+  Buffer<T> inverse_pivots_;
+  std::optional<std::variant<Triangles<T, T>, Triangles<T, Single<T>>>> triangles_;
+  PreconditionerReport report_;
+};
+
+}  // namespace
+
+template <class T>
+std::unique_ptr<Preconditioner<T>> make_serial_factors(Context& context, const Pattern& pattern, PreconditionerType type,
+                                                       Precision precision, Index levels) {
+  return std::make_unique<SerialFactors<T>>(context, pattern, type == PreconditionerType::icc, precision, levels);
+}
+
+template std::unique_ptr<Preconditioner<double>> make_serial_factors(Context&, const Pattern&, PreconditionerType, Precision, Index);
+template std::unique_ptr<Preconditioner<Complex>> make_serial_factors(Context&, const Pattern&, PreconditionerType, Precision, Index);
+
+}  // namespace krylane::cpu
