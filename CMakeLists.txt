@@ -3,6 +3,7 @@ project(Krylane VERSION 0.1.0 LANGUAGES C CXX)  # C is for FindHDF5
 
 option(KRYLANE_TESTS "Build the tests" OFF)
 option(KRYLANE_WERROR "Treat warnings as errors" OFF)
+option(KRYLANE_PETSC "Offer the benchmark peer krylane_petsc" OFF)
 set(KRYLANE_GPU auto CACHE STRING "GPU back end: auto (CUDA if its compiler is found), cuda or none")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -32,9 +33,7 @@ foreach(folder core formats precond solver io app)
   add_subdirectory(${folder})
 endforeach()
 
-if(TARGET CUDA::cusparse AND TARGET CUDA::cublas)
-  add_subdirectory(tools/benchmark EXCLUDE_FROM_ALL)
-endif()
+add_subdirectory(tools/benchmark EXCLUDE_FROM_ALL)
 if(KRYLANE_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 #include <vector>
 
 #include "core/index.hpp"
@@ -10,6 +11,9 @@ namespace krylane {
 
 inline constexpr std::size_t huge_page = 2 << 20;
 
+// A few threads use all the memory bandwidth that there is.
+int memory_threads();
+
 // Only advice, which the system is free to ignore.
 void prefer_huge_pages(void* memory, std::size_t bytes);
 
@@ -17,6 +21,9 @@ void prefer_huge_pages(void* memory, std::size_t bytes);
 void touch_pages(void* memory, std::size_t bytes);
 
 void copy_in_parallel(void* to, const void* from, std::size_t bytes);
+
+// False if the file does not hold that many bytes from `offset` on.
+bool read_in_parallel(const std::string& file, std::size_t offset, void* to, std::size_t bytes);
 
 // Zeros.
 template <class T>

@@ -6,7 +6,6 @@
 #include <memory>
 
 #include "core/host_memory.hpp"
-#include "core/stopwatch.hpp"
 #include "io/hdf5_handle.hpp"
 #include "io/text_file.hpp"
 
@@ -35,6 +34,13 @@ Handle complex_memory_type(hid_t stored) {
     }
   }
   return Handle(H5I_INVALID_HID);
+}
+
+// A link may lead into another file.
+std::string file_of(hid_t object) {
+  std::string name(std::max<ssize_t>(H5Fget_name(object, nullptr, 0), 0), '\0');
+  H5Fget_name(object, name.data(), name.size() + 1);
+  return name;
 }
 
 hid_t open_file(const std::string& file) {
@@ -121,12 +127,15 @@ std::vector<T> Reader::read(const std::string& path, Count count, hid_t memory_t
   const Handle dataset = open_object(id_, path);
   const hssize_t stored = H5Sget_simple_extent_npoints(Handle(H5Dget_space(dataset)));
   if (stored != count) fail(path, fmt::format("holds {} values, but should hold {}", stored, count));
-  Stopwatch TW;
   std::vector<T> values = large_vector<T>(count);
-  struct TT { Stopwatch& w; double a; Count c; ~TT() { if (getenv("TIMES")) fprintf(stderr, "read %ld: alloc %.0f read %.0f\n", c, 1e3*a, 1e3*w.lap()); } } tt{TW, TW.lap(), count};
-  if (count > 0 && H5Dread(dataset, memory_type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()) < 0) {
-    fail(path, "this dataset is corrupt, or needs a compression filter that is not installed");
-  }
+  const std::size_t bytes = values.size() * sizeof(T);
+  // HDF5 reads with one thread, which takes longer than a solve. So it only locates a large array that needs no decoding.
+  const haddr_t offset = H5Dget_offset(dataset);
+  const bool is_plain = bytes >= huge_page && offset != HADDR_UNDEF && H5Tequal(Handle(H5Dget_type(dataset)), memory_type) > 0 &&
+                        file_of(dataset) == file_;
+  const bool is_read = is_plain ? read_in_parallel(file_, offset, values.data(), bytes)
+                                : count == 0 || H5Dread(dataset, memory_type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()) >= 0;
+  if (!is_read) fail(path, "this dataset is corrupt, or needs a compression filter that is not installed");
   return values;
 }
 

@@ -2,19 +2,30 @@
 
 #include <zlib.h>
 
+#include <future>
+
+#include "core/host_memory.hpp"
 #include "io/format_version.hpp"
 
 namespace krylane {
 namespace {
 
+// Plain threads, since this runs beside a solve, whose OpenMP threads must not find others spinning.
+uLong extend_crc(uLong crc, const Bytef* data, std::size_t bytes) {
+  const std::size_t share = std::max<std::size_t>(bytes / std::max(memory_threads() / 2, 1) + 1, 16 * huge_page);
+  std::vector<std::pair<std::future<uLong>, std::size_t>> parts;
+  for (std::size_t at = 0; at < bytes; at += share) {
+    const std::size_t size = std::min(share, bytes - at);
+    parts.emplace_back(std::async(std::launch::async, crc32_z, 0, data + at, size), size);
+  }
+  for (auto& [part, size] : parts) crc = crc32_combine(crc, part.get(), static_cast<z_off_t>(size));
+  return crc;
+}
+
 template <class... Arrays>
 std::string checksum(const Arrays&... arrays) {
   uLong crc = 0;
-  const auto add = [&](const auto& array) {
-    if (!array.empty())
-      crc = crc32_z(crc, reinterpret_cast<const Bytef*>(array.data()), array.size() * sizeof(array[0]));
-  };
-  (add(arrays), ...);
+  ((crc = extend_crc(crc, reinterpret_cast<const Bytef*>(arrays.data()), arrays.size() * sizeof(arrays[0]))), ...);
   return fmt::format("crc32:{:08x}", crc);
 }
 

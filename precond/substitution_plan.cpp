@@ -15,8 +15,8 @@ Stretch across_device(const DeviceShape& device, Index first_slice, Index slices
   const double slices_per_level = static_cast<double>(slices) / levels;
   const bool is_wide = slices_per_level > 64;
   const double resident_warps = std::max(device.resident_threads / device.lane_width, 1);
-  const double warps = std::min(std::max((is_wide ? tune("WL", 16) : 32) * slices_per_level, 256.0), resident_warps);
-  return {first_slice, slices, static_cast<int>(warps), false, is_wide && warps > tune("WG", 6) * slices_per_level};
+  const double warps = std::min(std::max((is_wide ? 16 : 32) * slices_per_level, 256.0), resident_warps);
+  return {first_slice, slices, static_cast<int>(warps), false, is_wide && warps > 6 * slices_per_level};
 }
 
 }  // namespace
@@ -26,9 +26,9 @@ Stretch across_device(const DeviceShape& device, Index first_slice, Index slices
 SliceRule plan_slices(const DeviceShape& device, Index rows, Index entries, Index levels) {
   const bool fills_device = rows / levels >= device.resident_threads / 16;
   const double mean_row = static_cast<double>(entries) / rows;
-  return {.entries_per_lane = tune("EPL", (fills_device ? 4 : 2) * entries_held_per_lane),
-          .longest_shared_row = static_cast<Index>(std::clamp<double>(4 * mean_row, tune("LSR", 16), index_limit)),
-          .piece_length = device.is_gpu ? tune("PL", 4) * entries_held_per_lane * device.lane_width : index_limit};
+  return {.entries_per_lane = (fills_device ? 4 : 2) * entries_held_per_lane,
+          .longest_shared_row = static_cast<Index>(std::clamp<double>(4 * mean_row, 16, index_limit)),
+          .piece_length = device.is_gpu ? 4 * entries_held_per_lane * device.lane_width : index_limit};
 }
 
 std::vector<Stretch> plan_stretches(const DeviceShape& device, const std::vector<Index>& level_starts) {

@@ -14,7 +14,7 @@ add_test(NAME host COMMAND krylane_host_tests)
 set(contract
   formats/product_test.cpp formats/rearrange_test.cpp formats/schur_complement_test.cpp precond/factors_test.cpp
   precond/ordering_test.cpp precond/preconditioner_test.cpp solver/endings_test.cpp solver/methods_test.cpp)
-add_executable(krylane_cpu_tests ${contract} core/parallel_test.cpp)
+add_executable(krylane_cpu_tests ${contract} core/parallel_test.cpp precond/serial_factors_test.cpp)
 target_link_libraries(krylane_cpu_tests PRIVATE krylane_test_support)
 add_test(NAME contract_cpu COMMAND krylane_cpu_tests)
 # glibc then fills fresh memory with bytes that spoil any result that reads it.

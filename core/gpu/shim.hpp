@@ -57,6 +57,8 @@ template <class T>
 __device__ T load_once(const T& source) {
   return source;
 }
+template <class T>
+__device__ void prefetch(const T& /*source*/) {}
 #else
 inline constexpr Backend this_vendor = Backend::cuda;
 inline constexpr Error out_of_memory = cudaErrorMemoryAllocation;
@@ -93,6 +95,11 @@ __device__ void publish(void* target, Bits bits) {
   } else {
     asm volatile("st.relaxed.gpu.global.b64 [%0], %1;" ::"l"(target), "l"(bits) : "memory");
   }
+}
+
+template <class T>
+__device__ void prefetch(const T& source) {
+  asm volatile("prefetch.global.L1 [%0];" ::"l"(&source));
 }
 
 // A load of data that is streamed through once, and should not push vectors out of the cache.

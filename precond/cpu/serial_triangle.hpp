@@ -8,7 +8,7 @@ namespace krylane::cpu {
 
 // A unit triangle by rows, solved by one thread in the matrix's own order. `sweep` is that of the plain solve:
 // forward for a lower triangle. The entry beside the diagonal is kept apart, so that the chain from one row to the next
-// runs through a register and not through memory.
+// runs through a register and not through memory. Rows are padded to pairs, which spares each a branch that is hard to predict.
 template <class T, class Stored, Sweep sweep>
 class SerialTriangle {
  public:
@@ -18,8 +18,8 @@ class SerialTriangle {
       : rows_(static_cast<Index>(end.size())),
         beside_(context, rows_),
         starts_(context, rows_ + 1),
-        columns_(context, entries),
-        values_(context, entries) {
+        columns_(context, narrow(Count{entries} + rows_, "entries in a padded triangular factor")),
+        values_(context, columns_.size()) {
     Index at = 0;
     for (Index turn = 0; turn < rows_; ++turn) {
       const Index i = row_of(turn);
@@ -32,6 +32,10 @@ class SerialTriangle {
         store_as(j == i - step ? beside_.data()[i] : values_.data()[at], values[k]);
         if (j != i - step) columns_.data()[at++] = j;
       }
+      if (at % 2 == 0) continue;
+      values_.data()[at] = {};
+      columns_.data()[at] = columns_.data()[at - 1];
+      ++at;
     }
     starts_.data()[rows_] = at;
   }
@@ -46,14 +50,13 @@ class SerialTriangle {
       for (Index turn = 0, k = 0; turn < rows; ++turn) {
         const Index i = step > 0 ? turn : rows - 1 - turn;
         const Index end = starts[turn + 1];
-        prefetch(k, end, 1, columns, values);
         T even = b(i), odd{};
-        for (; k + 1 < end; k += 2) {
+        for (; k < end; k += 2) {
+          prefetch_ahead(columns, k, 1);
+          prefetch_ahead(values, k, 1);
           even -= to_double(values[k]) * x[columns[k]];
           odd -= to_double(values[k + 1]) * x[columns[k + 1]];
         }
-        if (k < end) even -= to_double(values[k]) * x[columns[k]];
-        k = end;
         x[i] = previous = (even + odd) - to_double(beside[i]) * previous;
       }
     });
@@ -68,10 +71,16 @@ class SerialTriangle {
       for (Index turn = rows - 1; turn >= 0; --turn) {
         const Index i = step > 0 ? turn : rows - 1 - turn;
         const Index first = starts[turn], end = starts[turn + 1];
-        prefetch(first, end, -1, columns, values);
         x[i] = previous = x[i] - coupling * previous;
         coupling = conjugate(to_double(beside[i]));
-        for (Index k = end - 1; k >= first; --k) x[columns[k]] -= conjugate(to_double(values[k])) * previous;
+        for (Index k = end - 2; k >= first; k -= 2) {
+          prefetch_ahead(columns, k, -1);
+          prefetch_ahead(values, k, -1);
+          const T last = x[columns[k + 1]] - conjugate(to_double(values[k + 1])) * previous;
+          const T other = x[columns[k]] - conjugate(to_double(values[k])) * previous;
+          x[columns[k + 1]] = last;
+          x[columns[k]] = other;  // after the padding, which has the same column
+        }
       }
     });
   }
@@ -80,14 +89,6 @@ class SerialTriangle {
   static constexpr Index step = sweep == Sweep::forward ? 1 : -1;
 
   Index row_of(Index turn) const { return step > 0 ? turn : rows_ - 1 - turn; }
-
-  static void prefetch(Index first, Index end, int direction, Span<const Index> columns, Span<const Stored> values) {
-    Index k = first;
-    do {
-      prefetch_ahead(columns, k, direction);
-      prefetch_ahead(values, k, direction);
-    } while ((k += 16) < end);
-  }
 
   Index rows_;
   Buffer<Stored> beside_;

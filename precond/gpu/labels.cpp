@@ -1,19 +1,18 @@
 // One launch, one thread a row, each waiting for the labels of its earlier neighbours. A block takes its rows when it
 // starts, so it waits only for blocks that already run. Within a block, labels pass through shared memory.
 #include "precond/labels.hpp"
-#include "core/tune.hpp"
 
 namespace krylane::gpu {
 namespace {
 
-constexpr int most_label_threads = 1024;
+constexpr int label_threads = 1024;
 constexpr Bits pending = ~Bits{0};
 
 __device__ Bits to_bits(Label label) { return Bits{static_cast<unsigned>(label.colour)} << 32 | static_cast<unsigned>(label.level); }
 __device__ Label from_bits(Bits bits) { return {static_cast<Index>(bits), static_cast<Index>(bits >> 32)}; }
 
 // A row's walk along its earlier neighbours: first those in other blocks, up to `far_end`, and then the near ones.
-// No step waits, since the lanes of a warp depend on each other. Each returns whether it got on.
+// No step waits, since the lanes of a warp depend on each other.
 struct Walk {
   Span<const Index> columns;
   Span<const Label> labels;
@@ -41,6 +40,7 @@ struct Walk {
     return labelled;
   }
 
+  // Returns whether it got on.
   __device__ bool step_far() {
     const int labelled = look<4>(k, far_end, 1, seen);
     k += labelled;
@@ -63,13 +63,13 @@ struct Walk {
   }
 };
 
-template <int LB>
-__global__ __launch_bounds__(most_label_threads, LB) void label_rows(PatternView a, Span<Label> labels, Index* rows_taken, int patience, int idle_mask, int naps) {
-  constexpr int nowhere = most_label_threads;  // a place that stays pending
+__global__ __launch_bounds__(label_threads) void label_rows(PatternView a, Span<Label> labels, Index* rows_taken) {
+  constexpr int nowhere = label_threads;  // a place that stays pending
   __shared__ Index first_row;
-  __shared__ volatile Bits near[most_label_threads + 1];
+  __shared__ volatile Bits near[label_threads + 1];
   if (threadIdx.x == 0) first_row = atomic_add(*rows_taken, static_cast<Index>(blockDim.x));
-  near[threadIdx.x] = near[nowhere] = pending;
+  if (threadIdx.x == 0) near[nowhere] = pending;
+  near[threadIdx.x] = pending;
   __syncthreads();
   const Index first = first_row;
   const Index row = first + static_cast<Index>(threadIdx.x);
@@ -81,9 +81,8 @@ __global__ __launch_bounds__(most_label_threads, LB) void label_rows(PatternView
   const auto place_of = [&](Index k) { return k < walk.end ? a.columns[k] - first : nowhere; };
   Index next = place_of(walk.far_end);
   Index after_next = place_of(walk.far_end + 1);
-  const auto settle_near = [&](bool may_idle) {
-    bool moved = false;
-    for (int idle_rounds = 0; idle_rounds < (may_idle ? naps : 1);) {
+  const auto settle_near = [&](int patience) {
+    for (int idle_rounds = 0; idle_rounds < patience;) {
       const bool is_due = is_open && walk.k >= walk.far_end;
       const Bits bits = near[is_due ? next : nowhere];
       if (bits != pending) {
@@ -98,24 +97,15 @@ __global__ __launch_bounds__(most_label_threads, LB) void label_rows(PatternView
         publish<Scope::device>(&labels[row], own);
         is_open = false;
       }
-      const bool got_on = any_lane(is_done || bits != pending);
-      moved |= got_on;
-      idle_rounds = got_on ? 0 : idle_rounds + 1;
+      idle_rounds = any_lane(is_done || bits != pending) ? 0 : idle_rounds + 1;
     }
-    return moved;
   };
 
-  // Most warps are far from their turn, and would swamp the cache with polls. So an idle warp's lanes take turns.
-  for (int idle_rounds = 0; any_lane(walk.k < walk.far_end);) {
-    const bool polls = idle_rounds < patience || ((idle_rounds + threadIdx.x) & idle_mask) == 0;
-    const bool moved_far = polls && walk.k < walk.far_end && walk.step_far();
-    walk.help_a_long_row(moved_far);
-    const bool moved = settle_near(false);
-    idle_rounds = any_lane(moved || moved_far || !is_open) ? 0 : idle_rounds + 1;
+  while (any_lane(walk.k < walk.far_end)) {
+    walk.help_a_long_row(walk.k < walk.far_end && walk.step_far());
+    settle_near(1);
   }
-  while (any_lane(is_open)) {
-    if (!settle_near(true)) pause_briefly();
-  }
+  for (settle_near(4); any_lane(is_open); settle_near(4)) pause_briefly();
 }
 
 }  // namespace
@@ -124,8 +114,7 @@ Buffer<Label> label_in_order(Context& context, PatternView a) {
   Buffer<Label> labels(context, a.starts.size() - 1);
   Buffer<Index> rows_taken(context, std::vector{0});
   fill<Label>(context, labels, {no_index, no_index});
-  const int label_threads = tune("LT", 1024);
-  launch(context, {divide_up<Count>(labels.size(), label_threads), label_threads}, tune("LB", 1) == 1 ? label_rows<1> : label_rows<2>, a, labels, rows_taken.data(), tune("LP", 8), tune("LM", 0), tune("LN", 4));
+  launch(context, {divide_up<Count>(labels.size(), label_threads), label_threads}, label_rows, a, labels, rows_taken.data());
   return labels;
 }
 

@@ -1,5 +1,6 @@
 import gzip
 import shutil
+import zlib
 from pathlib import Path
 
 import h5py
@@ -64,6 +65,33 @@ def test_broken_binsparse_is_refused(krylane, dataset, values, cause):
     with h5py.File("m.h5", "w") as file:
         write_group(file, "A", "CSR", DENSE.shape, compressed(scipy.sparse.csr_matrix(DENSE)) | {dataset: values})
     assert cause in krylane.refusal("convert", "m.h5", "out.h5")
+
+
+@pytest.mark.parametrize("way", ["plain", "user block", "compressed", "big-endian", "linked"])
+def test_a_large_vector_reads_alike_however_it_is_stored(krylane, way):
+    b = np.arange(300_001.0)
+    write_problem("p.h5", scipy.sparse.identity(b.size))
+    with h5py.File("other.h5", "w") as file:
+        file["b"] = b
+    with h5py.File("b.h5", "w", userblock_size=512 if way == "user block" else 0) as file:
+        file["decoy"] = -b
+        if way == "linked":
+            file["b"] = h5py.ExternalLink("other.h5", "b")
+        else:
+            kind = ">f8" if way == "big-endian" else "<f8"
+            file.create_dataset("b", data=b, dtype=kind, compression="gzip" if way == "compressed" else None)
+    krylane.run("convert", "p.h5", "out.h5", "--rhs", "b.h5:/b")
+    assert np.array_equal(read_problem("out.h5")[1], b)
+
+
+def test_the_checksum_is_the_crc32_of_the_arrays(krylane):
+    krylane.run("generate", "box27", "g.h5", "--rows", "2e5")
+    krylane.run("solve", "g.h5", *settings("solver.max_iterations=0", "preconditioner.type=none"), expect=1)
+    a, _ = read_problem("g.h5")
+    assert a.data.nbytes > 32 << 20  # more than one thread's share
+    expected = zlib.crc32(a.indptr.tobytes() + a.indices.tobytes() + a.data.tobytes())
+    with h5py.File("g.result.h5") as file:
+        assert file.attrs["matrix_checksum"] == f"crc32:{expected:08x}"
 
 
 def test_a_cut_off_file_is_refused(krylane, problem):

@@ -1,3 +1,15 @@
+if(KRYLANE_PETSC)
+  find_package(MPI REQUIRED COMPONENTS CXX)
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(PETSC REQUIRED IMPORTED_TARGET petsc)
+  add_executable(krylane_petsc petsc.cpp)
+  target_link_libraries(krylane_petsc PRIVATE krylane_io krylane_options PkgConfig::PETSC MPI::MPI_CXX)
+endif()
+
+if(NOT TARGET CUDA::cusparse OR NOT TARGET CUDA::cublas)
+  return()
+endif()
+
 add_library(krylane_vendor STATIC vendor.cpp)
 krylane_sources(krylane_vendor GPU vector_kernels.cpp)
 target_link_libraries(krylane_vendor PUBLIC krylane_io krylane_options PRIVATE CUDA::cusparse CUDA::cublas)

@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "core/stopwatch.hpp"
-#include "io/json.hpp"
 #include "solver/krylov/least_squares.hpp"
+#include "tools/benchmark/fastest_run.hpp"
 #include "tools/benchmark/real_system.hpp"
 #include "tools/benchmark/vendor.hpp"
 
@@ -119,9 +119,7 @@ Json time_once(const Vendor& vendor, const Csr<double>& a, In b, const std::stri
 
   problem.a.plain(x, problem.vectors(0));
   scale_and_add(context, b, -1, problem.vectors(0));
-  return {{"iterations", iterations},
-          {"relative_residual", problem.norm(problem.vectors(0)) / problem.norm(b)},
-          {"seconds", {{"setup", setup}, {"solve", solve}}}};
+  return peer_report(iterations, problem.norm(problem.vectors(0)) / problem.norm(b), setup, solve);
 }
 
 // A tiny system first, so that loading the libraries' kernels is not timed.
@@ -134,11 +132,7 @@ void run(const System<double>& system, std::span<const std::string> arguments) {
   const auto time = [&](const System<double>& host, int repeats) {
     const Csr<double> a(context, host.a);
     const Buffer<double> b(context, host.b);
-    std::vector<Json> runs(std::max(repeats, 1));
-    for (Json& result : runs) result = time_once(vendor, a, b, method, arguments[1] == "ilu");
-    return *std::ranges::min_element(runs, {}, [](const Json& result) {
-      return result["seconds"]["setup"].get<double>() + result["seconds"]["solve"].get<double>();
-    });
+    return fastest_run(repeats, [&] { return time_once(vendor, a, b, method, arguments[1] == "ilu"); });
   };
   time({generate_matrix({.family = {Family::star7}, .rows = {1000}}), random_vector(1000, 1)}, 1);
   fmt::print("{}\n", to_json_text(time(system, std::stoi(arguments[2]))));

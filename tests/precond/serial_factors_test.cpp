@@ -1,0 +1,62 @@
+#include "precond/cpu/serial_factors.hpp"
+
+#include "tests/support/backend_test.hpp"
+
+namespace krylane::cpu {
+namespace {
+
+using Type = PreconditionerType;
+
+template <class T>
+class SerialFactors : public BackendTest {
+ protected:
+  PreconditionerReport factor(const HostCsr<T>& host, Type type, Precision precision = Precision::full,
+                              std::optional<double> shift = 0) {
+    const Csr<T> a(context(), host);
+    m = make_serial_factors<T>(context(), *a.pattern, type, precision, 1);
+    return m->refresh(a, shift);
+  }
+
+  Index failed_row(const std::vector<std::vector<T>>& rows, Type type, Precision precision = Precision::full) {
+    const auto failure = factor(testing::dense<T>(rows), type, precision).last_failure;
+    return failure ? failure->row : no_index;
+  }
+
+  std::unique_ptr<Preconditioner<T>> m;
+};
+TYPED_TEST_SUITE(SerialFactors, Scalars);
+
+TYPED_TEST(SerialFactors, AreTheTextbooks) {
+  using T = TypeParam;
+  for (const auto& [type, kind] : {std::pair(Type::ilu, Kind::general), std::pair(Type::icc, Kind::hermitian)}) {
+    for (const auto& [name, host] : testing::samples<T>(kind)) {
+      const HostCsr<T> lu = Oracle<T>::ilu(host);
+      const auto b = random_values<T>(host.rows, 4);
+      for (const auto& [precision, error] : {std::pair(Precision::full, 1e-13), std::pair(Precision::single, 1e-6)}) {
+        SCOPED_TRACE(name + " " + name_of(type) + " " + name_of(precision));
+        EXPECT_EQ(this->factor(host, type, precision).entries,
+                  type == Type::ilu ? host.entries() : (host.entries() + host.rows) / 2);
+        EXPECT_LT(Oracle<T>::error(this->apply(*this->m, b), Oracle<T>::solve_factored(lu, b)), error);
+        EXPECT_LT(Oracle<T>::error(this->apply(*this->m, b, true), Oracle<T>::solve_factored_adjoint(lu, b)), error);
+        this->expect_adjoint_identity(*this->m, host.rows);
+      }
+    }
+  }
+}
+
+TYPED_TEST(SerialFactors, FailLikeTheLevelOrderedOnes) {
+  using T = TypeParam;
+  EXPECT_EQ(this->failed_row({{1, 0}, {0, 1e-30}}, Type::icc), no_index);
+  EXPECT_EQ(this->failed_row({{1, 2}, {2, 1}}, Type::ilu), no_index);
+  EXPECT_EQ(this->failed_row({{1, 2}, {2, 1}}, Type::icc), 1);
+  EXPECT_EQ(this->failed_row({{3, 1}, {3, 1}}, Type::ilu), 1);
+  EXPECT_EQ(this->failed_row({{49, 49}, {49, 49}}, Type::icc), 1);
+  EXPECT_EQ(this->failed_row({{1e-200, 1e200}, {1e200, 1}}, Type::ilu), 1);
+  EXPECT_EQ(this->failed_row({{2, 1}, {1, 0}}, Type::ilu), no_index);
+  EXPECT_EQ(this->failed_row({{1, 0, 0}, {0, 1, 1e50}, {0, 0, 1}}, Type::ilu, Precision::single), 1);
+  EXPECT_EQ(this->factor(testing::dense<T>({{1, 0}, {1e50, 1}}), Type::ilu, Precision::automatic).precision, Precision::full);
+  EXPECT_EQ(this->factor(testing::dense<T>({{1, 2}, {2, 1}}), Type::icc, Precision::full, std::nullopt).shift, 4);
+}
+
+}  // namespace
+}  // namespace krylane::cpu

@@ -1,0 +1,111 @@
+"""Krylane beside cuSPARSE and cuBLAS."""
+
+import json
+import statistics
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from programs import TEXTBOOK, Case, Report, Timing, milliseconds, run_json, run_timed
+from table import Ratio, print_table
+
+CUDA: dict[str, object] = {"backend": "cuda"}
+METHOD_VECTORS = {"cg": 4, "bicg": 7, "gmres": 33}
+
+
+@dataclass(frozen=True)
+class Measured:
+    case: Case
+    baseline_ilu: Timing
+    baseline_jacobi: Timing
+    textbook: Timing
+    jacobi: Timing
+    default: Timing
+    products: Report
+
+
+def card_name(build: Path) -> str:
+    card = run_json(build / "krylane", "devices", "--json")["cuda"]
+    if not card["usable"]:
+        sys.exit(f"this benchmark needs a CUDA device ({card['description']}); --cpu runs the CPU's")
+    return str(card["description"])
+
+
+def measure(case: Case) -> Measured:
+    print(f"measuring {case.name}", file=sys.stderr)
+    return Measured(
+        case,
+        baseline_ilu=case.peer("krylane_baseline", "ilu"),
+        baseline_jacobi=case.peer("krylane_baseline", "jacobi"),
+        textbook=case.krylane(CUDA, type=case.factors, **TEXTBOOK),
+        jacobi=case.krylane(CUDA, type="jacobi"),
+        default=case.krylane(CUDA),
+        products=run_json(case.build / "krylane_products", case.system),
+    )
+
+
+def speedup(theirs: Timing, ours: Timing) -> Ratio:
+    return Ratio(theirs.total_ms / ours.total_ms)
+
+
+def default_row(m: Measured) -> list[object]:
+    over_jacobi = speedup(m.baseline_jacobi, m.default), speedup(m.jacobi, m.default)
+    return [m.case.name, m.baseline_jacobi, m.jacobi, m.default, milliseconds(m.default.setup_ms), *over_jacobi]
+
+
+def textbook_row(m: Measured) -> list[object]:
+    setup = milliseconds(m.textbook.setup_ms)
+    return [m.case.name, m.baseline_ilu, m.textbook, setup, speedup(m.baseline_ilu, m.textbook)]
+
+
+def product_row(m: Measured) -> list[object]:
+    best, theirs = min(m.products["cusparse"].items(), key=lambda item: item[1])
+    ours = m.products["krylane"]
+    return [m.case.name, f"{1e3 * theirs:.1f} ({best})", f"{1e3 * ours:.1f}", Ratio(theirs / ours)]
+
+
+def peak_memory(report: Report, method: str) -> str:
+    csr = 12 * report["entries"] + 4 * report["rows"]
+    return f"{(report['bytes']['peak_on_device'] - 8 * report['rows'] * METHOD_VECTORS[method]) / csr:.1f}"
+
+
+def memory_row(m: Measured) -> list[object]:
+    share = 1e9 * m.default.report["rates"]["gigabytes_per_second"] / m.products["copy_rate"]
+    peaks = [peak_memory(timing.report, m.case.method) for timing in (m.default, m.textbook)]
+    return [m.case.name, f"{share:.0%}", *peaks]
+
+
+def print_wall_time(case: Case, rounds: int = 5) -> None:
+    empty = statistics.median(run_timed(case.build / "krylane_empty")[0] for _ in range(rounds))
+    with tempfile.TemporaryDirectory() as folder:
+        command = (case.build / "krylane", "solve", case.system, "--json", "-o", Path(folder) / "x.h5")
+        wall, output = sorted(run_timed(*command) for _ in range(rounds))[rounds // 2]
+    work = Timing(json.loads(output)).total_ms / 1e3
+    row = [case.system.name, *(f"{seconds:.2f}" for seconds in (wall, work, empty, wall - work - empty))]
+    headings = ["File", "Wall time", "Set-up and solve", "An empty CUDA program", "All else"]
+    print_table("The whole process, in seconds", headings, [row])
+
+
+def print_tables(results: list[Measured]) -> None:
+    print_table(
+        "Defaults, in ms (iterations)",
+        ["System", "Baseline Jacobi", "Krylane Jacobi", "Krylane", "Its set-up", "Over baseline", "Over own Jacobi"],
+        [default_row(m) for m in results],
+    )
+    print_table(
+        "Textbook factors, in ms (iterations)",
+        ["System", "Baseline ILU(0)", "Krylane", "Its set-up", "Speed-up"],
+        [textbook_row(m) for m in results],
+    )
+    print_table(
+        "One product, in µs",
+        ["System", "Best of cuSPARSE", "Krylane", "Speed-up"],
+        [product_row(m) for m in results if m.case.method != "bicg"],
+    )
+    print_table(
+        f"Memory; the card copies {results[0].products['copy_rate'] / 1e9:,.0f} GB/s",
+        ["System", "Share of the copy rate", "Peak with defaults", "Peak with textbook factors"],
+        [memory_row(m) for m in results],
+    )
+    print_wall_time(results[0].case)

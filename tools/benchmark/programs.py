@@ -1,0 +1,87 @@
+"""Runs Krylane and its peers on one case of the suite."""
+
+import json
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+TOLERANCE = 1e-8
+TEXTBOOK = {"ordering": "natural", "precision": "double", "triangular_sweeps": 0, "shift": "none"}
+
+Report = dict[str, Any]
+
+
+def run(*command: object) -> str:
+    words = [str(word) for word in command]
+    done = subprocess.run(words, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        sys.exit(f"{' '.join(words)} ended with {done.returncode}: {done.stderr or done.stdout}")
+    return done.stdout
+
+
+def run_json(*command: object) -> Report:
+    report: Report = json.loads(run(*command))
+    return report
+
+
+def run_timed(*command: object) -> tuple[float, str]:
+    """The wall time in seconds, and the output."""
+    start = time.perf_counter()
+    output = run(*command)
+    return time.perf_counter() - start, output
+
+
+@dataclass(frozen=True)
+class Timing:
+    report: Report
+
+    @property
+    def setup_ms(self) -> float:
+        return 1e3 * float(self.report["seconds"]["setup"])
+
+    @property
+    def total_ms(self) -> float:
+        return self.setup_ms + 1e3 * float(self.report["seconds"]["solve"])
+
+    def __str__(self) -> str:
+        return f"{milliseconds(self.total_ms)} ({self.report['iterations']:,})"
+
+
+def milliseconds(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.1f}"
+
+
+@dataclass(frozen=True)
+class Case:
+    build: Path
+    system: Path
+    method: str
+    repeats: int
+
+    @property
+    def name(self) -> str:
+        return self.system.stem if self.method == "cg" else f"{self.system.stem}, {self.method}"
+
+    @property
+    def factors(self) -> str:
+        return "icc" if self.method == "cg" else "ilu"
+
+    def krylane(self, compute: dict[str, object], **preconditioner: object) -> Timing:
+        settings = (
+            {"solver.method": self.method, "output.file": "none"}
+            | {f"compute.{key}": value for key, value in compute.items()}
+            | {f"preconditioner.{key}": value for key, value in preconditioner.items()}
+        )
+        flags = [word for key, value in settings.items() for word in ("--set", f"{key}={value}")]
+        return Timing(run_json(self.build / "krylane", "solve", self.system, "--json", "--repeat", self.repeats, *flags))
+
+    def peer(self, program: str, preconditioner: str) -> Timing:
+        """A run that missed the tolerance has no time. Peers stop on their recurrence, so they get a little room."""
+        report = run_json(self.build / program, self.system, self.method, preconditioner, self.repeats)
+        residual = report["relative_residual"]
+        if residual is None or residual > 1.05 * TOLERANCE:
+            sys.exit(f"{program} on {self.name}: the true residual is {residual}")
+        return Timing(report)
