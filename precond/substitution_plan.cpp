@@ -43,7 +43,7 @@ std::vector<Stretch> plan_stretches(const DeviceShape& device, const std::vector
   for (Index first = 0, end = 0; first < levels; first = end) {
     while (end < levels && is_thin(end) == is_thin(first)) end = group_end(end);
     const Index slices = level_starts[end] - level_starts[first];
-    stretches.push_back(is_thin(first) ? Stretch{level_starts[first], slices, 1, true, false}
+    stretches.push_back(is_thin(first) ? Stretch{level_starts[first], slices, tune("OW", 32), true, tune("OG", 1) != 0}
                                        : across_device(device, level_starts[first], slices, end - first));
   }
   return stretches;

@@ -24,7 +24,7 @@ struct Stretch {
   Index first_slice = 0;
   Index slices = 0;
   int warps = 1;              // slices in flight
-  bool is_one_block = false;  // unknowns then pass through shared memory
+  bool is_one_block = false;  // unknowns then pass through the block's own cache
   bool has_gates = false;     // a slice first polls one row, `gate_distance` levels back
 };
 

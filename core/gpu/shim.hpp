@@ -57,8 +57,6 @@ template <class T>
 __device__ T load_once(const T& source) {
   return source;
 }
-template <class T>
-__device__ void prefetch(const T& /*source*/) {}
 #else
 inline constexpr Backend this_vendor = Backend::cuda;
 inline constexpr Error out_of_memory = cudaErrorMemoryAllocation;
@@ -82,7 +80,7 @@ template <Scope scope>
 __device__ Bits poll(const void* source) {
   Bits bits = 0;
   if constexpr (scope == Scope::block) {
-    asm volatile("ld.relaxed.cta.b64 %0, [%1];" : "=l"(bits) : "l"(source) : "memory");
+    asm volatile("ld.relaxed.cta.global.b64 %0, [%1];" : "=l"(bits) : "l"(source) : "memory");
   } else {
     asm volatile("ld.relaxed.gpu.global.b64 %0, [%1];" : "=l"(bits) : "l"(source) : "memory");
   }
@@ -91,15 +89,10 @@ __device__ Bits poll(const void* source) {
 template <Scope scope>
 __device__ void publish(void* target, Bits bits) {
   if constexpr (scope == Scope::block) {
-    asm volatile("st.relaxed.cta.b64 [%0], %1;" ::"l"(target), "l"(bits) : "memory");
+    asm volatile("st.relaxed.cta.global.b64 [%0], %1;" ::"l"(target), "l"(bits) : "memory");
   } else {
     asm volatile("st.relaxed.gpu.global.b64 [%0], %1;" ::"l"(target), "l"(bits) : "memory");
   }
-}
-
-template <class T>
-__device__ void prefetch(const T& source) {
-  asm volatile("prefetch.global.L1 [%0];" ::"l"(&source));
 }
 
 // A load of data that is streamed through once, and should not push vectors out of the cache.

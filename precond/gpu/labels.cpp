@@ -64,11 +64,9 @@ struct Walk {
 };
 
 __global__ __launch_bounds__(label_threads) void label_rows(PatternView a, Span<Label> labels, Index* rows_taken) {
-  constexpr int nowhere = label_threads;  // a place that stays pending
   __shared__ Index first_row;
-  __shared__ volatile Bits near[label_threads + 1];
+  __shared__ Bits near[label_threads];
   if (threadIdx.x == 0) first_row = atomic_add(*rows_taken, static_cast<Index>(blockDim.x));
-  if (threadIdx.x == 0) near[nowhere] = pending;
   near[threadIdx.x] = pending;
   __syncthreads();
   const Index first = first_row;
@@ -78,22 +76,22 @@ __global__ __launch_bounds__(label_threads) void label_rows(PatternView a, Span<
   if (is_open) walk = {a.columns, labels, a.starts[row], a.seek(row, first), a.seek(row, row)};
 
   // This loop is the critical path: a chain of rows takes one round of it for each row.
-  const auto place_of = [&](Index k) { return k < walk.end ? a.columns[k] - first : nowhere; };
+  const auto place_of = [&](Index k) { return k < walk.end ? a.columns[k] - first : no_index; };
   Index next = place_of(walk.far_end);
   Index after_next = place_of(walk.far_end + 1);
   const auto settle_near = [&](int patience) {
     for (int idle_rounds = 0; idle_rounds < patience;) {
       const bool is_due = is_open && walk.k >= walk.far_end;
-      const Bits bits = near[is_due ? next : nowhere];
+      const Bits bits = is_due && next != no_index ? atomicCAS(&near[next], pending, pending) : pending;
       if (bits != pending) {
         walk.seen.add(from_bits(bits));
         next = after_next;
         after_next = place_of(++walk.k + 1);
       }
-      const bool is_done = is_due && next == nowhere;
+      const bool is_done = is_due && next == no_index;
       if (is_done) {
         const Bits own = to_bits(walk.seen.label());
-        near[threadIdx.x] = own;
+        atomicExch(&near[threadIdx.x], own);
         publish<Scope::device>(&labels[row], own);
         is_open = false;
       }

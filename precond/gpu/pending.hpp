@@ -5,13 +5,14 @@
 
 namespace krylane::gpu {
 
-// A NaN that no arithmetic makes. Each half of a complex number is a flag of its own.
+// A NaN that no arithmetic makes. Its upper word alone is compared, which shortens the wait.
+// Each half of a complex number is a flag of its own.
 inline constexpr Bits pending_bits = 0x7ff9'4b72'796c'616eULL;
 inline constexpr Bits plain_nan_bits = 0x7ff8'0000'0000'0000ULL;
 
 __device__ inline double from_bits(Bits bits) { return __longlong_as_double(static_cast<long long>(bits)); }
 __device__ inline Bits to_bits(double value) { return static_cast<Bits>(__double_as_longlong(value)); }
-__device__ inline bool is_pending(double value) { return to_bits(value) == pending_bits; }
+__device__ inline bool is_pending(double value) { return to_bits(value) >> 32 == pending_bits >> 32; }
 __device__ inline bool is_pending(Complex value) { return is_pending(value.re) || is_pending(value.im); }
 __device__ inline void set_pending(double& target) { target = from_bits(pending_bits); }
 __device__ inline void set_pending(Complex& target) { target = {from_bits(pending_bits), from_bits(pending_bits)}; }

@@ -8,7 +8,6 @@ namespace {
 
 constexpr int solve_threads = 128;
 constexpr int held = entries_held_per_lane;
-constexpr int sector_bytes = 32;
 constexpr int one_block_threads = 1024;
 
 // Some consecutive slices of a triangle.
@@ -23,7 +22,7 @@ struct Triangular {
   SubstitutionVectors<T> vectors;
 };
 
-// The three ways in which a slice comes by its unknowns and hands on its own. `fetch` is given a batch of columns, and
+// The two ways in which a slice comes by its unknowns and hands on its own. `fetch` is given a batch of columns, and
 // whether it is the last.
 
 // All were stored by earlier launches.
@@ -38,58 +37,34 @@ struct Settled {
   __device__ void hand_on(Index row, T value) const { vectors.x[row] = value; }
 };
 
-// An unknown is written once, so a cached copy is right or still pending: the first look may take one.
-template <Scope scope, class T, class Place>
-__device__ void wait_for(const Index (&column)[held], Place place_of, T (&unknown)[held]) {
-  KRYLANE_UNROLL
-  for (int u = 0; u < held; ++u) unknown[u] = column[u] == no_index ? T{} : peek<Scope::block>(place_of(column[u]));
-  for (;;) {
-    bool waiting = false;
-    KRYLANE_UNROLL
-    for (int u = 0; u < held; ++u) waiting |= is_pending(unknown[u]);
-    if (!any_lane(waiting)) return;
-    KRYLANE_UNROLL
-    for (int u = 0; u < held; ++u) {
-      if (is_pending(unknown[u])) unknown[u] = peek<scope>(place_of(column[u]));
-    }
-  }
-}
-
-// Any block may be about to store them.
-template <class T>
-struct AcrossDevice {
+// Other warps, all within `scope`, may be about to store them.
+template <Scope scope, class T>
+struct Awaited {
   const SubstitutionVectors<T>& vectors;
   Index gate;
 
   __device__ void fetch(const Index (&column)[held], bool is_last, T (&unknown)[held]) const {
-    const bool is_first_lane = threadIdx.x % lane_width == 0;
-    while (is_last && gate != no_index && any_lane(is_first_lane && is_pending(peek<Scope::device>(vectors.x[gate])))) {
+    if (is_last && gate != no_index) {
+      while (any_lane(is_pending(peek<scope>(vectors.x[gate])))) {
+      }
     }
-    wait_for<Scope::device>(column, [&](Index row) -> const T& { return vectors.x[row]; }, unknown);
+    // An unknown is written once, so a cached copy is right or still pending: the first look may take one.
+    KRYLANE_UNROLL
+    for (int u = 0; u < held; ++u) unknown[u] = column[u] == no_index ? T{} : peek<Scope::block>(vectors.x[column[u]]);
+    for (;;) {
+      bool waiting = false;
+      KRYLANE_UNROLL
+      for (int u = 0; u < held; ++u) waiting |= is_pending(unknown[u]);
+      if (!any_lane(waiting)) return;
+      KRYLANE_UNROLL
+      for (int u = 0; u < held; ++u) {
+        if (is_pending(unknown[u])) unknown[u] = peek<scope>(vectors.x[column[u]]);
+      }
+    }
   }
+
   __device__ void hand_on(Index row, T value) const {
-    announce<Scope::device>(vectors.x[row], value);
-    set_pending(vectors.next_x[row]);
-  }
-};
-
-// Rows from `edge` on, in the direction of the sweep, pass through a window in shared memory. The others are settled.
-template <class T>
-struct WithinBlock {
-  const SubstitutionVectors<T>& vectors;
-  T* window;
-  Index edge;
-  Index direction;
-
-  __device__ Index distance(Index row) const { return (row - edge) * direction; }
-
-  __device__ void fetch(const Index (&column)[held], bool /*is_last*/, T (&unknown)[held]) const {
-    const auto place_of = [&](Index row) -> const T& { return distance(row) < 0 ? vectors.x[row] : window[distance(row)]; };
-    wait_for<Scope::block>(column, place_of, unknown);
-  }
-  __device__ void hand_on(Index row, T value) const {
-    announce<Scope::block>(window[distance(row)], value);
-    announce<Scope::block>(vectors.x[row], value);
+    announce<scope>(vectors.x[row], value);
     set_pending(vectors.next_x[row]);
   }
 };
@@ -113,16 +88,17 @@ __device__ bool join_pieces(const Triangular<T, Stored>& system, Slice slice, In
 }
 
 // One warp, one slice. Matrix entries are loaded before the wait, and the last batch holds the unknowns that are
-// found last, so after the wait only a few additions stand between this level and the next.
-template <class T, class Stored, class Exchange>
-__device__ void solve_slice(const Triangular<T, Stored>& system, Slice slice, Index number, const Exchange& exchange) {
+// found last. Every instruction after that wait stands between this level and the next, so the last batch and the
+// pieces of long rows each have code of their own.
+template <bool is_piece, class T, class Stored, class Exchange>
+__device__ void solve_rows(const Triangular<T, Stored>& system, Slice slice, Index number, const Exchange& exchange) {
   const auto lane = static_cast<int>(threadIdx.x % lane_width);
   const int width = slice.width();
   const int lanes = 1 << slice.lane_bits;
   const Index row = slice.first_row + (lane >> slice.lane_bits);
   const bool owns_row = lane < width && (lane & (lanes - 1)) == 0;
   T sum = owns_row && slice.piece == 0 ? system.vectors.right_hand_side(row) : T{};
-  for (Index k = slice.depth - divide_up<Index>(slice.depth, held) * held; k < slice.depth; k += held) {
+  const auto subtract_batch = [&](Index k, bool is_last) {
     Index column[held];
     Stored value[held];
     T unknown[held];
@@ -133,19 +109,27 @@ __device__ void solve_slice(const Triangular<T, Stored>& system, Slice slice, In
       column[u] = is_stored ? load_once(system.columns[at]) : no_index;
       value[u] = is_stored ? load_once(system.values[at]) : Stored{};
     }
-    exchange.fetch(column, k + held == slice.depth, unknown);
+    exchange.fetch(column, is_last, unknown);
     KRYLANE_UNROLL
     for (int u = 0; u < held; ++u) sum -= to_double(value[u]) * unknown[u];
-  }
+  };
+  for (Index k = slice.depth - divide_up<Index>(slice.depth, held) * held; k + held < slice.depth; k += held) subtract_batch(k, false);
+  subtract_batch(slice.depth - held, true);
   sum = sum_over_lanes(sum, lanes);
-  if (slice.pieces > 1 && !join_pieces(system, slice, number, lane, sum)) return;
+  if (is_piece && !join_pieces(system, slice, number, lane, sum)) return;
   if (owns_row) exchange.hand_on(row, sum);
+}
+
+template <class T, class Stored, class Exchange>
+__device__ void solve_slice(const Triangular<T, Stored>& system, Slice slice, Index number, const Exchange& exchange) {
+  if (slice.pieces > 1) return solve_rows<true>(system, slice, number, exchange);
+  solve_rows<false>(system, slice, number, exchange);
 }
 
 // Warps take slices in turn, in the order of the sweep. The earliest unsolved slice always has a running warp and
 // nothing to wait for, so the launch ends as long as all its blocks are resident.
-template <class T, class Stored>
-__global__ __launch_bounds__(solve_threads) void solve_waiting(
+template <Scope scope, class T, class Stored>
+__global__ __launch_bounds__(scope == Scope::block ? one_block_threads : solve_threads) void solve_waiting(
     const int* skip, Triangular<T, Stored> system, Sweep sweep) {
   const auto count = static_cast<Index>(system.slices.size());
   const auto warps = static_cast<Index>(gridDim.x * blockDim.x / lane_width);
@@ -162,49 +146,7 @@ __global__ __launch_bounds__(solve_threads) void solve_waiting(
       next = system.slices[number_at(step + warps)];
       next_gate = gate_at(step + warps);
     }
-    solve_slice(system, slice, number_at(step), AcrossDevice<T>{system.vectors, gate});
-  }
-}
-
-// One block goes through thin levels in rounds of one slice a warp, while the next round's entries are on their way.
-template <class T, class Stored>
-__global__ __launch_bounds__(one_block_threads) void solve_in_one_block(const int* skip, Triangular<T, Stored> system,
-                                                                        Sweep sweep) {
-  constexpr Index warps = one_block_threads / lane_width;
-  if (is_skipped(skip)) return;
-  alignas(16) __shared__ unsigned char storage[2][one_block_threads * sizeof(T)];
-  const auto window = [&](Index round) { return reinterpret_cast<T*>(storage[round % 2]); };
-  const auto count = static_cast<Index>(system.slices.size());
-  const auto warp = static_cast<Index>(threadIdx.x / lane_width);
-  const auto lane = static_cast<Index>(threadIdx.x % lane_width);
-  const bool is_forward = sweep == Sweep::forward;
-  const auto number_at = [&](Index at) { return is_forward ? at : count - 1 - at; };
-  const auto slice_at = [&](Index at) { return system.slices[number_at(at < count ? at : count - 1)]; };
-
-  set_pending(window(0)[threadIdx.x]);
-  Slice leader = slice_at(0);
-  Slice slice = slice_at(warp);
-  Slice next = slice_at(warps + warp);
-  for (Index round = 0, step = warp; round * warps < count; ++round, step += warps) {
-    __syncthreads();
-    set_pending(window(round + 1)[threadIdx.x]);
-    const Slice next_leader = slice_at((round + 1) * warps);
-    const Slice after_next = slice_at(step + 2 * warps);
-    if (const Index at = lane * sector_bytes / sizeof(Stored); at < next.depth * next.width()) {
-      prefetch(system.columns[next.offset + at]);
-      prefetch(system.values[next.offset + at]);
-    }
-    if (lane < next.rows) {
-      prefetch(system.vectors.b[next.first_row + lane]);
-      if (!system.vectors.scale.empty()) prefetch(system.vectors.scale[next.first_row + lane]);
-    }
-    const Index edge = is_forward ? leader.first_row : leader.first_row + leader.rows - 1;
-    if (step < count) {
-      solve_slice(system, slice, number_at(step), WithinBlock<T>{system.vectors, window(round), edge, is_forward ? 1 : -1});
-    }
-    leader = next_leader;
-    slice = next;
-    next = after_next;
+    solve_slice(system, slice, number_at(step), Awaited<scope, T>{system.vectors, gate});
   }
 }
 
@@ -218,9 +160,9 @@ __global__ __launch_bounds__(solve_threads) void solve_level(const int* skip, Tr
 template <class T, class Stored>
 void launch_stretch(Context& context, const Stretch& stretch, const Triangular<T, Stored>& system, Sweep sweep) {
   if (stretch.is_one_block) {
-    return launch(context, {1, one_block_threads}, solve_in_one_block<T, Stored>, context.skip_flag(), system, sweep);
+    return launch(context, {1, std::min(stretch.warps * context.shape().lane_width, one_block_threads)}, solve_waiting<Scope::block, T, Stored>, context.skip_flag(), system, sweep);
   }
-  const auto kernel = solve_waiting<T, Stored>;
+  const auto kernel = solve_waiting<Scope::device, T, Stored>;
   const int wanted = divide_up(stretch.warps, solve_threads / context.shape().lane_width);
   launch(context, {std::min(wanted, resident_blocks(context, kernel, solve_threads)), solve_threads, true}, kernel,
          context.skip_flag(), system, sweep);
