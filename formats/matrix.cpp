@@ -29,8 +29,7 @@ template <class T>
 Matrix<T>::Matrix(Context& context, const Csr<T>& matrix, const ProductPlan& plan, Adjoint adjoint)
     : forward_(context, matrix, plan),
       dot_parts_(context, forward_.ordinary_rows->dot_parts() + forward_.long_rows.dot_parts()),
-      report_{plan, forward_.long_rows.count(),
-              matrix.pattern->entries(), forward_.ordinary_rows->padding_entries()} {
+      report_{plan, forward_.long_rows.count(), matrix.pattern->entries(), forward_.ordinary_rows->padding_entries()} {
   if (adjoint == Adjoint::needed) adjoint_.emplace(context, adjoint_of(context, matrix), plan);
   const double entries = matrix.pattern->entries();
   const double row_bytes = sizeof(T) + (plan.storage == Storage::csr ? sizeof(Index) : 0);

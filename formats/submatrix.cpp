@@ -54,10 +54,12 @@ Csr<T> row_range(Context& context, const Csr<T>& matrix, Index first, Index end)
   const Span<const T> values = *matrix.values;
   const Index offset = matrix.pattern->starts.read(first);
   const Index entries = matrix.pattern->starts.read(end) - offset;
-  return {make_pattern(context, matrix.pattern->column_count,
-                       tabulate<Index>(context, end - first + 1, [=] KRYLANE_DEVICE(Index i) { return a.starts[first + i] - offset; }),
-                       tabulate<Index>(context, entries, [=] KRYLANE_DEVICE(Index k) { return a.columns[offset + k]; })),
-          tabulate<T>(context, entries, [=] KRYLANE_DEVICE(Index k) { return values[offset + k]; })};
+  return {
+      make_pattern(context, matrix.pattern->column_count,
+                   tabulate<Index>(context, end - first + 1,
+                                   [=] KRYLANE_DEVICE(Index i) { return a.starts[first + i] - offset; }),
+                   tabulate<Index>(context, entries, [=] KRYLANE_DEVICE(Index k) { return a.columns[offset + k]; })),
+      tabulate<T>(context, entries, [=] KRYLANE_DEVICE(Index k) { return values[offset + k]; })};
 }
 
 template Csr<double> row_range(Context&, const Csr<double>&, Index, Index);

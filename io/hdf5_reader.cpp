@@ -129,12 +129,14 @@ std::vector<T> Reader::read(const std::string& path, Count count, hid_t memory_t
   if (stored != count) fail(path, fmt::format("holds {} values, but should hold {}", stored, count));
   std::vector<T> values = large_vector<T>(count);
   const std::size_t bytes = values.size() * sizeof(T);
-  // HDF5 reads with one thread, which takes longer than a solve. So it only locates a large array that needs no decoding.
+  // HDF5 reads with one thread, which takes longer than a solve. So it only locates a large array that needs no
+  // decoding.
   const haddr_t offset = H5Dget_offset(dataset);
-  const bool is_plain = bytes >= huge_page && offset != HADDR_UNDEF && H5Tequal(Handle(H5Dget_type(dataset)), memory_type) > 0 &&
-                        file_of(dataset) == file_;
-  const bool is_read = is_plain ? read_in_parallel(file_, offset, values.data(), bytes)
-                                : count == 0 || H5Dread(dataset, memory_type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()) >= 0;
+  const bool is_plain = bytes >= huge_page && offset != HADDR_UNDEF &&
+                        H5Tequal(Handle(H5Dget_type(dataset)), memory_type) > 0 && file_of(dataset) == file_;
+  const bool is_read =
+      is_plain ? read_in_parallel(file_, offset, values.data(), bytes)
+               : count == 0 || H5Dread(dataset, memory_type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()) >= 0;
   if (!is_read) fail(path, "this dataset is corrupt, or needs a compression filter that is not installed");
   return values;
 }

@@ -71,7 +71,7 @@ class Model {
 
   double cost(Candidate candidate) const {
     return (candidate.ordering == Ordering::multicolor ? colouring_penalty : 1) *
-           (candidate.sweeps > 0 ? sweeps_penalty : 1) * iteration_seconds(candidate, facts_.scalar_bytes / 2.0) +
+               (candidate.sweeps > 0 ? sweeps_penalty : 1) * iteration_seconds(candidate, facts_.scalar_bytes / 2.0) +
            (is_serial(candidate) ? 0 : machine_.renumbering * facts_.matrix.entries);
   }
 
@@ -87,8 +87,8 @@ class Model {
 // The penalties hold only for benign matrices. Any other keeps the textbook factors, whatever they cost.
 void choose_factor_form(PreconditionerSettings& settings, const DeviceShape& device, const FactorFacts& facts) {
   const Model model(machine_of(device, settings.schedule.value), facts);
-  const bool is_benign = (facts.is_dominant || facts.may_be_definite) &&
-                         facts.matrix.rows >= narrowest_to_disturb * facts.natural_levels;
+  const bool is_benign =
+      (facts.is_dominant || facts.may_be_definite) && facts.matrix.rows >= narrowest_to_disturb * facts.natural_levels;
   const bool may_colour = is_benign && settings.ordering.value == Ordering::automatic;
   const bool may_sweep = is_benign && facts.is_dominant && !settings.triangular_sweeps.value;
 

@@ -11,11 +11,12 @@ struct FactorFacts {
   int scalar_bytes = sizeof(double);
   Index natural_levels = 1;
   Index colours = 1;
-  bool is_dominant = false;     // no row's other entries outweigh its diagonal
+  bool is_dominant = false;      // no row's other entries outweigh its diagonal
   bool may_be_definite = false;  // ICC or CG was chosen
 };
 
-// Resolves those of the three that are `auto`, and a CPU's schedule. The precision stays `auto` where single is better if the values fit.
+// Resolves those of the three that are `auto`, and a CPU's schedule. The precision stays `auto` where single is better
+// if the values fit.
 void choose_factor_form(PreconditionerSettings& settings, const DeviceShape& device, const FactorFacts& facts);
 
 }  // namespace krylane

@@ -55,7 +55,8 @@ auto Factors<T>::lay_out(const FactorPattern& pattern, const Triangle& forward, 
   // The rows of a Jacobi sweep do not wait for each other, and so are all one level.
   std::vector<Index> level_starts{0};
   for (const Index start : pattern.level_starts) {
-    if (start > skipped_rows_ && (form_.sweeps == 0 || start == pattern.rows())) level_starts.push_back(start - skipped_rows_);
+    if (start > skipped_rows_ && (form_.sweeps == 0 || start == pattern.rows()))
+      level_starts.push_back(start - skipped_rows_);
   }
   const auto one = [&](const Pattern& triangle, Sweep sweep) {
     SliceLayout layout = cut_slices(context_, {triangle.view(), skipped_rows_}, level_starts, sweep);
@@ -151,7 +152,8 @@ double Factors<T>::padding() const {
 
 template <class T>
 std::unique_ptr<Factors<T>> upload_factors(Context& context, const HostCsr<T>& lu, const std::vector<Index>& row_map,
-                                           const std::vector<Index>& column_map, const FactorForm& form, Adjoint adjoint) {
+                                           const std::vector<Index>& column_map, const FactorForm& form,
+                                           Adjoint adjoint) {
   Csr<T> matrix(context, lu);
   LevelOrder order = Orderings(context, *matrix.pattern, false).take(Ordering::natural);
   matrix = renumber(context, matrix, order.old_of_new);

@@ -17,7 +17,8 @@ struct FactorMaps {
 template <class T>
 class Factors final : public Operator<T> {
  public:
-  Factors(Context& context, const FactorPattern& pattern, const FactorForm& form, Adjoint adjoint, FactorMaps maps = {});
+  Factors(Context& context, const FactorPattern& pattern, const FactorForm& form, Adjoint adjoint,
+          FactorMaps maps = {});
 
   // Updates every copy of the values, the transposed ones too. `pattern` is the one that was analysed.
   void refresh(const FactorPattern& pattern, const FactorValues<T>& values, Precision precision);

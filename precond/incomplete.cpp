@@ -62,14 +62,17 @@ class Incomplete final : public Preconditioner<T> {
 
 template <class T>
 std::unique_ptr<Preconditioner<T>> make_incomplete(Context& context, const Pattern& pattern, const LevelOrder& order,
-                                                   PreconditionerType type, const FactorForm& form, Precision precision, Adjoint adjoint) {
+                                                   PreconditionerType type, const FactorForm& form, Precision precision,
+                                                   Adjoint adjoint) {
   const FactorKind kind = type == PreconditionerType::icc ? FactorKind::hermitian : FactorKind::general;
   return std::make_unique<Incomplete<T>>(context, pattern, order, kind, form, precision, adjoint);
 }
 
 template std::unique_ptr<Preconditioner<double>> make_incomplete(Context&, const Pattern&, const LevelOrder&,
-                                                                 PreconditionerType, const FactorForm&, Precision, Adjoint);
+                                                                 PreconditionerType, const FactorForm&, Precision,
+                                                                 Adjoint);
 template std::unique_ptr<Preconditioner<Complex>> make_incomplete(Context&, const Pattern&, const LevelOrder&,
-                                                                  PreconditionerType, const FactorForm&, Precision, Adjoint);
+                                                                  PreconditionerType, const FactorForm&, Precision,
+                                                                  Adjoint);
 
 }  // namespace krylane::KRYLANE_BACKEND

@@ -58,7 +58,8 @@ bool is_diagonally_dominant(Context& context, const Csr<T>& matrix) {
 }
 
 template <class T>
-bool have_strong_pivots(Context& context, const Csr<T>& matrix, Span<const Index> rows, Span<const double> row_weights) {
+bool have_strong_pivots(Context& context, const Csr<T>& matrix, Span<const Index> rows,
+                        Span<const double> row_weights) {
   constexpr double weakest = 1e-3;
   const PatternView a = matrix.pattern->view();
   const Span<const T> values = *matrix.values;

@@ -54,6 +54,7 @@ std::unique_ptr<Preconditioner<T>> make_jacobi(Context& context, Index rows);
 // A precision of `auto` is single if the values fit.
 template <class T>
 std::unique_ptr<Preconditioner<T>> make_incomplete(Context& context, const Pattern& pattern, const LevelOrder& order,
-                                                   PreconditionerType type, const FactorForm& form, Precision precision, Adjoint adjoint);
+                                                   PreconditionerType type, const FactorForm& form, Precision precision,
+                                                   Adjoint adjoint);
 
 }  // namespace krylane::KRYLANE_BACKEND

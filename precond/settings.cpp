@@ -10,7 +10,8 @@ Options options(PreconditionerSettings& settings) {
              "icc needs A equal to its conjugate transpose. auto takes icc for cg, and ilu otherwise."),
       integer("preconditioner.fill", settings.fill, {0, 0}, "Level of fill, for ilu and icc."),
       choice("preconditioner.ordering", settings.ordering,
-             "The order of elimination. natural is that of the rows in the file. multicolor takes more iterations, but far cheaper ones."),
+             "The order of elimination. natural is that of the rows in the file. multicolor takes more iterations, but "
+             "far cheaper ones."),
       number_or_none("preconditioner.shift", settings.shift, {},
                      "Moves each diagonal entry away from zero by this much of its modulus before factoring, or of the "
                      "row's largest modulus where it is zero. auto retries with a growing shift when a pivot fails."),

@@ -16,10 +16,12 @@ struct Misfits {
 
 // The entry's column is the row whose pivot it was divided by.
 template <class T>
-void examine(Context& context, const Triangle& triangle, const Buffer<T>& all, Span<const Index> user_rows, SingleFit& fit) {
+void examine(Context& context, const Triangle& triangle, const Buffer<T>& all, Span<const Index> user_rows,
+             SingleFit& fit) {
   const Span<const T> values = all;
   const auto misfits = reduce<Misfits>(context, static_cast<Index>(values.size()), [=] KRYLANE_DEVICE(Index k) {
-    return Misfits{overflows_single(values[k]) ? Earliest{k} : Earliest{}, underflows_single(values[k]) ? Earliest{k} : Earliest{}};
+    return Misfits{overflows_single(values[k]) ? Earliest{k} : Earliest{},
+                   underflows_single(values[k]) ? Earliest{k} : Earliest{}};
   });
   fit.has_underflow |= misfits.too_small.found();
   if (fit.overflow || !misfits.too_large.found()) return;

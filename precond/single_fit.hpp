@@ -8,7 +8,9 @@
 
 namespace krylane::KRYLANE_BACKEND {
 
-KRYLANE_ANYWHERE inline bool overflows_single(Complex value) { return !(std::fabs(value.re) + std::fabs(value.im) <= FLT_MAX); }
+KRYLANE_ANYWHERE inline bool overflows_single(Complex value) {
+  return !(std::fabs(value.re) + std::fabs(value.im) <= FLT_MAX);
+}
 
 KRYLANE_ANYWHERE inline bool underflows_single(Complex value) {
   return std::fabs(value.re) + std::fabs(value.im) < FLT_MIN && !is_zero(value);

@@ -86,16 +86,17 @@ Buffer<Index> find_gates(Context& context, Span<const Index> first_rows, LevelVi
 
 SliceLayout cut_slices(Context& context, TriangleRows triangle, const std::vector<Index>& level_starts, Sweep sweep,
                        std::optional<SliceRule> rule) {
-  const Buffer<Index> starts = starts_of(
-      context, triangle.rows(), [=] KRYLANE_DEVICE(Index i) { return triangle.end(i) - triangle.first(i); });
+  const Buffer<Index> starts =
+      starts_of(context, triangle.rows(), [=] KRYLANE_DEVICE(Index i) { return triangle.end(i) - triangle.first(i); });
   SliceLayout layout;
   layout.sweep = sweep;
   layout.entries = starts.read(triangle.rows());
   const PatternView lengths{starts, {}};
   const Buffer<Index> uploaded(context, level_starts);
   const LevelView levels{uploaded};
-  const Buffer<Index> found = find_first_rows(
-      context, lengths, levels, rule.value_or(plan_slices(context.shape(), triangle.rows(), layout.entries, levels.count())));
+  const Buffer<Index> found =
+      find_first_rows(context, lengths, levels,
+                      rule.value_or(plan_slices(context.shape(), triangle.rows(), layout.entries, levels.count())));
   const Span<const Index> first_rows = found;
   const auto first_slice = [=] KRYLANE_DEVICE(Index level) {
     return first_not_below(first_rows, 0, static_cast<Index>(first_rows.size()), levels.starts[level]);
@@ -134,9 +135,12 @@ void fill_slices(Context& context, TriangleRows triangle, const SliceLayout& lay
   for_each_group(context, static_cast<Index>(slices.size()), context.shape().lane_width, fill_slice);
 }
 
-template void fill_slices(Context&, TriangleRows, const SliceLayout&, TriangleValues<double>, Span<Index>, Span<double>);
+template void fill_slices(Context&, TriangleRows, const SliceLayout&, TriangleValues<double>, Span<Index>,
+                          Span<double>);
 template void fill_slices(Context&, TriangleRows, const SliceLayout&, TriangleValues<double>, Span<Index>, Span<float>);
-template void fill_slices(Context&, TriangleRows, const SliceLayout&, TriangleValues<Complex>, Span<Index>, Span<Complex>);
-template void fill_slices(Context&, TriangleRows, const SliceLayout&, TriangleValues<Complex>, Span<Index>, Span<SingleComplex>);
+template void fill_slices(Context&, TriangleRows, const SliceLayout&, TriangleValues<Complex>, Span<Index>,
+                          Span<Complex>);
+template void fill_slices(Context&, TriangleRows, const SliceLayout&, TriangleValues<Complex>, Span<Index>,
+                          Span<SingleComplex>);
 
 }  // namespace krylane::KRYLANE_BACKEND

@@ -31,7 +31,9 @@ class Substitution {
  public:
   // On a GPU, `stretches` make each solve that many waiting launches. Without them it is one launch a level.
   Substitution(Context& context, SliceLayout layout, std::vector<Stretch> stretches)
-      : context_(context), layout_(std::move(layout)), stretches_(std::move(stretches)) { prepare(); }
+      : context_(context), layout_(std::move(layout)), stretches_(std::move(stretches)) {
+    prepare();
+  }
 
   void refresh(TriangleRows triangle, TriangleValues<T> from, Precision precision) {
     values_ = {};
@@ -74,7 +76,7 @@ class Substitution {
   std::vector<Stretch> stretches_;
   Buffer<Index> columns_;
   std::variant<Buffer<T>, Buffer<Single<T>>> values_;
-  Buffer<T> piece_sums_;         // on a GPU, for each slice
+  Buffer<T> piece_sums_;          // on a GPU, for each slice
   Buffer<unsigned> pieces_done_;  // the same; zero between solves
 };
 

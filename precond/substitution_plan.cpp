@@ -1,7 +1,6 @@
 #include "precond/substitution_plan.hpp"
 
 #include <algorithm>
-#include "core/tune.hpp"
 
 namespace krylane {
 namespace {
@@ -32,9 +31,11 @@ SliceRule plan_slices(const DeviceShape& device, Index rows, Index entries, Inde
 }
 
 std::vector<Stretch> plan_stretches(const DeviceShape& device, const std::vector<Index>& level_starts) {
-  const Index most_slices_in_thin_level = tune("THIN", 6);
+  constexpr Index most_slices_in_thin_level = 4;
   const auto levels = static_cast<Index>(level_starts.size() - 1);
-  const auto group_end = [&](Index first) { return levels - first < 2 * levels_per_group ? levels : first + levels_per_group; };
+  const auto group_end = [&](Index first) {
+    return levels - first < 2 * levels_per_group ? levels : first + levels_per_group;
+  };
   const auto is_thin = [&](Index first) {
     const Index end = group_end(first);
     return level_starts[end] - level_starts[first] <= most_slices_in_thin_level * (end - first);
@@ -43,7 +44,7 @@ std::vector<Stretch> plan_stretches(const DeviceShape& device, const std::vector
   for (Index first = 0, end = 0; first < levels; first = end) {
     while (end < levels && is_thin(end) == is_thin(first)) end = group_end(end);
     const Index slices = level_starts[end] - level_starts[first];
-    stretches.push_back(is_thin(first) ? Stretch{level_starts[first], slices, tune("OW", 32), true, tune("OG", 1) != 0}
+    stretches.push_back(is_thin(first) ? Stretch{level_starts[first], slices, 1, true, false}
                                        : across_device(device, level_starts[first], slices, end - first));
   }
   return stretches;

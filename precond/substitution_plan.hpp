@@ -23,7 +23,7 @@ SliceRule plan_slices(const DeviceShape& device, Index rows, Index entries, Inde
 struct Stretch {
   Index first_slice = 0;
   Index slices = 0;
-  int warps = 1;              // slices in flight
+  int warps = 1;              // slices in flight, unless it is one block
   bool is_one_block = false;  // unknowns then pass through the block's own cache
   bool has_gates = false;     // a slice first polls one row, `gate_distance` levels back
 };

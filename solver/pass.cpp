@@ -16,7 +16,8 @@ std::unique_ptr<KrylovMethod<T>> make_method(const KrylovSystem<T>& system, cons
 }
 
 template <class T>
-void to_solver_order(Context& context, Span<const Index> old_of_new, Count first, Span<const T> from, double scale, Span<T> to) {
+void to_solver_order(Context& context, Span<const Index> old_of_new, Count first, Span<const T> from, double scale,
+                     Span<T> to) {
   for_each(context, static_cast<Index>(to.size()),
            [=] KRYLANE_DEVICE(Index i) { to[i] = scale * from[old_of_new.empty() ? i : old_of_new[first + i]]; });
 }
@@ -55,7 +56,15 @@ Pass<T>::Pass(Context& context, PreparedSystem<T>& prepared, const SolverSetting
       d_(context, r_.size()),
       kept_(context, r_.size()),
       progress_(context, 1),
-      system_{context, static_cast<Index>(r_.size()), prepared.matrix(), prepared.preconditioner(), Weights{weights_}, r_, d_, kept_, progress_.data()},
+      system_{context,
+              static_cast<Index>(r_.size()),
+              prepared.matrix(),
+              prepared.preconditioner(),
+              Weights{weights_},
+              r_,
+              d_,
+              kept_,
+              progress_.data()},
       method_(make_method(system_, settings)),
       loop_(context, &progress_.data()->stop, [this] { method_->step(); }, mode) {
   to_solver_order<double>(context, old_of_new_, head_.size(), prepared.row_weights(), 1, weights_);

@@ -50,22 +50,23 @@ template <class T>
 FactorForm PreparedSystem<T>::order_rows(const Csr<T>& a, const Symmetry& symmetry, Settings& settings) {
   PreconditionerSettings& wanted = settings.preconditioner;
   const Orderings orderings(context_, *a.pattern, symmetry.pattern_is_symmetric);
-  choose_factor_form(wanted, context_.shape(),
-                     {.matrix = a.pattern->profile,
-                      .scalar_bytes = sizeof(T),
-                      .natural_levels = orderings.natural_levels(),
-                      .colours = orderings.colours(),
-                      .is_dominant = is_diagonally_dominant(context_, a),
-                      .may_be_definite = wanted.type.value == PreconditionerType::icc ||
-                                         settings.solver.method.value == Method::cg});
+  choose_factor_form(
+      wanted, context_.shape(),
+      {.matrix = a.pattern->profile,
+       .scalar_bytes = sizeof(T),
+       .natural_levels = orderings.natural_levels(),
+       .colours = orderings.colours(),
+       .is_dominant = is_diagonally_dominant(context_, a),
+       .may_be_definite = wanted.type.value == PreconditionerType::icc || settings.solver.method.value == Method::cg});
   natural_levels_ = orderings.natural_levels();
   const bool is_serial = !on_gpu && wanted.ordering.value == Ordering::natural &&
                          wanted.schedule.value == Schedule::single_launch && wanted.triangular_sweeps.value == 0;
   if (!is_serial) order_ = orderings.take(wanted.ordering.value);
-  return {.schedule = wanted.schedule.value,
-          .sweeps = wanted.triangular_sweeps.value.value_or(0),
-          .skips_first_level = wanted.ordering.value == Ordering::multicolor && orderings.colours() > 1 &&
-                               have_strong_pivots(context_, a, old_of_new().subspan(0, order_.starts[1]), row_weights_)};
+  return {
+      .schedule = wanted.schedule.value,
+      .sweeps = wanted.triangular_sweeps.value.value_or(0),
+      .skips_first_level = wanted.ordering.value == Ordering::multicolor && orderings.colours() > 1 &&
+                           have_strong_pivots(context_, a, old_of_new().subspan(0, order_.starts[1]), row_weights_)};
 }
 
 template <class T>
@@ -76,7 +77,8 @@ std::unique_ptr<Preconditioner<T>> PreparedSystem<T>::make_preconditioner(const 
   if (type == PreconditionerType::none) return make_identity<T>(context_, rows_);
   if (type == PreconditionerType::jacobi) return make_jacobi<T>(context_, rows_);
 #ifndef KRYLANE_GPU_PASS
-  if (old_of_new().empty()) return make_serial_factors<T>(context_, pattern, type, settings.precision.value, natural_levels_);
+  if (old_of_new().empty())
+    return make_serial_factors<T>(context_, pattern, type, settings.precision.value, natural_levels_);
 #endif
   return make_incomplete<T>(context_, pattern, order_, type, form, settings.precision.value, adjoint);
 }

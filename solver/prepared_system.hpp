@@ -31,7 +31,8 @@ class PreparedSystem {
  private:
   Symmetry examine(const Csr<T>& a, const Settings& settings);
   FactorForm order_rows(const Csr<T>& a, const Symmetry& symmetry, Settings& settings);
-  std::unique_ptr<Preconditioner<T>> make_preconditioner(const Pattern& pattern, const PreconditionerSettings& settings, const FactorForm& form, Adjoint adjoint);
+  std::unique_ptr<Preconditioner<T>> make_preconditioner(const Pattern& pattern, const PreconditionerSettings& settings,
+                                                         const FactorForm& form, Adjoint adjoint);
   void factor(const Csr<T>& renumbered, const FactorForm& form, Adjoint adjoint, Report& report);
 
   Context& context_;

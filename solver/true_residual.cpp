@@ -53,7 +53,8 @@ struct RowTerms {
 
   KRYLANE_DEVICE RowSum operator()(Index i, Team team) const {
     RowSum sum;
-    for (Index k = a.starts[i] + team.lane; k < a.starts[i + 1]; k += team.size) sum.add(values[k], -scale * x[a.columns[k]]);
+    for (Index k = a.starts[i] + team.lane; k < a.starts[i + 1]; k += team.size)
+      sum.add(values[k], -scale * x[a.columns[k]]);
     return sum;
   }
 };
@@ -116,7 +117,8 @@ TrueResidual<T>::TrueResidual(Context& context, const Csr<T>& a, Span<const doub
 template <class T>
 ResidualNorms TrueResidual<T>::measure(Span<const T> x, Span<T> r) const {
   const RowTerms<T> terms{a_.pattern->view(), *a_.values, x, scale_};
-  const Buffer<Index> found = x.empty() ? Buffer<Index>() : rows_longer_than(context_, *a_.pattern, longest_for_one_lane);
+  const Buffer<Index> found =
+      x.empty() ? Buffer<Index>() : rows_longer_than(context_, *a_.pattern, longest_for_one_lane);
   const Span<const Index> long_rows = found;
   const Buffer<RowSum> summed = sum_long_rows(context_, terms, long_rows);
   const Span<const RowSum> long_sums = summed;

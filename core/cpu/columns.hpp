@@ -13,7 +13,8 @@ inline constexpr int columns_at_once = 4;
 inline constexpr Index rows_per_tile = 4096;
 
 template <class T>
-std::array<T, columns_at_once> dots_with(std::array<const T*, columns_at_once> columns, const T* w, Index first, Index end) {
+std::array<T, columns_at_once> dots_with(std::array<const T*, columns_at_once> columns, const T* w, Index first,
+                                         Index end) {
   constexpr int chains = 64 / sizeof(T);
   std::array<std::array<T, chains>, columns_at_once> sums{};
   Index i = first;
@@ -80,7 +81,8 @@ void reduce_combination(Context& context, Columns<T> v, Span<const T> y, Term te
     for (Index first = chunk_first; first < chunk_end; first += rows_per_tile) {
       const Index end = std::min(first + rows_per_tile, chunk_end);
       combine_tile(v, y, first, end - first, tile.data());
-      parts[chunk] = parts[chunk] + sum_of_run<Sum>(first, end, [&, term](Index i) { return term(i, tile[i - first]); });
+      parts[chunk] =
+          parts[chunk] + sum_of_run<Sum>(first, end, [&, term](Index i) { return term(i, tile[i - first]); });
     }
   });
   finish(std::accumulate(parts.begin(), parts.begin() + chunks.count(), Sum{}));

@@ -12,7 +12,8 @@ template <class T>
 void prefetch_ahead(Span<const T> stream, Count at, int direction) {
   constexpr Count distance = 512;
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie outside the array, where a pointer may not
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(stream.data()) + (at + direction * distance) * sizeof(T)));
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(stream.data()) +
+                                                   (at + direction * distance) * sizeof(T)));
 }
 
 #if defined(__x86_64__) && !defined(__AVX2__)

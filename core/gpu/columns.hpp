@@ -50,8 +50,8 @@ __global__ __launch_bounds__(block_threads) void project(const int* skip, Scratc
 template <class T>
 void project(Context& context, Columns<T> v, Span<const T> w, Span<T> parts, Span<T> totals) {
   const auto kernel = kernels::project<T>;
-  launch(context, reduction_grid(context, kernel, v.rows), kernel, context.skip_flag(), scratch_of(context), v, w, parts,
-         totals);
+  launch(context, reduction_grid(context, kernel, v.rows), kernel, context.skip_flag(), scratch_of(context), v, w,
+         parts, totals);
 }
 
 template <class T, class Term>

@@ -159,7 +159,8 @@ class SerialFactors final : public Preconditioner<T> {
       if (overflows_single(value) && !fit.overflow) fit.overflow = PivotFailure{pivot_row, value, true};
     };
     for (Index i = 0; i < rows_; ++i) {
-      for (Index k = upper_first_.data()[i]; !is_hermitian_ && k < a.starts[i + 1]; ++k) note(i, values[k] = values[k] / pivots[i]);
+      for (Index k = upper_first_.data()[i]; !is_hermitian_ && k < a.starts[i + 1]; ++k)
+        note(i, values[k] = values[k] / pivots[i]);
       if (wanted_precision_ == Precision::full) continue;
       for (Index k = a.starts[i]; k < lower_end_.data()[i]; ++k) note(a.columns[k], values[k]);
     }
@@ -191,12 +192,14 @@ class SerialFactors final : public Preconditioner<T> {
 }  // namespace
 
 template <class T>
-std::unique_ptr<Preconditioner<T>> make_serial_factors(Context& context, const Pattern& pattern, PreconditionerType type,
-                                                       Precision precision, Index levels) {
+std::unique_ptr<Preconditioner<T>> make_serial_factors(Context& context, const Pattern& pattern,
+                                                       PreconditionerType type, Precision precision, Index levels) {
   return std::make_unique<SerialFactors<T>>(context, pattern, type == PreconditionerType::icc, precision, levels);
 }
 
-template std::unique_ptr<Preconditioner<double>> make_serial_factors(Context&, const Pattern&, PreconditionerType, Precision, Index);
-template std::unique_ptr<Preconditioner<Complex>> make_serial_factors(Context&, const Pattern&, PreconditionerType, Precision, Index);
+template std::unique_ptr<Preconditioner<double>> make_serial_factors(Context&, const Pattern&, PreconditionerType,
+                                                                     Precision, Index);
+template std::unique_ptr<Preconditioner<Complex>> make_serial_factors(Context&, const Pattern&, PreconditionerType,
+                                                                      Precision, Index);
 
 }  // namespace krylane::cpu

@@ -8,7 +8,8 @@ namespace krylane::cpu {
 
 // A unit triangle by rows, solved by one thread in the matrix's own order. `sweep` is that of the plain solve:
 // forward for a lower triangle. The entry beside the diagonal is kept apart, so that the chain from one row to the next
-// runs through a register and not through memory. Rows are padded to pairs, which spares each a branch that is hard to predict.
+// runs through a register and not through memory. Rows are padded to pairs, which spares each a branch that is hard to
+// predict.
 template <class T, class Stored, Sweep sweep>
 class SerialTriangle {
  public:

@@ -11,8 +11,8 @@ void solve_slices(Span<const Slice> slices, Span<const Index> columns, Span<cons
   // Walking backwards through a backward sweep keeps memory in one stream.
   for (Count step = 0; step < slices.size(); ++step) {
     const Slice slice = slices[sweep == Sweep::forward ? step : slices.size() - 1 - step];
-    for_each_slice_dot(columns, values, vectors.known, slice.offset, slice.rows, slice.depth, slice.rows, sweep == Sweep::forward ? 1 : -1,
-                       [&](Index lane, T sum) {
+    for_each_slice_dot(columns, values, vectors.known, slice.offset, slice.rows, slice.depth, slice.rows,
+                       sweep == Sweep::forward ? 1 : -1, [&](Index lane, T sum) {
                          vectors.x[slice.first_row + lane] = vectors.right_hand_side(slice.first_row + lane) - sum;
                        });
   }
@@ -34,7 +34,8 @@ void Substitution<T>::solve(const SubstitutionVectors<T>& vectors) {
     const auto solve_run = [&](Index first, Index count) {
       solve_slices<T, Stored>(slices.subspan(first, count), std::as_const(columns_), values, vectors, layout_.sweep);
     };
-    if (!stretches_.empty() || context_.shape().processors == 1) return with_best_instructions([&] { solve_run(0, static_cast<Index>(slices.size())); });
+    if (!stretches_.empty() || context_.shape().processors == 1)
+      return with_best_instructions([&] { solve_run(0, static_cast<Index>(slices.size())); });
     for_each_level([&](Index first, Index count) {
       const Count work = slices[first + count - 1].offset - slices[first].offset + Count{count} * rows_at_once;
       Chunks(count, work).run(context_, [&](int, Index from, Index end) { solve_run(first + from, end - from); });

@@ -8,7 +8,9 @@ namespace {
 constexpr int label_threads = 1024;
 constexpr Bits pending = ~Bits{0};
 
-__device__ Bits to_bits(Label label) { return Bits{static_cast<unsigned>(label.colour)} << 32 | static_cast<unsigned>(label.level); }
+__device__ Bits to_bits(Label label) {
+  return Bits{static_cast<unsigned>(label.colour)} << 32 | static_cast<unsigned>(label.level);
+}
 __device__ Label from_bits(Bits bits) { return {static_cast<Index>(bits), static_cast<Index>(bits >> 32)}; }
 
 // A row's walk along its earlier neighbours: first those in other blocks, up to `far_end`, and then the near ones.
@@ -112,7 +114,8 @@ Buffer<Label> label_in_order(Context& context, PatternView a) {
   Buffer<Label> labels(context, a.starts.size() - 1);
   Buffer<Index> rows_taken(context, std::vector{0});
   fill<Label>(context, labels, {no_index, no_index});
-  launch(context, {divide_up<Count>(labels.size(), label_threads), label_threads}, label_rows, a, labels, rows_taken.data());
+  launch(context, {divide_up<Count>(labels.size(), label_threads), label_threads}, label_rows, a, labels,
+         rows_taken.data());
   return labels;
 }
 

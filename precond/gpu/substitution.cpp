@@ -82,7 +82,8 @@ __device__ bool join_pieces(const Triangular<T, Stored>& system, Slice slice, In
   if (!any_lane(is_last)) return false;
   __threadfence();
   sum = T{};
-  for (int piece = lane; piece < slice.pieces; piece += lane_width) sum += peek<Scope::device>(system.piece_sums[first + piece]);
+  for (int piece = lane; piece < slice.pieces; piece += lane_width)
+    sum += peek<Scope::device>(system.piece_sums[first + piece]);
   sum = sum_over_lanes(sum, lane_width);
   return true;
 }
@@ -113,7 +114,8 @@ __device__ void solve_rows(const Triangular<T, Stored>& system, Slice slice, Ind
     KRYLANE_UNROLL
     for (int u = 0; u < held; ++u) sum -= to_double(value[u]) * unknown[u];
   };
-  for (Index k = slice.depth - divide_up<Index>(slice.depth, held) * held; k + held < slice.depth; k += held) subtract_batch(k, false);
+  for (Index k = slice.depth - divide_up<Index>(slice.depth, held) * held; k + held < slice.depth; k += held)
+    subtract_batch(k, false);
   subtract_batch(slice.depth - held, true);
   sum = sum_over_lanes(sum, lanes);
   if (is_piece && !join_pieces(system, slice, number, lane, sum)) return;
@@ -129,8 +131,10 @@ __device__ void solve_slice(const Triangular<T, Stored>& system, Slice slice, In
 // Warps take slices in turn, in the order of the sweep. The earliest unsolved slice always has a running warp and
 // nothing to wait for, so the launch ends as long as all its blocks are resident.
 template <Scope scope, class T, class Stored>
-__global__ __launch_bounds__(scope == Scope::block ? one_block_threads : solve_threads) void solve_waiting(
-    const int* skip, Triangular<T, Stored> system, Sweep sweep) {
+__global__ __launch_bounds__(scope == Scope::block ? one_block_threads
+                                                   : solve_threads) void solve_waiting(const int* skip,
+                                                                                       Triangular<T, Stored> system,
+                                                                                       Sweep sweep) {
   const auto count = static_cast<Index>(system.slices.size());
   const auto warps = static_cast<Index>(gridDim.x * blockDim.x / lane_width);
   auto step = static_cast<Index>(thread_number() / lane_width);
@@ -160,7 +164,8 @@ __global__ __launch_bounds__(solve_threads) void solve_level(const int* skip, Tr
 template <class T, class Stored>
 void launch_stretch(Context& context, const Stretch& stretch, const Triangular<T, Stored>& system, Sweep sweep) {
   if (stretch.is_one_block) {
-    return launch(context, {1, std::min(stretch.warps * context.shape().lane_width, one_block_threads)}, solve_waiting<Scope::block, T, Stored>, context.skip_flag(), system, sweep);
+    return launch(context, {1, one_block_threads}, solve_waiting<Scope::block, T, Stored>, context.skip_flag(), system,
+                  sweep);
   }
   const auto kernel = solve_waiting<Scope::device, T, Stored>;
   const int wanted = divide_up(stretch.warps, solve_threads / context.shape().lane_width);
@@ -186,10 +191,14 @@ template <class T>
 void Substitution<T>::solve(const SubstitutionVectors<T>& vectors) {
   const auto solve_with = [&]<class Stored>(const Buffer<Stored>& values) {
     const auto part = [&](Index first, Index count, bool has_gates) {
-      return Triangular<T, Stored>{Span<const Slice>(std::as_const(layout_.slices)).subspan(first, count),
-                                   Span<const Index>(std::as_const(layout_.gates)).subspan(first, has_gates ? count : 0),
- Span<T>(piece_sums_).subspan(first, count), Span<unsigned>(pieces_done_).subspan(first, count),
-                                   std::as_const(columns_), values, vectors};
+      return Triangular<T, Stored>{
+          Span<const Slice>(std::as_const(layout_.slices)).subspan(first, count),
+          Span<const Index>(std::as_const(layout_.gates)).subspan(first, has_gates ? count : 0),
+          Span<T>(piece_sums_).subspan(first, count),
+          Span<unsigned>(pieces_done_).subspan(first, count),
+          std::as_const(columns_),
+          values,
+          vectors};
     };
     for (std::size_t step = 0; step < stretches_.size(); ++step) {
       const Stretch& stretch = stretches_[in_turn(step, stretches_.size())];

@@ -13,7 +13,7 @@ constexpr double tolerated_skew = 1e-10;
 constexpr double least_gain_per_cycle = 1e-6;
 
 struct Scalars {
-  Index j = 0;     // columns of H so far
+  Index j = 0;        // columns of H so far
   Index vectors = 0;  // j + 1: those that w is made orthogonal to
   int skips_second_pass = 1;
   double inverse_norm = 0;  // of w, which becomes v_j

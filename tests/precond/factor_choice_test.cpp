@@ -6,7 +6,8 @@ namespace krylane {
 namespace {
 
 constexpr DeviceShape card{.is_gpu = true, .lane_width = 32, .processors = 128, .resident_threads = 262'144};
-constexpr FactorFacts cube{.matrix = {1'000'000, 27'000'000, 27}, .natural_levels = 700, .colours = 8, .is_dominant = true};
+constexpr FactorFacts cube{
+    .matrix = {1'000'000, 27'000'000, 27}, .natural_levels = 700, .colours = 8, .is_dominant = true};
 
 auto choice(const FactorFacts& facts, PreconditionerSettings settings = {}, const DeviceShape& device = card) {
   settings.schedule.value = Schedule::single_launch;

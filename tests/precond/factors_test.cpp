@@ -35,16 +35,15 @@ TYPED_TEST(Triangles, TakeHostFactorsWithDifferentRowAndColumnMaps) {
 TYPED_TEST(Triangles, MayBeLargerThanTheirVectors) {
   using T = TypeParam;
   const auto lu = testing::dense<T>({{2, 1, 0}, {0.5, 4, 2}, {0, 1, 1}});
-  const auto factors =
-      upload_factors(this->context(), lu, {1, 0, no_index}, {no_index, 0, 1}, {}, Adjoint::needed);
+  const auto factors = upload_factors(this->context(), lu, {1, 0, no_index}, {no_index, 0, 1}, {}, Adjoint::needed);
   EXPECT_EQ(this->apply(*factors, std::vector<T>{3, 2}), (std::vector<T>{1.5, -2}));
   this->expect_adjoint_identity(*factors, 2);
 }
 
 TYPED_TEST(Triangles, PadNoThinLevelAndTransposeOnlyWhenAsked) {
   using T = TypeParam;
-  const auto factors = upload_factors(this->context(), testing::second_difference<T>(100), {}, {},
-                                      waiting, Adjoint::unused);
+  const auto factors =
+      upload_factors(this->context(), testing::second_difference<T>(100), {}, {}, waiting, Adjoint::unused);
   EXPECT_EQ(factors->padding(), 1);
   EXPECT_THROW(this->apply(*factors, random_values<T>(100, 1), true), std::logic_error);
 }
@@ -82,7 +81,10 @@ TYPED_TEST(Triangles, GiveOneAnswerUnderEveryLaunchPlan) {
   const auto expected = Oracle<T>::solve_factored(add_to_diagonal(host, T{1}), b);
   const TriangleRows rows{triangle.pattern->view()};
   for (int entries_per_lane = 1; entries_per_lane <= 64; entries_per_lane *= 2) {
-    const auto cut = [&] { return cut_slices(context, rows, level_starts, Sweep::forward, {{entries_per_lane, 40, on_gpu ? 9 : index_limit}}); };
+    const auto cut = [&] {
+      return cut_slices(context, rows, level_starts, Sweep::forward,
+                        {{entries_per_lane, 40, on_gpu ? 9 : index_limit}});
+    };
     const Index middle = cut().level_starts[2];
     const Index all = cut().level_starts.back();
     const std::vector<std::vector<Stretch>> plans{{},

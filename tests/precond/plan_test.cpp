@@ -31,7 +31,8 @@ TEST(SubstitutionPlan, GatesAreForManyWideLevelsInFlight) {
 TEST(SubstitutionPlan, OnlyALongRunOfThinLevelsGetsOneBlock) {
   const std::vector<Stretch> mixed = plan({{640, 1}, {128, 100}, {200, 2}});
   ASSERT_EQ(mixed.size(), 3U);
-  EXPECT_EQ(std::tuple(mixed[0].is_one_block, mixed[1].is_one_block, mixed[2].is_one_block), std::tuple(true, false, true));
+  EXPECT_EQ(std::tuple(mixed[0].is_one_block, mixed[1].is_one_block, mixed[2].is_one_block),
+            std::tuple(true, false, true));
   EXPECT_EQ(std::tuple(mixed[1].first_slice, mixed[2].first_slice, mixed[2].slices), std::tuple(640, 13'440, 400));
   EXPECT_EQ(plan({{100, 100}, {20, 1}, {100, 100}}).size(), 1U);
 }

@@ -16,7 +16,8 @@ class InUserOrder final : public Operator<T> {
               Precision precision = Precision::full)
       : context_(context),
         order_(Orderings(context, *Csr<T>(context, host).pattern, false).take(Ordering::natural)),
-        inner_(make_incomplete<T>(context, *renumbered(host).pattern, order_, type, form, precision, Adjoint::needed)) {}
+        inner_(make_incomplete<T>(context, *renumbered(host).pattern, order_, type, form, precision, Adjoint::needed)) {
+  }
 
   PreconditionerReport refresh(const HostCsr<T>& host, std::optional<double> shift = 0) {
     return inner_->refresh(renumbered(host), shift);

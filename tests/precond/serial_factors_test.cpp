@@ -54,7 +54,8 @@ TYPED_TEST(SerialFactors, FailLikeTheLevelOrderedOnes) {
   EXPECT_EQ(this->failed_row({{1e-200, 1e200}, {1e200, 1}}, Type::ilu), 1);
   EXPECT_EQ(this->failed_row({{2, 1}, {1, 0}}, Type::ilu), no_index);
   EXPECT_EQ(this->failed_row({{1, 0, 0}, {0, 1, 1e50}, {0, 0, 1}}, Type::ilu, Precision::single), 1);
-  EXPECT_EQ(this->factor(testing::dense<T>({{1, 0}, {1e50, 1}}), Type::ilu, Precision::automatic).precision, Precision::full);
+  EXPECT_EQ(this->factor(testing::dense<T>({{1, 0}, {1e50, 1}}), Type::ilu, Precision::automatic).precision,
+            Precision::full);
   EXPECT_EQ(this->factor(testing::dense<T>({{1, 2}, {2, 1}}), Type::icc, Precision::full, std::nullopt).shift, 4);
 }
 

@@ -91,7 +91,8 @@ TYPED_TEST(Methods, LeavingOutTheFirstColourCostsNoIterations) {
 TYPED_TEST(Methods, AWeakFirstColourIsNotEliminated) {
   using T = TypeParam;
   const System<T> system{testing::dense<T>({{1e-9, 1, 0}, {1, 2, 1}, {0, 1, 3}}), {1, 2, 3}};
-  const Report report = solve(system, this->settings_with("gmres", "ilu", {"preconditioner.ordering=multicolor"})).report;
+  const Report report =
+      solve(system, this->settings_with("gmres", "ilu", {"preconditioner.ordering=multicolor"})).report;
   EXPECT_EQ(std::pair(report.status, report.preconditioner.eliminated_rows), std::pair(Status::converged, 0));
 }
 
@@ -99,7 +100,8 @@ TYPED_TEST(Methods, EliminationAloneMaySolveTheSystem) {
   using T = TypeParam;
   const System<T> system{testing::second_difference<T>(3), {2, -2, 2}};
   for (const auto& [method, factors] : with_factors) {
-    const Solution<T> solution = solve(system, this->settings_with(method, factors, {"preconditioner.ordering=multicolor"}));
+    const Solution<T> solution =
+        solve(system, this->settings_with(method, factors, {"preconditioner.ordering=multicolor"}));
     EXPECT_EQ(std::pair(solution.report.status, solution.report.iterations), std::pair(Status::converged, Count{0}));
     EXPECT_EQ(solution.x, (std::vector<T>{1, 0, 1})) << method;
   }
@@ -167,8 +169,11 @@ TYPED_TEST(Methods, TheScaledNormSeesPastAPenaltyRow) {
     const Solution<T> fooled = solve(system, this->settings_with(method, "jacobi"));
     EXPECT_GT(fooled.report.scaled_residual, 0.1) << method;
     EXPECT_EQ(fooled.report.warnings.size(), 1U) << method;
-    for (const auto& [preconditioner, ordering] : {std::pair("jacobi", "auto"), {factors, "natural"}, {factors, "multicolor"}}) {
-      const Solution<T> right = solve(system, this->settings_with(method, preconditioner, {"solver.norm=scaled", std::string("preconditioner.ordering=") + ordering}));
+    for (const auto& [preconditioner, ordering] :
+         {std::pair("jacobi", "auto"), {factors, "natural"}, {factors, "multicolor"}}) {
+      const Solution<T> right = solve(
+          system, this->settings_with(method, preconditioner,
+                                      {"solver.norm=scaled", std::string("preconditioner.ordering=") + ordering}));
       EXPECT_EQ(right.report.status, Status::converged) << method << ": " << right.report.message;
       EXPECT_LE(right.report.scaled_residual, 1e-8) << method;
       EXPECT_LT(Oracle<T>::error(right.x, expected), 1e-6) << method;

@@ -69,5 +69,6 @@ void run(const System<double>& system, std::span<const std::string> arguments) {
 }  // namespace krylane
 
 int main(int count, char** words) {
-  return krylane::benchmark_main(count, words, 3, "usage: krylane_petsc INPUT METHOD PRECONDITIONER REPEATS", krylane::run);
+  return krylane::benchmark_main(count, words, 3, "usage: krylane_petsc INPUT METHOD PRECONDITIONER REPEATS",
+                                 krylane::run);
 }

@@ -76,7 +76,9 @@ class Case:
             | {f"preconditioner.{key}": value for key, value in preconditioner.items()}
         )
         flags = [word for key, value in settings.items() for word in ("--set", f"{key}={value}")]
-        return Timing(run_json(self.build / "krylane", "solve", self.system, "--json", "--repeat", self.repeats, *flags))
+        return Timing(
+            run_json(self.build / "krylane", "solve", self.system, "--json", "--repeat", self.repeats, *flags)
+        )
 
     def peer(self, program: str, preconditioner: str) -> Timing:
         """A run that missed the tolerance has no time. Peers stop on their recurrence, so they get a little room."""

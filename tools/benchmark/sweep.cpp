@@ -39,7 +39,8 @@ Factored time_setup(Context& context, const Csr<double>& a, Ordering ordering) {
   lap("split");
   eliminate(context, pattern, values);
   lap("eliminate");
-  Factors<double>(context, pattern, {Schedule::single_launch}, Adjoint::unused).refresh(pattern, values, Precision::full);
+  Factors<double>(context, pattern, {Schedule::single_launch}, Adjoint::unused)
+      .refresh(pattern, values, Precision::full);
   lap("slices");
   const Matrix<double> matrix(context, renumbered, plan_for(context, *renumbered.pattern, {}), Adjoint::unused);
   lap("product");
@@ -90,7 +91,9 @@ double time_solves(Context& context, const Factored& factored, Span<const double
 
 void sweep_solves(Context& context, const Factored& factored, Span<const double> b) {
   using Starts = const std::vector<Index>&;
-  const auto time = [&](std::optional<SliceRule> rule, auto plan) { return time_solves(context, factored, b, rule, plan); };
+  const auto time = [&](std::optional<SliceRule> rule, auto plan) {
+    return time_solves(context, factored, b, rule, plan);
+  };
   fmt::print("two triangles: {:.3f}; per level {:.3f}; one block {:.3f}\n",
              time({}, [&](Starts starts) { return plan_stretches(context.shape(), starts); }),
              time({}, [](Starts) { return std::vector<Stretch>{}; }),

@@ -15,7 +15,9 @@ void divide(Context& context, In x, In diagonal, Out y) {
 void clear(Context& context, Out x) { fill(context, x, 0.0); }
 
 void copy_memory(Context& context, In x, Out y) {
-  check(KRYLANE_API(MemcpyAsync)(y.data(), x.data(), x.size() * sizeof(double), KRYLANE_API(MemcpyDeviceToDevice), stream_of(context)), "copy");
+  check(KRYLANE_API(MemcpyAsync)(y.data(), x.data(), x.size() * sizeof(double), KRYLANE_API(MemcpyDeviceToDevice),
+                                 stream_of(context)),
+        "copy");
 }
 
 }  // namespace krylane::gpu::baseline

@@ -182,8 +182,9 @@ ApplyPair Vendor::product(const Csr<double>& a, bool with_transpose) const {
 }
 
 std::map<std::string, Apply> Vendor::all_products(const Csr<double>& a) const {
-  std::map<std::string, Apply> all{{"CSR", make_product(context_, sparse_.get(), a)},
-                                   {"CSR, algorithm 2", make_product(context_, sparse_.get(), a, CUSPARSE_SPMV_CSR_ALG2)}};
+  std::map<std::string, Apply> all{
+      {"CSR", make_product(context_, sparse_.get(), a)},
+      {"CSR, algorithm 2", make_product(context_, sparse_.get(), a, CUSPARSE_SPMV_CSR_ALG2)}};
   const SellShape shape{.slice_height = 32};
   if (lay_out_sell(context_, *a.pattern, shape).padding <= a.pattern->entries()) {
     all["SELL"] = make_sell_product(context_, sparse_.get(), a, shape);
