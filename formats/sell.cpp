@@ -57,17 +57,19 @@ Sell<T> make_sell(Context& context, const Csr<T>& matrix, const SellShape& shape
   const Span<T> values = all_values;
   // With four lanes a row, a warp reads and writes whole sectors.
   const int lanes = std::min(team_size(context.shape(), matrix.pattern->profile.mean(), 4), 4);
-  for_each_group(context, matrix.rows(), lanes, [=] KRYLANE_DEVICE(Index slot, Team team) {
-    const Index row = slots.row(slot);
-    const Index row_end = a.starts[row] + length(row);
-    const Count end = slots.end(slot);
-    const Count stride = Count{team.size} * slots.height;
-    Index k = a.starts[row] + team.lane;
-    for (Count at = slots.first(slot) + team.lane * slots.height; at < end; at += stride, k += team.size) {
-      columns[at] = k < row_end ? a.columns[k] : no_index;
-      values[at] = k < row_end ? from[k] : T{};
-    }
-  });
+  const Index rows = matrix.rows();
+  for_each_group(
+      context, divide_up(rows, slots.height) * slots.height, lanes, [=] KRYLANE_DEVICE(Index slot, Team team) {
+        const Index row = slot < rows ? slots.row(slot) : 0;
+        const Index row_end = slot < rows ? a.starts[row] + length(row) : 0;
+        const Count end = slots.end(slot);
+        const Count stride = Count{team.size} * slots.height;
+        Index k = a.starts[row] + team.lane;
+        for (Count at = slots.first(slot) + team.lane * slots.height; at < end; at += stride, k += team.size) {
+          columns[at] = k < row_end ? a.columns[k] : no_index;
+          values[at] = k < row_end ? from[k] : T{};
+        }
+      });
   return {matrix.rows(), std::move(layout), std::move(all_columns), std::move(all_values)};
 }
 

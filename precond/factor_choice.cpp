@@ -5,12 +5,16 @@
 namespace krylane {
 namespace {
 
-// Iterations, over those with exact solves in natural order. Both are typical of elliptic problems.
-constexpr double colouring_penalty = 1.6;
-constexpr double sweeps_penalty = 1.3;
+// Iterations, over those with exact solves in natural order. Both are typical of real matrices; model problems lose
+// less.
+constexpr double colouring_penalty = 2;
+constexpr double sweeps_penalty = 2.5;
 constexpr int sweeps_on_offer = 2;
 
 constexpr double vector_passes_per_iteration = 18;
+
+// A smaller system takes milliseconds in any case, which are not worth a weaker preconditioner.
+constexpr Index fewest_rows_to_disturb = 10'000;
 
 // With fewer rows a level the graph is nearly a chain, on which the natural factors are nearly exact.
 constexpr double narrowest_to_disturb = 8;
@@ -30,7 +34,7 @@ struct Machine {
 
 // A CPU counts as four cores whatever it has, so that the answer does not depend on the number of threads.
 Machine machine_of(const DeviceShape& device, Schedule schedule) {
-  if (!device.is_gpu) return {40e9, 0, 2e-6, 16'384, 15e9, 3e-9, 0.3e-9};
+  if (!device.is_gpu) return {40e9, 0, 2e-6, 16'384, 15e9, 2e-9, 0.3e-9};
   constexpr double launch = 3e-6;
   return {21e9 * device.processors, launch, schedule == Schedule::single_launch ? 0.45e-6 : launch};
 }
@@ -59,7 +63,8 @@ class Model {
     const bool is_coloured = candidate.ordering == Ordering::multicolor;
     const double levels = is_coloured ? facts_.colours : facts_.natural_levels;
     const double left = is_coloured ? std::max(1 - 2 / levels, 0.0) : 1;  // once the first colour is eliminated
-    return left * bytes / machine_.bandwidth + 2 * levels * machine_.level;
+    const double shared_rows = left * facts_.matrix.rows * machine_.serial_row;
+    return left * bytes / machine_.bandwidth + shared_rows + 2 * levels * machine_.level;
   }
 
   double iteration_seconds(Candidate candidate, double value_bytes) const {
@@ -87,10 +92,10 @@ class Model {
 // The penalties hold only for benign matrices. Any other keeps the textbook factors, whatever they cost.
 void choose_factor_form(PreconditionerSettings& settings, const DeviceShape& device, const FactorFacts& facts) {
   const Model model(machine_of(device, settings.schedule.value), facts);
-  const bool is_benign =
-      (facts.is_dominant || facts.may_be_definite) && facts.matrix.rows >= narrowest_to_disturb * facts.natural_levels;
+  const bool is_benign = facts.matrix.rows >= fewest_rows_to_disturb && (facts.is_dominant || facts.may_be_definite) &&
+                         facts.matrix.rows >= narrowest_to_disturb * facts.natural_levels;
   const bool may_colour = is_benign && settings.ordering.value == Ordering::automatic;
-  const bool may_sweep = is_benign && facts.is_dominant && !settings.triangular_sweeps.value;
+  const bool may_sweep = is_benign && device.is_gpu && facts.is_dominant && !settings.triangular_sweeps.value;
 
   const Candidate plain{settings.ordering.value == Ordering::multicolor ? Ordering::multicolor : Ordering::natural,
                         settings.triangular_sweeps.value.value_or(0)};

@@ -10,8 +10,7 @@
 namespace krylane::cpu {
 namespace {
 
-// A block that starts on a huge page can lie in such pages whole. Each page fault then does 512 times the work.
-std::align_val_t alignment_for(std::size_t bytes) { return std::align_val_t{bytes < huge_page ? 64 : huge_page}; }
+constexpr std::align_val_t cache_line{64};
 
 void copy_bytes(void* to, const void* from, std::size_t bytes) {
   if (bytes != 0) std::memcpy(to, from, bytes);
@@ -25,18 +24,18 @@ Context::Context(int threads)
 Context::~Context() = default;
 
 void* Context::allocate(std::size_t bytes) {
-  void* memory = ::operator new(bytes, alignment_for(bytes), std::nothrow);
+  void* memory = ::operator new(bytes, cache_line, std::nothrow);
   if (memory == nullptr) {
     throw MachineError(
         fmt::format("out of host memory: {} more bytes were needed, with {} in use", bytes, counters_.bytes_held));
   }
-  prefer_huge_pages(memory, bytes);
+  if (bytes >= 16 * huge_page) prefer_huge_pages(memory, bytes);  // smaller blocks were faster without
   count_allocation(bytes);
   return memory;
 }
 
 void Context::release(void* memory, std::size_t bytes) noexcept {
-  ::operator delete(memory, alignment_for(bytes));
+  ::operator delete(memory, cache_line);
   counters_.bytes_held -= static_cast<Count>(bytes);
 }
 

@@ -1,6 +1,7 @@
+#include <optional>
+
 #include "formats/cpu/slice_dot.hpp"
-#include "formats/product.hpp"
-#include "formats/sell.hpp"
+#include "formats/cpu/vector_slices.hpp"
 
 namespace krylane::cpu {
 namespace {
@@ -11,7 +12,13 @@ class SellProduct final : public Product<T> {
   SellProduct(Context& context, Sell<T> matrix)
       : context_(context),
         matrix_(std::move(matrix)),
-        chunks_(static_cast<Index>(matrix_.layout.slice_starts.size() - 1), matrix_.layout.stored) {}
+        chunks_(static_cast<Index>(matrix_.layout.slice_starts.size() - 1), matrix_.layout.stored) {
+    if constexpr (!is_complex<T>) {
+      if (matrix_.layout.height != VectorSlices::height) return;
+      vectors_.emplace(context, matrix_);
+      matrix_.columns = {};
+    }
+  }
 
   void multiply(Span<const T> x, const ProductOutput<T>& output) override {
     if (is_skipped(context_)) return;
@@ -30,6 +37,9 @@ class SellProduct final : public Product<T> {
     const Span<const Index> columns = matrix_.columns;
     const Span<const T> values = matrix_.values;
     T dot{};
+    if constexpr (!is_complex<T>) {
+      if (vectors_) return vectors_->multiply(x, output, first, end);
+    }
     for (Index slice = first; slice < end; ++slice) {
       const Index first_slot = slice * slots.height;
       T of_slice{};
@@ -45,6 +55,7 @@ class SellProduct final : public Product<T> {
   Context& context_;
   Sell<T> matrix_;
   Chunks chunks_;
+  std::optional<VectorSlices> vectors_;
 };
 
 }  // namespace

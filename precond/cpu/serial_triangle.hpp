@@ -48,13 +48,12 @@ class SerialTriangle {
     const Span<const Index> starts = starts_, columns = columns_;
     with_best_instructions([=, rows = rows_] {
       T previous{};
-      for (Index turn = 0, k = 0; turn < rows; ++turn) {
-        const Index i = step > 0 ? turn : rows - 1 - turn;
-        const Index end = starts[turn + 1];
+      for (Count turn = 0, k = 0; turn < rows; ++turn) {
+        const Count i = step > 0 ? turn : rows - 1 - turn;
+        const Count end = starts[turn + 1];
+        prefetch(k, end, 1, columns, values);
         T even = b(i), odd{};
         for (; k < end; k += 2) {
-          prefetch_ahead(columns, k, 1);
-          prefetch_ahead(values, k, 1);
           even -= to_double(values[k]) * x[columns[k]];
           odd -= to_double(values[k + 1]) * x[columns[k + 1]];
         }
@@ -69,14 +68,13 @@ class SerialTriangle {
     const Span<const Index> starts = starts_, columns = columns_;
     with_best_instructions([=, rows = rows_] {
       T previous{}, coupling{};
-      for (Index turn = rows - 1; turn >= 0; --turn) {
-        const Index i = step > 0 ? turn : rows - 1 - turn;
-        const Index first = starts[turn], end = starts[turn + 1];
+      for (Count turn = rows - 1; turn >= 0; --turn) {
+        const Count i = step > 0 ? turn : rows - 1 - turn;
+        const Count first = starts[turn], end = starts[turn + 1];
+        prefetch(first, end, -1, columns, values);
         x[i] = previous = x[i] - coupling * previous;
         coupling = conjugate(to_double(beside[i]));
-        for (Index k = end - 2; k >= first; k -= 2) {
-          prefetch_ahead(columns, k, -1);
-          prefetch_ahead(values, k, -1);
+        for (Count k = end - 2; k >= first; k -= 2) {
           const T last = x[columns[k + 1]] - conjugate(to_double(values[k + 1])) * previous;
           const T other = x[columns[k]] - conjugate(to_double(values[k])) * previous;
           x[columns[k + 1]] = last;
@@ -90,6 +88,13 @@ class SerialTriangle {
   static constexpr Index step = sweep == Sweep::forward ? 1 : -1;
 
   Index row_of(Index turn) const { return step > 0 ? turn : rows_ - 1 - turn; }
+
+  // Two points of a row reach most cache lines of the rows ahead, and take no branch.
+  static void prefetch(Count first, Count end, int direction, Span<const Index> columns, Span<const Stored> values) {
+    prefetch_ahead(columns, first, direction);
+    prefetch_ahead(values, first, direction);
+    prefetch_ahead(values, (first + end) >> 1, direction);
+  }
 
   Index rows_;
   Buffer<Stored> beside_;

@@ -2,6 +2,7 @@ import json
 import os
 import pty
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import h5py
@@ -11,6 +12,25 @@ import yaml
 from support import ROOT, read_x, residual, settings, tridiagonal, write_problem
 
 DECKS = sorted((ROOT / "inputs").glob("*.yaml"))
+
+
+@pytest.mark.parametrize("family", ["star7", "box27"])
+def test_the_stored_deck_repeats_what_auto_chose(krylane, family):
+    krylane.run("generate", family, "g.h5", "--rows", "4e4")
+    first = krylane.report("solve", "g.h5")
+    with h5py.File("g.result.h5") as file:
+        Path("again.yaml").write_text(file.attrs["deck"])
+    assert "auto" not in first["settings"]["preconditioner"].values()
+    krylane.run("solve", "again.yaml", "-o", "again.h5")
+    assert np.array_equal(read_x("again.h5"), read_x("g.result.h5"))
+
+
+def test_two_solves_may_share_the_device(krylane):
+    krylane.run("generate", "plate5", "g.h5", "--rows", "4e4")
+    exact = settings("preconditioner.ordering=natural", "preconditioner.triangular_sweeps=0", "compute.threads=1")
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda out: krylane.run("solve", "g.h5", "--repeat", 5, "-o", out, *exact), ["a.h5", "b.h5"]))
+    assert np.array_equal(read_x("a.h5"), read_x("b.h5"))
 
 
 def test_a_matrix_file_alone_is_solved_and_stored(krylane, problem):

@@ -15,6 +15,8 @@ class Products : public BackendTest {
             {Storage::csr, {1, 1, 6}, 4},
             {Storage::csr, {}, most_lanes},
             {Storage::sell, {1, 1, index_limit}, 1},
+            {Storage::sell, {8, 1, 64}, 1},
+            {Storage::sell, {8, 64, 64}, 1},
             {Storage::sell, {32, 1, 64}, 1},
             {Storage::sell, {32, 128, 64}, 4},
             {Storage::sell, {5, 7, 2}, 2},
@@ -53,10 +55,13 @@ TYPED_TEST(Products, MatchEigen) {
 
 TYPED_TEST(Products, PaddingAndEmptyRowsTouchNoValue) {
   using T = TypeParam;
-  const Csr<T> a(this->context(), testing::dense<T>({{0, 1, 2, 3}, {0, 0, 0, 0}, {0, 4, 0, 0}, {0, 0, 0, 0}}));
+  std::vector<std::vector<T>> rows{{0, 1, 2, 3}, {}, {0, 4}, {}, {}, {}, {}, {}};
+  for (auto& row : rows) row.resize(8);
+  const Csr<T> a(this->context(), testing::dense<T>(rows));
   for (const ProductPlan& plan : this->plans(*a.pattern)) {
     Matrix<T> matrix(this->context(), a, plan, Adjoint::unused);
-    EXPECT_EQ(this->apply(matrix, std::vector<T>{not_a_number, 1, 1, 1}), (std::vector<T>{6, 0, 4, 0}))
+    EXPECT_EQ(this->apply(matrix, std::vector<T>{not_a_number, 1, 1, 1, 1, 1, 1, not_a_number}),
+              (std::vector<T>{6, 0, 4, 0, 0, 0, 0, 0}))
         << this->label(matrix);
   }
 }

@@ -24,20 +24,25 @@ TEST(FactorChoice, ManyLevelsAreColouredAndFewAreNot) {
   EXPECT_EQ(choice(shallow), std::tuple(Ordering::natural, Precision::automatic, 0));
 }
 
-TEST(FactorChoice, HardMatricesAndChainsKeepTheTextbookFactors) {
+TEST(FactorChoice, HardMatricesChainsAndTinyOnesKeepTheTextbookFactors) {
   FactorFacts hard = cube;
   hard.is_dominant = false;
   EXPECT_EQ(choice(hard), textbook);
   FactorFacts chain = cube;
   chain.natural_levels = chain.matrix.rows;
   EXPECT_EQ(choice(chain), textbook);
+  FactorFacts tiny = cube;
+  tiny.matrix = {8000, 216'000, 27};
+  EXPECT_EQ(choice(tiny), textbook);
 }
 
 TEST(FactorChoice, AFixedOrderGetsSweepsOnlyIfTheDiagonalDominates) {
   PreconditionerSettings natural;
   natural.ordering.value = Ordering::natural;
-  EXPECT_EQ(choice(cube, natural), std::tuple(Ordering::natural, Precision::automatic, 2));
-  FactorFacts definite = cube;
+  FactorFacts deep = cube;
+  deep.natural_levels = 3000;
+  EXPECT_EQ(choice(deep, natural), std::tuple(Ordering::natural, Precision::automatic, 2));
+  FactorFacts definite = deep;
   definite.is_dominant = false;
   definite.may_be_definite = true;
   EXPECT_EQ(std::get<2>(choice(definite, natural)), 0);

@@ -28,7 +28,3 @@ target_link_libraries(krylane_empty PRIVATE CUDA::cudart_static)
 set_source_files_properties(baseline.cpp products.cpp sweep.cpp vendor.cpp
                             PROPERTIES COMPILE_DEFINITIONS KRYLANE_GPU_PASS)
 add_custom_target(gpu_benchmarks DEPENDS krylane_baseline krylane_empty krylane_products krylane_sweep)
-if(EXISTS ${PROJECT_SOURCE_DIR}/.carry/lab.cpp)
-add_executable(lab ${PROJECT_SOURCE_DIR}/.carry/lab.cpp)
-target_link_libraries(lab PRIVATE krylane_io krylane_options)
-endif()
