@@ -9,8 +9,8 @@ namespace krylane {
 
 // An entry that is not the conjugate of its mirror image. Rows and columns count from 0.
 struct Asymmetry {
-  Index row = 0;
-  Index column = 0;
+  Count row = 0;
+  Count column = 0;
   Complex value;
   Complex mirror;
 };
