@@ -18,7 +18,7 @@ class SolveRun {
       : deck_(std::move(deck)), progress_(!arguments.quiet), options_{arguments.repeats, progress_.observer()} {}
 
   Json run() {
-    const std::future<void> device = start_device(deck_.settings.compute.backend.value);
+    [[maybe_unused]] const std::future<void> device = start_device(deck_.settings.compute.backend.value);
     progress_.phase("reading");
     ProblemData data = read_problem(deck_.problem);
     notes_ = std::move(data.notes);

@@ -40,6 +40,7 @@ inline Error allocate_pinned(void** memory, std::size_t bytes) { return hipHostM
 inline Error free_pinned(void* memory) { return hipHostFree(memory); }
 __device__ inline int shuffle_word(int word, int distance) { return __shfl_xor(word, distance); }
 __device__ inline bool any_lane(bool holds) { return __any(static_cast<int>(holds)) != 0; }
+// NOLINTNEXTLINE(readability-redundant-declaration): rocPRIM declares this built-in again
 __device__ inline void pause_briefly() { __builtin_amdgcn_s_sleep(1); }
 
 template <Scope scope>
@@ -120,7 +121,7 @@ inline Stream stream_of(const Context& context) { return static_cast<Stream>(con
 template <class T>
 __device__ T shuffle_xor(T value, int distance) {
   static_assert(sizeof(T) % sizeof(int) == 0);
-  int words[sizeof(T) / sizeof(int)];
+  int words[sizeof(T) / sizeof(int)];  // NOLINT(bugprone-sizeof-expression): T may be int
   __builtin_memcpy(words, &value, sizeof(T));
   KRYLANE_UNROLL
   for (int& word : words) word = shuffle_word(word, distance);

@@ -1,12 +1,12 @@
 // The shim's other half: CUB against rocPRIM. It stands apart because these headers are slow to compile.
 #pragma once
 
+#include <cstring>  // rocPRIM uses it, and does not include it
+
 #include "core/gpu/shim.hpp"
 
 #ifdef __HIP__
 #include <rocprim/rocprim.hpp>
-
-#include <cstring>  // rocPRIM needs it first
 #else
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>

@@ -117,7 +117,7 @@ class SerialFactors final : public Preconditioner<T> {
       for_each(context_, rows_, [=](Index i) { y[i] = scaled(i); });
       triangles.lower.solve_adjoint(y);
     };
-    std::visit(solve, triangles_.value());
+    with_triangles(solve);
   }
 
   void apply_adjoint(Span<const T> x, Span<T> y) override {
@@ -129,7 +129,7 @@ class SerialFactors final : public Preconditioner<T> {
       for_each(context_, rows_, [=](Index i) { y[i] = y[i] * conjugate(inverse[i]); });
       triangles.lower.solve_adjoint(y);
     };
-    std::visit(solve, triangles_.value());
+    with_triangles(solve);
   }
 
   Work work() const override {
@@ -142,6 +142,12 @@ class SerialFactors final : public Preconditioner<T> {
   PreconditionerReport describe() const override { return report_; }
 
  private:
+  template <class Use>
+  void with_triangles(Use use) const {
+    if (!triangles_) throw std::logic_error("these factors have no values yet");
+    std::visit(use, *triangles_);
+  }
+
   void eliminate(const Csr<T>& matrix, Span<T> values, Span<T> pivots) const {
     Buffer<T> row(context_, rows_);
     fill<T>(context_, row, T{});

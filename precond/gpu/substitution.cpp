@@ -54,7 +54,7 @@ struct Awaited {
     for (;;) {
       bool waiting = false;
       KRYLANE_UNROLL
-      for (int u = 0; u < held; ++u) waiting |= is_pending(unknown[u]);
+      for (const T& value : unknown) waiting |= is_pending(value);
       if (!any_lane(waiting)) return;
       KRYLANE_UNROLL
       for (int u = 0; u < held; ++u) {

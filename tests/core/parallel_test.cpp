@@ -52,8 +52,8 @@ std::vector<double> project_and_combine(Context& context, Index n, Index count) 
 
 TEST_F(Parallel, ColumnsTakeTheirCountFromTheDevice) {
   for (const Index count : {1, 8, 19}) {
-    std::vector<double> expected;
-    for (Index k = 0; k < count; ++k) expected.push_back(300'000.0 * k);
+    std::vector<double> expected(count);
+    for (Index k = 0; k < count; ++k) expected[k] = 300'000.0 * k;
     const int squares = (count - 1) * count * (2 * count - 1) / 6;
     expected.insert(expected.end(), {4 * 300'001.0, -1, 150'000 * 300'000.0 * squares});
     EXPECT_EQ(project_and_combine(context(), 300'001, count), expected);

@@ -134,8 +134,9 @@ TYPED_TEST(Methods, RepeatBitForBitOnAnyNumberOfThreads) {
   using T = TypeParam;
   ModelSettings model{.family = {Family::network}, .rows = {12'000}};
   const System<T> system{promote<T>(AnyMatrix(generate_matrix(model))), random_values<T>(12'000, 5)};
-  for (const auto& [method, factors] : with_factors) {
-    const auto run = [&, method = method, factors = factors](const char* threads) {
+  for (const auto& pairing : with_factors) {
+    const char *method = pairing.first, *factors = pairing.second;
+    const auto run = [&](const char* threads) {
       return solve(system, this->settings_with(method, factors, {threads, "solver.max_iterations=6"})).x;
     };
     const auto first = run("compute.threads=1");
@@ -196,11 +197,12 @@ TYPED_TEST(Methods, StartFromTheGuess) {
 TYPED_TEST(Methods, IteratingAllocatesNothingAndMovesNoVector) {
   using T = TypeParam;
   Context& context = this->context();
-  for (const auto& [method, factors] : with_factors) {
+  for (const auto& pairing : with_factors) {
+    const char *method = pairing.first, *factors = pairing.second;
     const System<T> system = this->system_of("grid", method);
     const Buffer<T> b(context, system.b);
     Buffer<T> x(context, b.size());
-    const auto counted = [&, method = method, factors = factors](const char* limit) {
+    const auto counted = [&](const char* limit) {
       Solver<T> solver(context, {context, system.a}, this->settings_with(method, factors, {limit, "solver.restart=2"}));
       const Counters before = context.counters();
       EXPECT_EQ(solver.solve(b, {}, x).status, Status::iteration_limit);
