@@ -4,6 +4,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <memory>
 #include <vector>
@@ -30,6 +31,8 @@ std::string read_text(const std::string& path) {
   int status = Z_OK;
   const std::string reason = gzerror(file.get(), &status);  // it starts with the path
   if (status != Z_OK) throw InputError(reason + "; the file is cut off or corrupt");
+  // With CR line ends a comment would swallow the rest. In UTF-16, which holds NULs, 0x0D can be half a letter.
+  if (text.find_first_of(std::string{'\n', '\0'}) == std::string::npos) std::ranges::replace(text, '\r', '\n');
   return text;
 }
 

@@ -109,6 +109,18 @@ def test_gzipped_matrix_market_with_its_b(krylane):
     assert read_x("m.result.h5") == pytest.approx(np.linalg.solve(a, [1, 2]))
 
 
+@pytest.mark.parametrize(
+    ("line_end", "encoding"), [("\r", "utf-8"), ("\r\n", "utf-8"), ("\r\n", "utf-8-sig"), ("\r\n", "utf-16")]
+)
+def test_line_ends_and_encodings_change_nothing(krylane, line_end, encoding):
+    matrix = "%%MatrixMarket matrix array real general\n% a note\n1 1\n4\n"
+    deck = "# a note\nproblem:\n  matrix: č.mtx\n  rhs: ones\n"
+    Path("č.mtx").write_text(matrix, newline=line_end)
+    Path("deck.yaml").write_text(deck, encoding=encoding, newline=line_end)
+    krylane.run("solve", "deck.yaml")
+    assert read_x("deck.result.h5") == pytest.approx([0.25])
+
+
 def test_convert_keeps_b_and_x0(krylane, problem):
     with h5py.File("p.h5", "a") as file:
         file["x0"] = np.arange(40.0)
