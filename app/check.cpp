@@ -10,16 +10,16 @@
 namespace krylane::app {
 namespace {
 
-// A b that lay in the matrix's file has moved with it. The checksums will tell whether it is the same problem.
+// Vectors that lay in the matrix's file have moved with it. The checksums will tell whether it is the same problem.
 void move_problem(Deck& deck, const std::string& file) {
   ProblemSettings& problem = deck.problem;
   const Location old_matrix = Location::parse(problem.matrix.value);
-  const Location old_rhs = Location::parse(problem.rhs.value);
   if (problem.is_generated()) problem.rhs.value = "auto";
   problem.generate = {};
   set_key(deck, "problem.matrix", file, "--problem");
-  if (old_rhs.file == old_matrix.file) {
-    problem.rhs.value = Location{Location::parse(problem.matrix.value).file, old_rhs.path}.text();
+  for (std::string* vectors : {&problem.rhs.value, &problem.nullspace.value}) {
+    const Location old = Location::parse(*vectors);
+    if (old.file == old_matrix.file) *vectors = Location{Location::parse(problem.matrix.value).file, old.path}.text();
   }
 }
 
@@ -44,11 +44,12 @@ Deck deck_to_check(const CheckArguments& arguments, Deck deck) {
 template <class T>
 CheckReport check_system(const System<T>& system, StoredResult& stored, const Deck& deck, const std::string& result) {
   const Checksums now = checksums_of(system);
-  const bool is_same_matrix = now.matrix == stored.checksums.matrix && system.a.rows == size_of(stored.x);
-  if (!is_same_matrix || now.rhs != stored.checksums.rhs) {
+  const bool is_same_matrix = now.matrix == stored.checksums.matrix && stored.report.at("rows") == system.a.rows;
+  if (!is_same_matrix || now.rhs != stored.checksums.rhs || std::ssize(system.b) != size_of(stored.x)) {
+    const char* const vectors = system.null_vectors.empty() ? "b" : "b or the null space";
     throw InputError(fmt::format("{}: {} has changed since {} was solved: its checksum differs",
                                  is_same_matrix ? deck.problem.rhs.value : deck.problem.name(),
-                                 is_same_matrix ? "b" : "the matrix", result));
+                                 is_same_matrix ? vectors : "the matrix", result));
   }
   return check_with_eigen(system, promote<T>(std::move(stored.x)), deck.settings.solver,
                           deck.settings.check.reference.value);
@@ -65,6 +66,18 @@ CheckReport check_result(const CheckArguments& arguments, StoredResult& stored) 
   return std::visit([&](const auto& typed) { return check_system(typed, stored, deck, arguments.result); }, system);
 }
 
+// Eigen's residuals are those of x as it is stored now.
+void take_residuals(Json& report, const CheckReport& check) {
+  double plain = check.plain_residual, scaled = check.scaled_residual;
+  for (std::size_t j = 0; j < check.columns.size(); ++j) {
+    take_residuals(report["columns"][j], check.columns[j]);
+    plain = std::max(plain, check.columns[j].plain_residual);
+    scaled = std::max(scaled, check.columns[j].scaled_residual);
+  }
+  report["relative_residual"] = plain;
+  report["scaled_residual"] = scaled;
+}
+
 }  // namespace
 
 Exit check_command(const CheckArguments& arguments) {
@@ -73,8 +86,7 @@ Exit check_command(const CheckArguments& arguments) {
   const CheckReport check = check_result(arguments, stored);
   Json& report = stored.report;
   add_check(report, check);
-  report["relative_residual"] = check.plain_residual;
-  report["scaled_residual"] = check.scaled_residual;
+  take_residuals(report, check);
   report["seconds"]["check"] = watch.seconds();
 
   print_warnings(report);

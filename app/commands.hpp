@@ -47,6 +47,13 @@ struct GenerateArguments {
 };
 Exit generate_command(const GenerateArguments& arguments);
 
+struct InspectArguments {
+  std::string input;
+  Assignments assignments;
+  bool json = false;
+};
+Exit inspect_command(const InspectArguments& arguments);
+
 Exit devices_command(bool json);
 
 enum class KeysFormat { text, schema, markdown };

@@ -15,7 +15,7 @@ ProblemData make_problem_file(ProblemSettings problem, const std::string& output
   ProblemData data = read_problem(problem);
   if (const auto guess = unmentioned_guess(problem)) {
     Location stored = Location::parse(*guess);
-    data.guess = read_vector(stored, columns_of(data.a), {}, data.notes);
+    data.guess = read_vectors(stored, columns_of(data.a), {}, data.notes);
   }
   progress.phase("writing");
   write_problem_file(output, data);

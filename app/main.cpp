@@ -22,6 +22,7 @@ class CommandLine {
     add_check();
     add_convert();
     add_generate();
+    add_inspect();
     add("devices", "List the back ends that are built and usable", [this] {
       return devices_command(json_);
     }).add_flag("--json", json_, "Print JSON");
@@ -92,6 +93,14 @@ class CommandLine {
     command.add_option("--seed", generate_.seed, "The seed of its coefficients and of b")->type_name("S");
   }
 
+  void add_inspect() {
+    CLI::App& command =
+        add("inspect", "Describe a matrix, and how it would be solved", [this] { return inspect_command(inspect_); });
+    command.add_option("INPUT", inspect_.input, "A YAML deck, or a matrix file")->required();
+    add_set(command, inspect_.assignments);
+    command.add_flag("--json", inspect_.json, "Print JSON");
+  }
+
   void add_keys() {
     CLI::App& command = add("keys", "List every deck key", [this] { return keys_command(keys_); });
     CLI::Option* schema =
@@ -107,6 +116,7 @@ class CommandLine {
   CheckArguments check_;
   ConvertArguments convert_;
   GenerateArguments generate_;
+  InspectArguments inspect_;
   KeysFormat keys_ = KeysFormat::text;
   bool json_ = false;
 };

@@ -68,7 +68,7 @@ class SolveRun {
 
     if (is_stored) {
       progress_.phase("writing");
-      write_result_file(deck_.output_file.value, solution.x, outcome.history, deck_, checksums.get(), [&] {
+      write_result_file(deck_.output_file.value, solution.x, outcome.columns, deck_, checksums.get(), [&] {
         report["seconds"]["write"] = phase.seconds();
         report["seconds"]["total"] = watch_.seconds();
         return report;

@@ -2,48 +2,73 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "app/text.hpp"
+
 namespace krylane::app {
 namespace {
 
-void line(std::string_view label, const std::string& text) { fmt::print("{:<10} {}\n", label, text); }
-
-std::string word(const Json& value) { return value.get<std::string>(); }
-
-std::string scientific(const Json& value) {
-  return value.is_null() ? "not finite" : fmt::format("{:.1e}", value.get<double>());
-}
-
-std::string counted(const Json& value, std::string_view one, std::string_view many) {
-  std::string digits = std::to_string(value.get<Count>());
-  for (auto place = std::ssize(digits) - 3; place > 0; place -= 3) digits.insert(place, 1, ',');
-  return fmt::format("{} {}", digits, value == 1 ? one : many);
-}
-
-std::string duration(double seconds) {
-  return seconds < 1 ? fmt::format("{:.1f} ms", 1e3 * seconds) : fmt::format("{:.2f} s", seconds);
-}
-
-std::string bytes(double count) {
-  if (count < 1e6) return fmt::format("{:.1f} kB", count / 1e3);
-  return count < 1e9 ? fmt::format("{:.1f} MB", count / 1e6) : fmt::format("{:.2f} GB", count / 1e9);
-}
-
 std::string describe_method(const Json& report) {
-  const Json& solver = report.at("settings").at("solver");
-  const std::string type = word(report.at("settings").at("preconditioner").at("type"));
-  std::string text = word(solver.at("method"));
-  if (text == "gmres") text += fmt::format("({})", solver.at("restart").get<int>());
-  if (type == "none") return text + " with no preconditioner";
-  if (type == "jacobi") return text + " with jacobi";
-  const Json& factors = report.at("preconditioner");
   const Json& form = report.at("settings").at("preconditioner");
-  text += fmt::format(" with {}({}): {} in {}", type, form.at("fill").get<int>(),
-                      counted(factors.at("entries"), "entry", "entries"),
-                      form.at("ordering") == "multicolor" ? counted(factors.at("levels"), "colour", "colours")
-                                                          : counted(factors.at("levels"), "level", "levels"));
+  const Json& factors = report.at("preconditioner");
+  const Json& attempts = report.at("attempts");
+  std::string text =
+      word(report.at("status") == "converged" ? attempts.back().at("name")
+                                              : attempts.at(report.at("attempt").get<int>() - 1).at("name"));
+  if (form.at("type") == "none" || form.at("type") == "jacobi" || factors.at("entries") == 0) return text;
+  text += fmt::format(": {} in {}", counted(factors.at("entries"), "entry", "entries"),
+                      counted(factors.at("levels"), "level", "levels"));
   if (form.at("precision") == "single") text += ", single precision";
   if (form.at("triangular_sweeps") != 0) text += ", " + counted(form.at("triangular_sweeps"), "sweep", "sweeps");
   return text;
+}
+
+std::string describe_status(const Json& outcome) {
+  return fmt::format("{} after {}; true residual {} ({} with rows scaled)", word(outcome.at("status")),
+                     counted(outcome.at("iterations"), "iteration", "iterations"),
+                     scientific(outcome.at("relative_residual")), scientific(outcome.at("scaled_residual")));
+}
+
+void print_attempts(const Json& attempts) {
+  for (std::size_t i = 0; i < attempts.size() && attempts.size() > 1; ++i) {
+    const Json& attempt = attempts[i];
+    const std::string why = word(attempt.at("message"));
+    line(fmt::format("attempt {}", i + 1),
+         fmt::format("{}: {} after {} in {}{}", word(attempt.at("name")), word(attempt.at("status")),
+                     counted(attempt.at("iterations"), "iteration", "iterations"), duration(attempt.at("seconds")),
+                     why.empty() ? "" : ": " + why));
+  }
+}
+
+// Of many columns, those that failed matter most.
+void print_columns(const Json& columns) {
+  constexpr std::size_t most_shown = 12;
+  std::size_t shown = 0;
+  for (std::size_t j = 0; j < columns.size() && shown < most_shown; ++j) {
+    if (columns.size() > most_shown && columns[j].at("status") == "converged") continue;
+    line(fmt::format("column {}", j + 1), describe_status(columns[j]));
+    ++shown;
+  }
+  const auto solved =
+      std::ranges::count(columns, "converged", [](const Json& column) { return word(column.at("status")); });
+  if (shown < columns.size())
+    line("columns", fmt::format("{} of {} converged; the report lists each", solved, columns.size()));
+}
+
+void print_particulars(const Json& report) {
+  if (report.contains("nullspace")) {
+    const Json& space = report.at("nullspace");
+    line("nullspace",
+         fmt::format("{}; a share of {} of b was taken out", counted(space.at("vectors"), "vector", "vectors"),
+                     scientific(space.at("share_of_b"))));
+  }
+  if (report.contains("spectrum")) {
+    const Json& spectrum = report.at("spectrum");
+    line("spectrum",
+         fmt::format("about {} to {} as preconditioned; condition number {}", scientific(spectrum.at("smallest")),
+                     scientific(spectrum.at("largest")), scientific(spectrum.at("condition"))));
+  }
 }
 
 std::string describe_device(const Json& report) {
@@ -76,12 +101,13 @@ void print_summary(const Json& report) {
                    word(problem.contains("matrix") ? problem.at("matrix") : problem.at("generate").at("family")),
                    counted(report.at("rows"), "row", "rows"), counted(report.at("entries"), "entry", "entries"),
                    word(report.at("scalar"))));
+  print_attempts(report.at("attempts"));
   line("method", describe_method(report));
   line("device", describe_device(report));
-  line("status", fmt::format("{} after {}; true residual {} ({} with rows scaled)", word(report.at("status")),
-                             counted(report.at("iterations"), "iteration", "iterations"),
-                             scientific(report.at("relative_residual")), scientific(report.at("scaled_residual"))));
+  if (report.contains("columns")) print_columns(report.at("columns"));
+  line("status", describe_status(report));
   if (!word(report.at("message")).empty()) line("", report.at("message"));
+  print_particulars(report);
   if (report.contains("check")) print_check(report.at("check"));
   line("time", describe_times(report.at("seconds")));
   const Json& rates = report.at("rates");

@@ -5,7 +5,7 @@
 namespace krylane {
 
 DeviceStatus device_status(Backend backend) {
-  if (backend == Backend::cpu) return {.backend = backend, .built = true, .usable = true, .description = "host CPU"};
+  if (backend == Backend::cpu) return {backend, true, true, "host CPU", cpu::shape_with(available_threads())};
 #ifdef KRYLANE_HAS_GPU
   if (backend == gpu::vendor()) return gpu::probe();
 #endif

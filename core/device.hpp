@@ -18,6 +18,7 @@ struct DeviceShape {
   int lane_width = 1;        // lanes that run in step: a warp, a wavefront, or the rows a core takes at once
   int processors = 1;        // multiprocessors, or CPU threads
   int resident_threads = 1;  // threads that the whole device holds at once
+  Count memory_bytes = 0;
 };
 
 struct DeviceStatus {
@@ -25,6 +26,7 @@ struct DeviceStatus {
   bool built = false;
   bool usable = false;
   std::string description;  // the device's name, or why there is none
+  DeviceShape shape{};
 };
 
 struct Counters {
@@ -42,7 +44,8 @@ int available_threads();
 
 namespace cpu {
 inline constexpr int rows_at_once = 8;
-}
+DeviceShape shape_with(int threads);
+}  // namespace cpu
 
 namespace gpu {
 Backend vendor();

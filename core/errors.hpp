@@ -14,4 +14,8 @@ struct MachineError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+struct OutOfMemory : MachineError {
+  using MachineError::MachineError;
+};
+
 }  // namespace krylane

@@ -57,4 +57,6 @@ std::string format_scalar(Complex value) {
   return value.im == 0 ? fmt::format("{}", value.re) : fmt::format("{}{:+}j", value.re, value.im);
 }
 
+std::string format_rounded(double value) { return fmt::format("{:.2g}", value); }
+
 }  // namespace krylane

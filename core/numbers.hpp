@@ -21,4 +21,7 @@ std::optional<Complex> parse_complex(std::string_view text);
 // The shortest text that reads back exactly.
 std::string format_scalar(Complex value);
 
+// With two digits, for a message.
+std::string format_rounded(double value);
+
 }  // namespace krylane

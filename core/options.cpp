@@ -12,9 +12,18 @@ namespace {
 
 using Kind = Allowed::Kind;
 
+// As YAML 1.1 and Python spell them.
+std::optional<OptionValue> parse_boolean(std::string text) {
+  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  if (text == "true" || text == "yes" || text == "on") return true;
+  if (text == "false" || text == "no" || text == "off") return false;
+  return std::nullopt;
+}
+
 std::optional<OptionValue> parse(const Allowed& allowed, const std::string& text, const std::filesystem::path& folder) {
   if (std::ranges::find(allowed.words, text) != allowed.words.end()) return text;
   if (allowed.kind == Kind::words_only || text.empty()) return std::nullopt;
+  if (allowed.kind == Kind::boolean) return parse_boolean(text);
   if (allowed.kind == Kind::path) return std::filesystem::absolute(folder / text).string();
   if (allowed.kind == Kind::complex_number) {
     const auto value = parse_complex(text);
@@ -38,6 +47,16 @@ Option plain(std::string key, Setting<Value>& member, Allowed allowed, std::stri
           &member.origin};
 }
 
+template <class Parsed, class Value>
+Option or_auto(std::string key, AutoSetting<Value>& member, Kind kind, Range range, std::string sentence) {
+  const auto read = [&member] { return member.value ? OptionValue(Parsed{*member.value}) : OptionValue("auto"); };
+  const auto write = [&member](const OptionValue& value) {
+    member.value.reset();
+    if (const auto* parsed = std::get_if<Parsed>(&value)) member.value = static_cast<Value>(*parsed);
+  };
+  return {std::move(key), std::move(sentence), {kind, {"auto"}, range}, read, write, &member.origin};
+}
+
 std::size_t edit_distance(const std::string& from, const std::string& to) {
   std::vector<std::size_t> row(to.size() + 1);
   std::iota(row.begin(), row.end(), 0);
@@ -55,11 +74,10 @@ std::size_t edit_distance(const std::string& from, const std::string& to) {
 
 std::string Allowed::text() const {
   std::vector<std::string> parts = words;
+  if (kind == Kind::boolean) parts.insert(parts.end(), {"true", "false"});
   if (kind == Kind::path) parts.emplace_back("a path");
   if (kind == Kind::complex_number) parts.emplace_back("a number, real or like 1-2j");
-  if (kind == Kind::integer && range.least == range.most) {
-    parts.push_back(fmt::format("{}", range.least));
-  } else if (kind == Kind::integer || kind == Kind::number) {
+  if (kind == Kind::integer || kind == Kind::number) {
     const std::string top = range.most == Range{}.most ? "up" : fmt::format("to {}", range.most);
     parts.push_back(fmt::format("a {}number from {} {}", kind == Kind::integer ? "whole " : "", range.least, top));
   }
@@ -76,6 +94,7 @@ void Option::assign(const std::string& text, const std::string& where, const std
 
 std::string to_text(const OptionValue& value) {
   if (const auto* word = std::get_if<std::string>(&value)) return *word;
+  if (const auto* truth = std::get_if<bool>(&value)) return *truth ? "true" : "false";
   if (const auto* whole = std::get_if<Count>(&value)) return std::to_string(*whole);
   if (const auto* real = std::get_if<double>(&value)) return format_scalar(*real);
   return format_scalar(std::get<Complex>(value));
@@ -86,12 +105,15 @@ Option integer(std::string key, Setting<Count>& member, Range range, std::string
 }
 
 Option integer(std::string key, AutoSetting<Index>& member, Range range, std::string sentence) {
-  const auto read = [&member] { return member.value ? OptionValue(Count{*member.value}) : OptionValue("auto"); };
-  const auto write = [&member](const OptionValue& value) {
-    member.value.reset();
-    if (const auto* whole = std::get_if<Count>(&value)) member.value = static_cast<Index>(*whole);
-  };
-  return {std::move(key), std::move(sentence), {Kind::integer, {"auto"}, range}, read, write, &member.origin};
+  return or_auto<Count>(std::move(key), member, Kind::integer, range, std::move(sentence));
+}
+
+Option number(std::string key, AutoSetting<double>& member, Range range, std::string sentence) {
+  return or_auto<double>(std::move(key), member, Kind::number, range, std::move(sentence));
+}
+
+Option boolean(std::string key, AutoSetting<bool>& member, std::string sentence) {
+  return or_auto<bool>(std::move(key), member, Kind::boolean, {}, std::move(sentence));
 }
 
 Option number(std::string key, Setting<double>& member, Range range, std::string sentence) {

@@ -19,7 +19,7 @@ struct Range {
 
 // What a key takes: one of its words, or else a value of its kind.
 struct Allowed {
-  enum class Kind { words_only, integer, number, complex_number, path };
+  enum class Kind { words_only, boolean, integer, number, complex_number, path };
   Kind kind = Kind::words_only;
   std::vector<std::string> words{};
   Range range{};
@@ -29,7 +29,7 @@ struct Allowed {
 };
 
 // Words and paths are strings.
-using OptionValue = std::variant<std::string, Count, double, Complex>;
+using OptionValue = std::variant<std::string, bool, Count, double, Complex>;
 
 // One key, bound to a member of one settings struct, which must outlive it.
 struct Option {
@@ -66,6 +66,8 @@ Option choice(std::string key, Setting<Enum>& member, std::string sentence) {
 Option integer(std::string key, Setting<Count>& member, Range range, std::string sentence);
 Option integer(std::string key, AutoSetting<Index>& member, Range range, std::string sentence);
 Option number(std::string key, Setting<double>& member, Range range, std::string sentence);
+Option number(std::string key, AutoSetting<double>& member, Range range, std::string sentence);
+Option boolean(std::string key, AutoSetting<bool>& member, std::string sentence);
 Option complex_number(std::string key, Setting<Complex>& member, std::string sentence);
 
 // `auto`, `none` for zero, or a number.

@@ -16,9 +16,9 @@ struct Setting {
   bool given() const { return !origin.empty(); }
 };
 
-// A number whose default, `auto`, is held as nullopt until the solver has chosen it.
-template <class Number>
-using AutoSetting = Setting<std::optional<Number>>;
+// A value whose default, `auto`, is held as nullopt until the solver has chosen it.
+template <class Value>
+using AutoSetting = Setting<std::optional<Value>>;
 
 // An enum is a choice in a deck if `names(Enum)` lists its words in order.
 template <class Enum>

@@ -41,6 +41,7 @@ struct Pattern {
   Index rows() const { return profile.rows; }
   Index entries() const { return profile.entries; }
   PatternView view() const { return {starts, columns}; }
+  HostPattern to_host() const { return {starts.to_host(), columns.to_host()}; }
 };
 
 // Patterns never change, so matrices and factors share them.
@@ -60,6 +61,9 @@ struct Csr {
             Buffer<T>(context, host.values)) {}
 
   Index rows() const { return pattern->rows(); }
+  HostCsr<T> to_host() const {
+    return {rows(), pattern->column_count, pattern->starts.to_host(), pattern->columns.to_host(), values->to_host()};
+  }
 };
 
 // A pattern made from another. Entry k of it is entry source[k] of the other.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "core/index.hpp"
@@ -17,6 +18,16 @@ struct HostCsr {
   std::vector<T> values{};
 
   Index entries() const { return starts.back(); }
+};
+
+// The same without values, for a square matrix.
+struct HostPattern {
+  std::vector<Index> starts{0};
+  std::vector<Index> columns{};
+
+  Index rows() const { return static_cast<Index>(starts.size() - 1); }
+  Index entries() const { return starts.back(); }
+  std::span<const Index> row(Index i) const { return std::span(columns).subspan(starts[i], starts[i + 1] - starts[i]); }
 };
 
 // Entries in any order.

@@ -30,6 +30,15 @@ void rank_by_sorting(Context& context, const Pattern& pattern, Span<const Index>
 
 }  // namespace
 
+Buffer<Index> identity_permutation(Context& context, Index size) {
+  return tabulate<Index>(context, size, [] KRYLANE_DEVICE(Index i) { return i; });
+}
+
+Buffer<Index> compose(Context& context, Span<const Index> first, Span<const Index> second) {
+  return tabulate<Index>(context, static_cast<Index>(second.size()),
+                         [=] KRYLANE_DEVICE(Index i) { return first.empty() ? second[i] : first[second[i]]; });
+}
+
 Buffer<Index> inverse_permutation(Context& context, Span<const Index> permutation) {
   Buffer<Index> inverse(context, permutation.size());
   const Span<Index> out = inverse;

@@ -4,7 +4,11 @@
 
 namespace krylane::KRYLANE_BACKEND {
 
+Buffer<Index> identity_permutation(Context& context, Index size);
 Buffer<Index> inverse_permutation(Context& context, Span<const Index> permutation);
+
+// first[second[i]] for each i. An empty `first` is the identity.
+Buffer<Index> compose(Context& context, Span<const Index> first, Span<const Index> second);
 
 // B(i, j) = A(old_of_new[i], old_of_new[j]), for a square A.
 template <class T>

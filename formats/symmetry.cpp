@@ -27,7 +27,8 @@ Asymmetry describe(Context& context, const Csr<T>& matrix, Index entry) {
 
 // Looks for the mirror images of the entries on one side, and of the diagonal.
 template <class T>
-void compare_side(Context& context, const Csr<T>& matrix, Span<const double> row_maxima, Side side, Faults* faults) {
+void compare_side(Context& context, const Csr<T>& matrix, Span<const double> row_maxima, MirrorImage image, Side side,
+                  Faults* faults) {
   const PatternView a = matrix.pattern->view();
   const Span<const T> values = *matrix.values;
   for_each_entry(context, a.starts, matrix.pattern->entries(), [=] KRYLANE_DEVICE(Index i, Index k) {
@@ -37,7 +38,8 @@ void compare_side(Context& context, const Csr<T>& matrix, Span<const double> row
     const Index guess = a.starts[j + 1] - 1 - (k - a.starts[i]);
     const Index mirror = guess >= a.starts[j] && a.columns[guess] == i ? guess : a.find(j, i);
     if (mirror == no_index) atomic_min(faults->without_mirror, k);
-    const T difference = values[k] - (mirror == no_index ? T{} : conjugate(values[mirror]));
+    const T other = mirror == no_index ? T{} : values[mirror];
+    const T difference = values[k] - (image == MirrorImage::plain ? other : conjugate(other));
     if (is_zero(difference)) return;
     if (modulus(difference) > symmetry_tolerance * std::fmin(row_maxima[i], row_maxima[j])) {
       atomic_min(faults->unlike_mirror, mirror != no_index && mirror < k ? mirror : k);
@@ -45,40 +47,45 @@ void compare_side(Context& context, const Csr<T>& matrix, Span<const double> row
   });
 }
 
+constexpr double weak_diagonal = 1e-3;
+
 struct Tally {
-  Index not_positive = 0;  // diagonal entries
-  Index more_below = 0;    // entries below the diagonal, less those above it
+  DiagonalCounts diagonal;
+  Index more_below = 0;  // entries below the diagonal, less those above it
 
   KRYLANE_ANYWHERE Tally operator+(Tally other) const {
-    return {not_positive + other.not_positive, more_below + other.more_below};
+    return {diagonal + other.diagonal, more_below + other.more_below};
   }
 };
 
 }  // namespace
 
 template <class T>
-Symmetry examine_symmetry(Context& context, const Csr<T>& matrix, Span<const double> row_maxima) {
+Symmetry examine_symmetry(Context& context, const Csr<T>& matrix, Span<const double> row_maxima, MirrorImage image) {
   const PatternView a = matrix.pattern->view();
   const Span<const T> values = *matrix.values;
   Buffer<Faults> found(context, std::vector<Faults>(1));
-  compare_side(context, matrix, row_maxima, Side::lower, found.data());
+  compare_side(context, matrix, row_maxima, image, Side::lower, found.data());
   const auto tally = reduce<Tally>(context, matrix.rows(), [=] KRYLANE_DEVICE(Index i) {
     const Index k = a.seek(i, i);
     const int stored = k < a.starts[i + 1] && a.columns[k] == i ? 1 : 0;
-    return Tally{stored == 1 && real_part(values[k]) > 0 ? 0 : 1, (k - a.starts[i]) - (a.starts[i + 1] - k - stored)};
+    const T entry = stored == 1 ? values[k] : T{};
+    const bool is_weak = is_zero(entry) || modulus(entry) < weak_diagonal * row_maxima[i];
+    return Tally{{real_part(entry) > 0, real_part(entry) < 0, is_zero(entry), is_weak},
+                 (k - a.starts[i]) - (a.starts[i + 1] - k - stored)};
   });
   // If all entries below have their mirror image, and as many lie above, then those above have been seen too.
   if (tally.more_below != 0 || found.read(0).without_mirror != index_limit) {
-    compare_side(context, matrix, row_maxima, Side::upper, found.data());
+    compare_side(context, matrix, row_maxima, image, Side::upper, found.data());
   }
 
   const Faults first = found.read(0);
-  Symmetry symmetry{first.without_mirror == index_limit, tally.not_positive == 0, std::nullopt};
+  Symmetry symmetry{first.without_mirror == index_limit, tally.diagonal, std::nullopt};
   if (first.unlike_mirror != index_limit) symmetry.first_asymmetry = describe(context, matrix, first.unlike_mirror);
   return symmetry;
 }
 
-template Symmetry examine_symmetry(Context&, const Csr<double>&, Span<const double>);
-template Symmetry examine_symmetry(Context&, const Csr<Complex>&, Span<const double>);
+template Symmetry examine_symmetry(Context&, const Csr<double>&, Span<const double>, MirrorImage);
+template Symmetry examine_symmetry(Context&, const Csr<Complex>&, Span<const double>, MirrorImage);
 
 }  // namespace krylane::KRYLANE_BACKEND

@@ -15,9 +15,21 @@ struct Asymmetry {
   Complex mirror;
 };
 
+// Rows, counted by their diagonal entry.
+struct DiagonalCounts {
+  Index positive = 0;  // in the real part
+  Index negative = 0;
+  Index zero = 0;  // or not stored
+  Index weak = 0;  // zero, or under a thousandth of the row's largest modulus
+
+  KRYLANE_ANYWHERE DiagonalCounts operator+(DiagonalCounts other) const {
+    return {positive + other.positive, negative + other.negative, zero + other.zero, weak + other.weak};
+  }
+};
+
 struct Symmetry {
   bool pattern_is_symmetric = false;
-  bool diagonal_is_positive = false;
+  DiagonalCounts diagonal;
   std::optional<Asymmetry> first_asymmetry;  // none: A equals its conjugate transpose, to rounding
 };
 

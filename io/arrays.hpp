@@ -11,6 +11,18 @@ namespace krylane {
 using AnyMatrix = std::variant<HostCsr<double>, HostCsr<Complex>>;
 using AnyVector = std::variant<std::vector<double>, std::vector<Complex>>;
 
+// Turns a table that is stored row after row, with `height` rows, into one that is stored column after column.
+template <class T>
+std::vector<T> transposed(std::vector<T> values, Count height) {
+  const Count width = height == 0 ? 0 : std::ssize(values) / height;
+  if (height <= 1 || width <= 1) return values;
+  std::vector<T> turned(values.size());
+  for (Count i = 0; i < height; ++i) {
+    for (Count j = 0; j < width; ++j) turned[j * height + i] = values[i * width + j];
+  }
+  return turned;
+}
+
 // What a reader did on the user's behalf.
 using Notes = std::vector<std::string>;
 

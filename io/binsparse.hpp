@@ -9,11 +9,17 @@ namespace krylane::binsparse {
 // [rows, columns], or [n] for a vector. Empty if `path` is not a Binsparse group.
 std::vector<Count> shape(const hdf5::Reader& file, const std::string& path);
 
+bool is_dense(const hdf5::Reader& file, const std::string& path);
+
 // A vector becomes one column.
 AnyMatrix read_matrix(const hdf5::Reader& file, const std::string& path, Notes& notes);
-AnyVector read_vector(const hdf5::Reader& file, const std::string& path, Notes& notes);
+
+// All values, zeros too, row after row.
+AnyVector read_dense(const hdf5::Reader& file, const std::string& path, Notes& notes);
 
 void write(hdf5::Writer& file, const std::string& path, const AnyMatrix& matrix);
-void write(hdf5::Writer& file, const std::string& path, const AnyVector& vector);
+
+// Vectors of this length, one after another.
+void write(hdf5::Writer& file, const std::string& path, const AnyVector& vectors, Index length);
 
 }  // namespace krylane::binsparse

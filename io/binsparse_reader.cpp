@@ -233,11 +233,18 @@ AnyMatrix read_matrix(const hdf5::Reader& file, const std::string& path, Notes& 
   return std::visit([&](auto values) { return AnyMatrix(group.matrix(std::move(values), notes)); }, group.values());
 }
 
-AnyVector read_vector(const hdf5::Reader& file, const std::string& path, Notes& notes) {
+bool is_dense(const hdf5::Reader& file, const std::string& path) {
+  const auto descriptor = find_descriptor(file, path);
+  return descriptor && descriptor->format.layout == Layout::dense;
+}
+
+AnyVector read_dense(const hdf5::Reader& file, const std::string& path, Notes& notes) {
   const Group group(file, path);
   const Descriptor& is = group.descriptor();
-  if (is.format.layout == Layout::dense && is.columns == 1) return group.values();
-  return vector_from_matrix(file.where(path), read_matrix(file, path, notes));
+  if (is.format.layout != Layout::dense || is.mirror != Mirror::none)
+    return dense_rows_of(read_matrix(file, path, notes));
+  const Count height = is.format.by_column ? is.columns : 1;
+  return std::visit([&](auto values) { return AnyVector(transposed(std::move(values), height)); }, group.values());
 }
 
 }  // namespace krylane::binsparse

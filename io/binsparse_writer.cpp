@@ -33,8 +33,13 @@ void write(hdf5::Writer& file, const std::string& path, const AnyMatrix& matrix)
   std::visit(write_csr, matrix);
 }
 
-void write(hdf5::Writer& file, const std::string& path, const AnyVector& vector) {
-  std::visit([&](const auto& values) { start_group(file, path, "DVEC", {std::ssize(values)}, {}, values); }, vector);
+void write(hdf5::Writer& file, const std::string& path, const AnyVector& vectors, Index length) {
+  const auto write_dense = [&](const auto& values) {
+    if (std::ssize(values) == length) return start_group(file, path, "DVEC", {length}, {}, values);
+    const Count count = std::ssize(values) / length;
+    start_group(file, path, "DMATR", {length, count}, {}, transposed(values, count));
+  };
+  std::visit(write_dense, vectors);
 }
 
 }  // namespace krylane::binsparse

@@ -103,22 +103,20 @@ void require_finite(const std::string& where, const HostCsr<T>& matrix) {
 }
 
 template <class T>
-void require_finite(const std::string& where, const std::vector<T>& vector) {
-  const auto i = first_not_finite(vector);
-  if (i == std::ssize(vector)) return;
-  throw InputError(fmt::format("{}: value {} (counted from 1) is {}; values must be finite", where, i + 1,
-                               format_scalar(vector[i])));
+void require_finite(const std::string& where, const std::vector<T>& vectors, Count length) {
+  const auto i = first_not_finite(vectors);
+  if (i == std::ssize(vectors)) return;
+  throw InputError(fmt::format("{}: value {}{} (counted from 1) is {}; values must be finite", where, i % length + 1,
+                               std::ssize(vectors) > length ? fmt::format(" of column {}", i / length + 1) : "",
+                               format_scalar(vectors[i])));
 }
 
-AnyVector vector_from_matrix(const std::string& where, const AnyMatrix& matrix) {
-  if (rows_of(matrix) != 1 && columns_of(matrix) != 1) {
-    throw InputError(fmt::format("{}: holds {} by {} values, where one vector is needed", where, rows_of(matrix),
-                                 columns_of(matrix)));
-  }
+AnyVector dense_rows_of(const AnyMatrix& matrix) {
   const auto spread = []<class T>(const HostCsr<T>& a) {
     std::vector<T> values(static_cast<std::size_t>(a.rows) * a.column_count);
     for (Index i = 0; i < a.rows; ++i) {
-      for (Index k = a.starts[i]; k < a.starts[i + 1]; ++k) values[i + a.columns[k]] = a.values[k];
+      for (Index k = a.starts[i]; k < a.starts[i + 1]; ++k)
+        values[Count{i} * a.column_count + a.columns[k]] = a.values[k];
     }
     return AnyVector(std::move(values));
   };
@@ -131,7 +129,7 @@ template HostCsr<double> matrix_from_rows(const std::string&, HostCsr<double>, N
 template HostCsr<Complex> matrix_from_rows(const std::string&, HostCsr<Complex>, Notes&);
 template void require_finite(const std::string&, const HostCsr<double>&);
 template void require_finite(const std::string&, const HostCsr<Complex>&);
-template void require_finite(const std::string&, const std::vector<double>&);
-template void require_finite(const std::string&, const std::vector<Complex>&);
+template void require_finite(const std::string&, const std::vector<double>&, Count);
+template void require_finite(const std::string&, const std::vector<Complex>&, Count);
 
 }  // namespace krylane

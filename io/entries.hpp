@@ -20,10 +20,11 @@ HostCsr<T> matrix_from_rows(const std::string& where, HostCsr<T> matrix, Notes& 
 template <class T>
 void require_finite(const std::string& where, const HostCsr<T>& matrix);
 
+// For vectors of this length, one after another.
 template <class T>
-void require_finite(const std::string& where, const std::vector<T>& vector);
+void require_finite(const std::string& where, const std::vector<T>& vectors, Count length);
 
-// The values of a matrix with one column or one row.
-AnyVector vector_from_matrix(const std::string& where, const AnyMatrix& matrix);
+// All values, zeros too, row after row.
+AnyVector dense_rows_of(const AnyMatrix& matrix);
 
 }  // namespace krylane

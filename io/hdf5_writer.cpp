@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <array>
 #include <filesystem>
 #include <random>
 #include <utility>
@@ -65,9 +66,10 @@ void Writer::make_group(const std::string& path) {
   require(Handle(H5Gcreate2(id_, path.c_str(), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT)).is_valid());
 }
 
-void Writer::write_dataset(const std::string& path, hid_t type, std::size_t count, const void* values) {
-  const hsize_t extent = count;
-  const Handle space(H5Screate_simple(1, &extent, nullptr));
+void Writer::write_dataset(const std::string& path, hid_t type, std::size_t count, std::size_t width,
+                           const void* values) {
+  const std::array<hsize_t, 2> extents{count / width, width};
+  const Handle space(H5Screate_simple(width == 1 ? 1 : 2, extents.data(), nullptr));
   const hid_t dataset = H5Dcreate2(id_, path.c_str(), type, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
   require(dataset >= 0);
   const bool is_written = count == 0 || H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) >= 0;
@@ -75,15 +77,15 @@ void Writer::write_dataset(const std::string& path, hid_t type, std::size_t coun
 }
 
 void Writer::write(const std::string& path, std::span<const Index> values) {
-  write_dataset(path, H5T_NATIVE_INT32, values.size(), values.data());
+  write_dataset(path, H5T_NATIVE_INT32, values.size(), 1, values.data());
 }
 
-void Writer::write(const std::string& path, std::span<const double> values) {
-  write_dataset(path, H5T_NATIVE_DOUBLE, values.size(), values.data());
+void Writer::write(const std::string& path, std::span<const double> values, std::size_t width) {
+  write_dataset(path, H5T_NATIVE_DOUBLE, values.size(), width, values.data());
 }
 
-void Writer::write(const std::string& path, std::span<const Complex> values) {
-  write_dataset(path, complex_type("r", "i"), values.size(), values.data());
+void Writer::write(const std::string& path, std::span<const Complex> values, std::size_t width) {
+  write_dataset(path, complex_type("r", "i"), values.size(), width, values.data());
 }
 
 void Writer::write_attribute(const std::string& path, const std::string& name, hid_t type, const void* value) {

@@ -22,15 +22,19 @@ class Writer {
 
   void make_group(const std::string& path);
   void write(const std::string& path, std::span<const Index> values);
-  void write(const std::string& path, std::span<const double> values);
-  void write(const std::string& path, std::span<const Complex> values);  // as the compound r, i that h5py reads
+
+  // A width above 1 makes a table, which `values` gives row after row. Complex is the compound r, i that h5py reads.
+  void write(const std::string& path, std::span<const double> values, std::size_t width = 1);
+  void write(const std::string& path, std::span<const Complex> values, std::size_t width = 1);
+
   void set_attribute(const std::string& path, const std::string& name, const std::string& text);
   void set_attribute(const std::string& path, const std::string& name, Count value);
   void commit();
 
  private:
   void require(bool succeeded) const;
-  void write_dataset(const std::string& path, std::int64_t type, std::size_t count, const void* values);
+  void write_dataset(const std::string& path, std::int64_t type, std::size_t count, std::size_t width,
+                     const void* values);
   void write_attribute(const std::string& path, const std::string& name, std::int64_t type, const void* value);
 
   std::string file_;

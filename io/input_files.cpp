@@ -52,16 +52,22 @@ std::string find_matrix(const hdf5::Reader& file) {
 }
 
 std::vector<std::string> vectors_in(const hdf5::Reader& file, Index length) {
-  std::vector<std::string> found = file.paths();
-  std::erase_if(found, [&](const std::string& path) {
+  std::vector<std::string> vectors, tables;
+  for (const std::string& path : file.paths()) {
     const std::string name = path.substr(path.rfind('/') + 1);
     const bool is_part =
         name == "values" || name.starts_with("indices_") || name.starts_with("pointers_to_") || name == "fill_value";
-    if (is_part && !binsparse::shape(file, parent_of(path)).empty()) return true;
-    const std::vector<Count> shape = file.holds_numbers(path) ? file.shape(path) : binsparse::shape(file, path);
-    return !is_vector_shape(shape) || length_of(shape) != length;
-  });
-  return found;
+    if (is_part && !binsparse::shape(file, parent_of(path)).empty()) continue;
+    const bool is_plain = file.holds_numbers(path);
+    const std::vector<Count> shape = is_plain ? file.shape(path) : binsparse::shape(file, path);
+    if (is_vector_shape(shape)) {
+      if (length_of(shape) == length) vectors.push_back(path);
+    } else if (shape.size() == 2 && (shape[0] == length) != (shape[1] == length) &&
+               (is_plain || binsparse::is_dense(file, path))) {
+      tables.push_back(path);
+    }
+  }
+  return vectors.empty() ? tables : vectors;
 }
 
 std::string find_vector(const hdf5::Reader& file, Index length, const std::vector<std::string>& usual_names) {
@@ -77,23 +83,53 @@ std::string find_vector(const hdf5::Reader& file, Index length, const std::vecto
   return found.front();
 }
 
-void require_length(const Location& location, Count found, Index length) {
-  if (found == length) return;
-  throw InputError(fmt::format("{}: its length is {}, but the matrix has {} rows", location.text(), found, length));
+// read() gives an array of this shape row after row. Fortran and MATLAB store an n by k table as k by n.
+template <class Read>
+AnyVector take_vectors(const Location& location, const std::vector<Count>& shape, Index length, Notes& notes,
+                       Read read) {
+  const std::string where = location.text();
+  if (is_vector_shape(shape) && length_of(shape) == length) return read(length);
+  if (is_vector_shape(shape) && (shape.size() == 1 || length != 1)) {
+    throw InputError(fmt::format("{}: its length is {}, but the matrix has {} rows", where, length_of(shape), length));
+  }
+  if (shape.size() != 2 || (shape[0] != length && shape[1] != length) || shape[0] == 0 || shape[1] == 0) {
+    throw InputError(
+        fmt::format("{0}: has the shape ({1}), but the matrix has {2} rows: it must be {2} values, or {2} by k", where,
+                    fmt::join(shape, ", "), length));
+  }
+  const Count count = shape[shape[0] == length ? 1 : 0];
+  if (count > index_limit / length) {
+    throw InputError(
+        fmt::format("{}: {} by {} values are more than the limit of {}", where, shape[0], shape[1], index_limit));
+  }
+  AnyVector values = read(length * count);
+  if (shape[0] != length) {
+    notes.push_back(fmt::format("{}: is {} by {}, so each of its rows was taken as a vector", where, count, length));
+    return values;
+  }
+  return std::visit([&](auto& typed) { return AnyVector(transposed(std::move(typed), length)); }, values);
 }
 
-AnyVector read_hdf5_vector(Location& location, Index length, const std::vector<std::string>& usual_names,
-                           Notes& notes) {
+AnyVector read_hdf5_vectors(Location& location, Index length, const std::vector<std::string>& usual_names,
+                            Notes& notes) {
   const hdf5::Reader file(location.file);
   require_known_format(file);
   if (location.path.empty()) location.path = find_vector(file, length, usual_names);
-  if (!file.is_dataset(location.path)) return binsparse::read_vector(file, location.path, notes);
-  const std::vector<Count> shape = file.shape(location.path);
-  if (!is_vector_shape(shape)) {
-    file.fail(location.path, fmt::format("has the shape ({}), where one vector is needed", fmt::join(shape, ", ")));
+  const std::string& path = location.path;
+  if (file.is_dataset(path)) {
+    return take_vectors(location, file.shape(path), length, notes,
+                        [&](Count count) { return file.read_numbers(path, count); });
   }
-  require_length(location, length_of(shape), length);
-  return file.read_numbers(location.path, length);
+  const std::vector<Count> shape = binsparse::shape(file, path);
+  if (shape.empty())
+    file.fail(path, file.exists(path) ? "is not a Binsparse group" : "there is no such dataset or group");
+  return take_vectors(location, shape, length, notes, [&](Count) { return binsparse::read_dense(file, path, notes); });
+}
+
+AnyVector read_text_vectors(const Location& location, Index length, Notes& notes) {
+  const AnyMatrix table = read_matrix_market(location, notes);
+  return take_vectors(location, {rows_of(table), columns_of(table)}, length, notes,
+                      [&](Count) { return dense_rows_of(table); });
 }
 
 }  // namespace
@@ -106,13 +142,11 @@ AnyMatrix read_matrix(Location& location, Notes& notes) {
   return binsparse::read_matrix(file, location.path, notes);
 }
 
-AnyVector read_vector(Location& location, Index length, const std::vector<std::string>& usual_names, Notes& notes) {
-  AnyVector vector = hdf5::is_hdf5_file(location.file)
-                         ? read_hdf5_vector(location, length, usual_names, notes)
-                         : vector_from_matrix(location.file, read_matrix_market(location, notes));
-  require_length(location, size_of(vector), length);
-  std::visit([&](const auto& values) { require_finite(location.text(), values); }, vector);
-  return vector;
+AnyVector read_vectors(Location& location, Index length, const std::vector<std::string>& usual_names, Notes& notes) {
+  AnyVector vectors = hdf5::is_hdf5_file(location.file) ? read_hdf5_vectors(location, length, usual_names, notes)
+                                                        : read_text_vectors(location, length, notes);
+  std::visit([&](const auto& values) { require_finite(location.text(), values, length); }, vectors);
+  return vectors;
 }
 
 std::optional<Location> find_beside(const Location& matrix, const std::string& name) {

@@ -3,11 +3,13 @@
 #include <algorithm>
 
 #include "core/options.hpp"
+#include "solver/attempt_plan.hpp"
 
 namespace krylane {
 namespace {
 
 Json value_json(const OptionValue& value) {
+  if (const auto* truth = std::get_if<bool>(&value)) return *truth;
   if (const auto* whole = std::get_if<Count>(&value)) return *whole;
   if (const auto* real = std::get_if<double>(&value)) return *real;
   if (const auto* complex = std::get_if<Complex>(&value); complex != nullptr && complex->im == 0) return complex->re;
@@ -20,17 +22,12 @@ Json::json_pointer pointer_to(std::string key) {
   return Json::json_pointer("/" + key);
 }
 
-Json settings_json(Deck& deck) {
-  Json settings;
-  for (const Option& option : options_in_use(deck)) settings[pointer_to(option.key)] = value_json(option.read());
-  return settings;
-}
-
 Json value_schema(const Option& option) {
   using Kind = Allowed::Kind;
   const Allowed& allowed = option.allowed;
   Json forms = Json::array();
   if (!allowed.words.empty()) forms.push_back({{"enum", allowed.words}});
+  if (allowed.kind == Kind::boolean) forms.push_back({{"type", "boolean"}});
   if (allowed.kind == Kind::path) forms.push_back({{"type", "string"}});
   if (allowed.kind == Kind::complex_number) forms.push_back({{"type", {"number", "string"}}});
   if (allowed.kind == Kind::integer || allowed.kind == Kind::number) {
@@ -45,19 +42,63 @@ Json value_schema(const Option& option) {
   return schema;
 }
 
+Json table_json(const Options& table) {
+  Json settings;
+  for (const Option& option : table) settings[pointer_to(option.key)] = value_json(option.read());
+  return settings;
+}
+
+Json or_null(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
+
+Json attempt_json(Attempt attempt) {
+  Json settings = table_json(options(attempt.settings));
+  return {{"name", describe_attempt(attempt.settings)},
+          {"status", name_of(attempt.status)},
+          {"message", attempt.message},
+          {"iterations", attempt.iterations},
+          {"relative_residual", or_null(attempt.relative_residual)},
+          {"entries", attempt.preconditioner.entries},
+          {"seconds", attempt.seconds},
+          {"settings", {{"solver", settings["solver"]}, {"preconditioner", settings["preconditioner"]}}}};
+}
+
+Json column_json(const Outcome& column) {
+  return {{"status", name_of(column.status)},          {"message", column.message},
+          {"iterations", column.iterations},           {"relative_residual", column.relative_residual},
+          {"scaled_residual", column.scaled_residual}, {"attempt", column.attempt + 1}};
+}
+
+// The parts that only some solves have.
+void add_particulars(Json& json, const Report& report) {
+  for (const Attempt& attempt : report.attempts) json["attempts"].push_back(attempt_json(attempt));
+  for (std::size_t j = 0; j < report.columns.size() && report.columns.size() > 1; ++j) {
+    json["columns"].push_back(column_json(report.columns[j]));
+    if (report.null_vectors > 0) json["columns"][j]["share_in_nullspace"] = report.columns[j].null_share;
+  }
+  if (report.null_vectors > 0)
+    json["nullspace"] = {{"vectors", report.null_vectors}, {"share_of_b", report.null_share}};
+  if (const auto& spectrum = report.spectrum) {
+    json["spectrum"] = {
+        {"smallest", spectrum->smallest}, {"largest", spectrum->largest}, {"condition", spectrum->condition()}};
+  }
+}
+
 }  // namespace
+
+Json settings_json(Deck& deck) { return table_json(options_in_use(deck)); }
 
 Json to_json(const Report& report, Deck deck) {
   deck.settings = report.settings;
   const Seconds& seconds = report.seconds;
   const PreconditionerReport& preconditioner = report.preconditioner;
-  return {
+  Json json{
       {"status", name_of(report.status)},
       {"message", report.message},
       {"warnings", report.warnings},
       {"notes", report.notes},
       {"iterations", report.iterations},
       {"passes", report.passes},
+      {"attempt", report.attempt + 1},
       {"relative_residual", report.relative_residual},
       {"scaled_residual", report.scaled_residual},
       {"rows", report.rows},
@@ -97,10 +138,12 @@ Json to_json(const Report& report, Deck deck) {
         {"peak_on_device", report.counters.peak_bytes_held}}},
       {"version", KRYLANE_VERSION},
   };
+  add_particulars(json, report);
+  return json;
 }
 
 void add_check(Json& report, const CheckReport& check) {
-  const auto or_null = [](const std::optional<double>& value) { return value ? Json(*value) : Json(); };
+  for (std::size_t j = 0; j < check.columns.size(); ++j) add_check(report["columns"][j], check.columns[j]);
   report["check"] = {{"mode", name_of(check.mode)},
                      {"verdict", name_of(check.verdict)},
                      {"message", check.message},

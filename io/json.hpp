@@ -11,6 +11,8 @@ namespace krylane {
 
 using Json = nlohmann::ordered_json;
 
+Json settings_json(Deck& deck);
+
 // `deck` gives the problem and the output; the other settings are the report's.
 Json to_json(const Report& report, Deck deck);
 

@@ -19,7 +19,7 @@ bool is_path(const Setting<std::string>& setting) { return setting.value.starts_
 AnyVector read_named_vector(Setting<std::string>& setting, Index length, const std::vector<std::string>& usual_names,
                             Notes& notes) {
   Location location = Location::parse(setting.value);
-  AnyVector vector = read_vector(location, length, usual_names, notes);
+  AnyVector vector = read_vectors(location, length, usual_names, notes);
   setting.value = location.text();
   return vector;
 }
@@ -50,7 +50,7 @@ AnyVector times_ones(const ProblemSettings& settings, const AnyMatrix& a) {
     for (Index i = 0; i < matrix.rows; ++i) {
       sums[i] = std::accumulate(values + matrix.starts[i], values + matrix.starts[i + 1], T{});
     }
-    require_finite(settings.name() + " times ones", sums);
+    require_finite(settings.name() + " times ones", sums, matrix.rows);
     return AnyVector(std::move(sums));
   };
   return std::visit(row_sums, a);
@@ -63,7 +63,10 @@ void find_stored_rhs(ProblemSettings& settings, const Location& matrix, Index ro
     return;
   }
   std::vector<std::string> others = list_vectors(matrix.file, rows);
-  std::erase_if(others, [&](const std::string& path) { return path.ends_with("/x0") || path == matrix.path; });
+  std::erase_if(others, [&](const std::string& path) {
+    const Location null_space = Location::parse(settings.nullspace.value);
+    return path.ends_with("/x0") || path == matrix.path || (null_space.file == matrix.file && null_space.path == path);
+  });
   if (others.empty()) return;
   throw InputError(fmt::format(
       "{0}: holds no b, but other vectors of length {1}: {2}; name one, as in --rhs {0}:{3}, or set problem.rhs to "
@@ -81,15 +84,16 @@ std::optional<AnyVector> make_rhs(ProblemSettings& settings, const AnyMatrix& a,
 }
 
 template <class T>
-System<T> system_of(AnyMatrix a, AnyVector b, AnyVector guess) {
-  return {promote<T>(std::move(a)), promote<T>(std::move(b)), promote<T>(std::move(guess))};
+System<T> system_of(AnyMatrix a, AnyVector b, AnyVector guess, AnyVector null_vectors) {
+  return {promote<T>(std::move(a)), promote<T>(std::move(b)), promote<T>(std::move(guess)),
+          promote<T>(std::move(null_vectors))};
 }
 
 }  // namespace
 
 std::vector<std::string> ProblemSettings::files() const {
   std::vector<std::string> found;
-  for (const auto* setting : {&matrix, &rhs, &guess}) {
+  for (const auto* setting : {&matrix, &rhs, &guess, &nullspace}) {
     if (is_path(*setting)) found.push_back(Location::parse(setting->value).file);
   }
   return found;
@@ -101,26 +105,36 @@ Options options(ProblemSettings& settings) {
                                    "FILE or FILE:/group, in Binsparse HDF5 or Matrix Market, which may be gzipped."));
   table.insert(table.end(),
                {path("problem.rhs", settings.rhs, {"auto", "ones", "random", "a_times_ones"},
-                     "b, as FILE or FILE:/path. auto takes the b stored with the matrix, or else a_times_ones with a "
+                     "b, as FILE or FILE:/path: n values, or n by k for k right-hand sides. auto takes the b stored "
+                     "with the matrix, or else a_times_ones with a "
                      "warning; for a model problem it is random."),
                 path("problem.guess", settings.guess, {"zero"},
-                     "The first x, as FILE or FILE:/path. An earlier result file works."),
-                complex_number("problem.diagonal_shift", settings.diagonal_shift, "Adds this times I to A.")});
+                     "The first x, as FILE or FILE:/path: one for all right-hand sides, or one for each. An earlier "
+                     "result file works."),
+                complex_number("problem.diagonal_shift", settings.diagonal_shift, "Adds this times I to A."),
+                path("problem.nullspace", settings.nullspace, {"none", "constant"},
+                     "Vectors that a singular A maps to zero: n values or n by k, as FILE or FILE:/path. They are "
+                     "projected out of b and x.")});
   return table;
+}
+
+AnyMatrix read_problem_matrix(ProblemSettings& settings, Notes& notes) {
+  if (settings.is_generated()) return shifted(settings, generate_matrix(settings.generate));
+  Location location = Location::parse(settings.matrix.value);
+  AnyMatrix a = read_matrix(location, notes);
+  settings.matrix.value = location.text();
+  return shifted(settings, std::move(a));
 }
 
 ProblemData read_problem(ProblemSettings& settings) {
   ProblemData data;
-  if (settings.is_generated()) {
-    data.a = generate_matrix(settings.generate);
-    if (settings.rhs.value == "auto") settings.rhs.value = "random";
-  } else {
-    Location matrix = Location::parse(settings.matrix.value);
-    data.a = read_matrix(matrix, data.notes);
-    settings.matrix.value = matrix.text();
-    if (settings.rhs.value == "auto") find_stored_rhs(settings, matrix, rows_of(data.a));
+  data.a = read_problem_matrix(settings, data.notes);
+  if (settings.nullspace.value == "constant") data.null_vectors = std::vector<double>(columns_of(data.a), 1);
+  if (is_path(settings.nullspace)) {
+    data.null_vectors = read_named_vector(settings.nullspace, columns_of(data.a), {"nullspace"}, data.notes);
   }
-  data.a = shifted(settings, std::move(data.a));
+  if (settings.rhs.value == "auto" && settings.is_generated()) settings.rhs.value = "random";
+  if (settings.rhs.value == "auto") find_stored_rhs(settings, Location::parse(settings.matrix.value), rows_of(data.a));
   data.b = make_rhs(settings, data.a, data.notes);
   if (is_path(settings.guess)) {
     data.guess = read_named_vector(settings.guess, columns_of(data.a), {"x", "x0"}, data.notes);
@@ -138,18 +152,24 @@ AnySystem make_system(ProblemData data, ProblemSettings& settings, std::vector<s
   }
   AnyVector b = data.b ? std::move(*data.b) : times_ones(settings, data.a);
   AnyVector guess = std::move(data.guess).value_or(AnyVector());
-  if (as_complex || data.a.index() + b.index() + guess.index() > 0) {
-    return system_of<Complex>(std::move(data.a), std::move(b), std::move(guess));
+  AnyVector null_vectors = std::move(data.null_vectors).value_or(AnyVector());
+  if (const Index rows = rows_of(data.a); size_of(guess) > rows && size_of(guess) != size_of(b)) {
+    throw InputError(fmt::format("{}: holds {} guesses, but b has {} column{}; give one guess, or one for each",
+                                 settings.guess.value, size_of(guess) / rows, size_of(b) / rows,
+                                 size_of(b) == rows ? "" : "s"));
   }
-  return system_of<double>(std::move(data.a), std::move(b), std::move(guess));
+  if (as_complex || data.a.index() + b.index() + guess.index() + null_vectors.index() > 0) {
+    return system_of<Complex>(std::move(data.a), std::move(b), std::move(guess), std::move(null_vectors));
+  }
+  return system_of<double>(std::move(data.a), std::move(b), std::move(guess), std::move(null_vectors));
 }
 
 void write_problem_file(const std::string& file, const ProblemData& data) {
   hdf5::Writer writer(file);
   mark_format(writer, "problem");
   binsparse::write(writer, "/A", data.a);
-  if (data.b) binsparse::write(writer, "/b", *data.b);
-  if (data.guess) binsparse::write(writer, "/x0", *data.guess);
+  if (data.b) binsparse::write(writer, "/b", *data.b, rows_of(data.a));
+  if (data.guess) binsparse::write(writer, "/x0", *data.guess, columns_of(data.a));
   writer.commit();
 }
 

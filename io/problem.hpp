@@ -13,6 +13,7 @@ struct ProblemSettings {
   Setting<std::string> rhs{"auto"};
   Setting<std::string> guess{"zero"};
   Setting<Complex> diagonal_shift;
+  Setting<std::string> nullspace{"none"};
 
   bool is_generated() const { return matrix.value.empty(); }
 
@@ -24,16 +25,21 @@ struct ProblemSettings {
 };
 Options options(ProblemSettings& settings);
 
-// The arrays that the settings name, of any shape, with the diagonal shift applied.
+// The arrays that the settings name, of any shape, with the diagonal shift applied. Several vectors lie one after
+// another.
 struct ProblemData {
   AnyMatrix a;
   std::optional<AnyVector> b;  // none if `rhs: auto` finds none
   std::optional<AnyVector> guess;
+  std::optional<AnyVector> null_vectors;
   Notes notes;
 };
 
 // Paths in `settings` are completed with where in their files the arrays were found.
 ProblemData read_problem(ProblemSettings& settings);
+
+// The same for A alone.
+AnyMatrix read_problem_matrix(ProblemSettings& settings, Notes& notes);
 
 using AnySystem = std::variant<System<double>, System<Complex>>;
 

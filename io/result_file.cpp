@@ -29,20 +29,34 @@ std::string checksum(const Arrays&... arrays) {
   return fmt::format("crc32:{:08x}", crc);
 }
 
+std::vector<double> history_table(const std::vector<Outcome>& columns) {
+  std::vector<double> table;
+  for (std::size_t j = 0; j < columns.size(); ++j) {
+    const std::vector<double>& history = columns[j].history;
+    table.resize(std::max(table.size(), history.size() * columns.size()), std::numeric_limits<double>::quiet_NaN());
+    for (std::size_t i = 0; i < history.size(); ++i) table[i * columns.size() + j] = history[i];
+  }
+  return table;
+}
+
 }  // namespace
 
 template <class T>
 Checksums checksums_of(const System<T>& system) {
-  return {checksum(system.a.starts, system.a.columns, system.a.values), checksum(system.b)};
+  return {checksum(system.a.starts, system.a.columns, system.a.values), checksum(system.b, system.null_vectors)};
 }
 
 template <class T>
-void write_result_file(const std::string& file, const std::vector<T>& x, const std::vector<double>& history,
+void write_result_file(const std::string& file, const std::vector<T>& x, const std::vector<Outcome>& columns,
                        const Deck& resolved, const Checksums& checksums, const std::function<Json()>& finish_report) {
   hdf5::Writer writer(file);
   mark_format(writer, "result");
-  writer.write("/x", x);
-  writer.write("/history", history);
+  if (columns.size() == 1) {
+    writer.write("/x", x);
+  } else {
+    writer.write("/x", transposed(x, std::ssize(columns)), columns.size());
+  }
+  writer.write("/history", history_table(columns), columns.size());
   writer.set_attribute("/", "deck", to_yaml(resolved));
   writer.set_attribute("/", "matrix_checksum", checksums.matrix);
   writer.set_attribute("/", "rhs_checksum", checksums.rhs);
@@ -62,16 +76,18 @@ StoredResult read_result_file(const std::string& file) {
   if (!report.contains("status") || !report.contains("rows") || !report["rows"].is_number_unsigned()) {
     reader.fail("/", "its report is corrupt");
   }
-  AnyVector x = reader.read_numbers("/x", report["rows"]);
+  const Count rows = report["rows"];
+  AnyVector x = reader.read_numbers("/x", rows * (report.contains("columns") ? std::ssize(report["columns"]) : 1));
+  std::visit([&](auto& values) { values = transposed(std::move(values), rows); }, x);
   return {std::move(x), std::move(report), parse_deck(attribute("deck"), file + " (its deck)", {}),
           Checksums{attribute("matrix_checksum"), attribute("rhs_checksum")}};
 }
 
 template Checksums checksums_of(const System<double>&);
 template Checksums checksums_of(const System<Complex>&);
-template void write_result_file(const std::string&, const std::vector<double>&, const std::vector<double>&, const Deck&,
-                                const Checksums&, const std::function<Json()>&);
-template void write_result_file(const std::string&, const std::vector<Complex>&, const std::vector<double>&,
+template void write_result_file(const std::string&, const std::vector<double>&, const std::vector<Outcome>&,
+                                const Deck&, const Checksums&, const std::function<Json()>&);
+template void write_result_file(const std::string&, const std::vector<Complex>&, const std::vector<Outcome>&,
                                 const Deck&, const Checksums&, const std::function<Json()>&);
 
 }  // namespace krylane

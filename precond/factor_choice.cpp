@@ -94,18 +94,19 @@ void choose_factor_form(PreconditionerSettings& settings, const DeviceShape& dev
   const Model model(machine_of(device, settings.schedule.value), facts);
   const bool is_benign = facts.matrix.rows >= fewest_rows_to_disturb && (facts.is_dominant || facts.may_be_definite) &&
                          facts.matrix.rows >= narrowest_to_disturb * facts.natural_levels;
-  const bool may_colour = is_benign && settings.ordering.value == Ordering::automatic;
-  const bool may_sweep = is_benign && device.is_gpu && facts.is_dominant && !settings.triangular_sweeps.value;
+  const bool may_weaken = is_benign && is_plain(settings);
+  const bool may_colour = may_weaken && settings.ordering.value == Ordering::automatic;
+  const bool may_sweep = may_weaken && device.is_gpu && facts.is_dominant && !settings.triangular_sweeps.value;
 
-  const Candidate plain{settings.ordering.value == Ordering::multicolor ? Ordering::multicolor : Ordering::natural,
+  const Candidate asked{levels_are_colours(settings) ? Ordering::multicolor : Ordering::natural,
                         settings.triangular_sweeps.value.value_or(0)};
-  Candidate best = plain;
+  Candidate best = asked;
   const auto consider = [&](Candidate other) {
     if (model.cost(other) < model.cost(best)) best = other;
   };
-  if (may_colour) consider({Ordering::multicolor, plain.sweeps});
-  if (may_sweep) consider({plain.ordering, sweeps_on_offer});
-  settings.ordering.value = best.ordering;
+  if (may_colour) consider({Ordering::multicolor, asked.sweeps});
+  if (may_sweep) consider({asked.ordering, sweeps_on_offer});
+  if (settings.ordering.value == Ordering::automatic) settings.ordering.value = best.ordering;
   settings.triangular_sweeps.value = best.sweeps;
   if (settings.schedule.value == Schedule::automatic) {
     settings.schedule.value = model.is_serial(best) ? Schedule::single_launch : Schedule::per_level;
@@ -117,6 +118,11 @@ void choose_factor_form(PreconditionerSettings& settings, const DeviceShape& dev
   if (settings.precision.value == Precision::automatic && !(is_benign && single_pays)) {
     settings.precision.value = Precision::full;
   }
+}
+
+bool is_serial(const PreconditionerSettings& settings, const DeviceShape& device) {
+  return !device.is_gpu && !levels_are_colours(settings) && settings.schedule.value == Schedule::single_launch &&
+         settings.triangular_sweeps.value == 0;
 }
 
 }  // namespace krylane

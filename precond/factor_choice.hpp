@@ -19,4 +19,7 @@ struct FactorFacts {
 // if the values fit.
 void choose_factor_form(PreconditionerSettings& settings, const DeviceShape& device, const FactorFacts& facts);
 
+// Whether, with these resolved settings, one thread works through the rows as they are.
+bool is_serial(const PreconditionerSettings& settings, const DeviceShape& device);
+
 }  // namespace krylane

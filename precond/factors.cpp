@@ -1,27 +1,11 @@
 #include "precond/factors.hpp"
 
 #include "core/parallel.hpp"
-#include "formats/permutation.hpp"
 #include "formats/product_plan.hpp"
-#include "precond/ordering.hpp"
 #include "precond/pivots.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 namespace {
-
-template <class T>
-void map_into_factors(Context& context, Span<const Index> map, Span<const T> outer, Span<T> inner) {
-  for_each(context, static_cast<Index>(map.size()),
-           [=] KRYLANE_DEVICE(Index i) { inner[i] = map[i] == no_index ? T{} : outer[map[i]]; });
-}
-
-template <class T>
-void map_out_of_factors(Context& context, Span<const Index> map, Span<const T> inner, Span<T> outer) {
-  fill(context, outer, T{});
-  for_each(context, static_cast<Index>(map.size()), [=] KRYLANE_DEVICE(Index i) {
-    if (map[i] != no_index) outer[map[i]] = inner[i];
-  });
-}
 
 template <class T>
 void scale(Context& context, Span<const T> x, Span<const T> factors, bool conjugated, Span<T> y) {
@@ -32,15 +16,12 @@ void scale(Context& context, Span<const T> x, Span<const T> factors, bool conjug
 }  // namespace
 
 template <class T>
-Factors<T>::Factors(Context& context, const FactorPattern& pattern, const FactorForm& form, Adjoint adjoint,
-                    FactorMaps maps)
+Factors<T>::Factors(Context& context, const FactorPattern& pattern, const FactorForm& form, Adjoint adjoint)
     : context_(context),
       form_(form),
-      maps_(std::move(maps)),
       skipped_rows_(form.skips_first_level ? pattern.level_starts[1] : 0),
       is_hermitian_(!pattern.transposed_upper),
-      inverse_pivots_(context, pattern.rows() - skipped_rows_),
-      mapped_(context, maps_.rows.size()) {
+      inverse_pivots_(context, pattern.rows() - skipped_rows_) {
   if (pattern.levels() == (form.skips_first_level ? 2 : 1)) return;
   plain_.emplace(lay_out(pattern, pattern.lower, pattern.upper()));
   if (adjoint == Adjoint::needed && !is_hermitian_) adjoint_.emplace(lay_out(pattern, pattern.upper(), pattern.lower));
@@ -98,11 +79,7 @@ void Factors<T>::apply_adjoint(Span<const T> x, Span<T> y) {
 }
 
 template <class T>
-void Factors<T>::solve(std::optional<Sweeps>& sweeps, bool is_adjoint, Span<const T> x, Span<T> y) {
-  const bool is_mapped = !mapped_.empty();
-  if (is_mapped) map_into_factors<T>(context_, is_adjoint ? maps_.columns : maps_.rows, x, mapped_);
-  const Span<const T> in = is_mapped ? std::as_const(mapped_) : x;
-  const Span<T> out = is_mapped ? static_cast<Span<T>>(mapped_) : y;
+void Factors<T>::solve(std::optional<Sweeps>& sweeps, bool is_adjoint, Span<const T> in, Span<T> out) {
   if (!sweeps) {
     scale<T>(context_, in, inverse_pivots_, is_adjoint, out);
   } else if (form_.sweeps == 0) {
@@ -113,7 +90,6 @@ void Factors<T>::solve(std::optional<Sweeps>& sweeps, bool is_adjoint, Span<cons
     scale<T>(context_, between_sweeps_, inverse_pivots_, is_adjoint, between_sweeps_);
     relax(sweeps->backward, between_sweeps_, out);
   }
-  if (is_mapped) map_out_of_factors<T>(context_, is_adjoint ? maps_.rows : maps_.columns, mapped_, y);
 }
 
 // x = (I - T + T^2 ...) b. The same polynomial in both triangles keeps Hermitian factors Hermitian.
@@ -150,33 +126,7 @@ double Factors<T>::padding() const {
   return padding_ratio(triangle_entries(), stored - triangle_entries());
 }
 
-template <class T>
-std::unique_ptr<Factors<T>> upload_factors(Context& context, const HostCsr<T>& lu, const std::vector<Index>& row_map,
-                                           const std::vector<Index>& column_map, const FactorForm& form,
-                                           Adjoint adjoint) {
-  Csr<T> matrix(context, lu);
-  LevelOrder order = Orderings(context, *matrix.pattern, false).take(Ordering::natural);
-  matrix = renumber(context, matrix, order.old_of_new);
-  const auto in_level_order = [&](const std::vector<Index>& map) {
-    if (!map.empty()) return gather<Index>(context, Buffer<Index>(context, map), order.old_of_new);
-    Buffer<Index> identity(context, lu.rows);
-    copy<Index>(context, order.old_of_new, identity);
-    return identity;
-  };
-  const FactorPattern pattern = split_pattern(context, *matrix.pattern, std::move(order.starts), FactorKind::general);
-  auto factors = std::make_unique<Factors<T>>(context, pattern, form, adjoint,
-                                              FactorMaps{in_level_order(row_map), in_level_order(column_map)});
-  FactorValues<T> values = split_values(context, pattern, matrix);
-  divide_by_pivots<T>(context, pattern.upper(), values.pivots, values.transposed_upper);
-  factors->refresh(pattern, values, Precision::full);
-  return factors;
-}
-
 template class Factors<double>;
 template class Factors<Complex>;
-template std::unique_ptr<Factors<double>> upload_factors(Context&, const HostCsr<double>&, const std::vector<Index>&,
-                                                         const std::vector<Index>&, const FactorForm&, Adjoint);
-template std::unique_ptr<Factors<Complex>> upload_factors(Context&, const HostCsr<Complex>&, const std::vector<Index>&,
-                                                          const std::vector<Index>&, const FactorForm&, Adjoint);
 
 }  // namespace krylane::KRYLANE_BACKEND

@@ -6,26 +6,18 @@
 
 namespace krylane::KRYLANE_BACKEND {
 
-// For factors whose numbering, or even size, is not that of the vectors they are applied to. Row i of the factors is
-// equation rows[i], and their unknown i is x[columns[i]]. no_index stands for one that the vectors do not have.
-struct FactorMaps {
-  Buffer<Index> rows;
-  Buffer<Index> columns;
-};
-
 // Applies the inverse of (I + L) D (I + U). The pattern is analysed once; values come by `refresh`.
 template <class T>
 class Factors final : public Operator<T> {
  public:
-  Factors(Context& context, const FactorPattern& pattern, const FactorForm& form, Adjoint adjoint,
-          FactorMaps maps = {});
+  Factors(Context& context, const FactorPattern& pattern, const FactorForm& form, Adjoint adjoint);
 
   // Updates every copy of the values, the transposed ones too. `pattern` is the one that was analysed.
   void refresh(const FactorPattern& pattern, const FactorValues<T>& values, Precision precision);
 
   void apply(Span<const T> x, Span<T> y) override { solve(plain_, false, x, y); }
   void apply_adjoint(Span<const T> x, Span<T> y) override;
-  Span<const T> diagonal() const override { return plain_ || !maps_.rows.empty() ? Span<const T>{} : inverse_pivots_; }
+  Span<const T> diagonal() const override { return plain_ ? Span<const T>{} : inverse_pivots_; }
   Work work() const override;
 
   // Entries as laid out for `apply`, over the entries of L and U.
@@ -38,13 +30,12 @@ class Factors final : public Operator<T> {
   };
 
   Sweeps lay_out(const FactorPattern& pattern, const Triangle& forward, const Triangle& backward) const;
-  void solve(std::optional<Sweeps>& sweeps, bool is_adjoint, Span<const T> x, Span<T> y);
+  void solve(std::optional<Sweeps>& sweeps, bool is_adjoint, Span<const T> in, Span<T> out);
   void relax(Substitution<T>& triangle, Span<const T> b, Span<T> x);
   Count triangle_entries() const;
 
   Context& context_;
   FactorForm form_;
-  FactorMaps maps_;
   Index skipped_rows_;
   bool is_hermitian_;
   Precision precision_ = Precision::full;
@@ -53,14 +44,6 @@ class Factors final : public Operator<T> {
   Buffer<T> inverse_pivots_;
   Buffer<T> between_sweeps_;
   Buffer<T> relaxed_;
-  Buffer<T> mapped_;
 };
-
-// Takes factors made on the host, in one matrix: a unit L below the diagonal, and U on and above it.
-// Empty maps stand for the identity.
-template <class T>
-std::unique_ptr<Factors<T>> upload_factors(Context& context, const HostCsr<T>& lu, const std::vector<Index>& row_map,
-                                           const std::vector<Index>& column_map, const FactorForm& form,
-                                           Adjoint adjoint);
 
 }  // namespace krylane::KRYLANE_BACKEND

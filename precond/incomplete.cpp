@@ -1,4 +1,4 @@
-// ILU(0) and ICC(0) (Meijerink and van der Vorst, 1977). ICC keeps L D L^H, and so takes no square roots.
+// ILU and ICC on a fixed pattern (Meijerink and van der Vorst, 1977). ICC keeps L D L^H, and so takes no square roots.
 #include "precond/elimination.hpp"
 #include "precond/factors.hpp"
 #include "precond/pivots.hpp"
@@ -11,13 +11,15 @@ namespace {
 template <class T>
 class Incomplete final : public Preconditioner<T> {
  public:
-  Incomplete(Context& context, const Pattern& pattern, const LevelOrder& order, FactorKind kind, const FactorForm& form,
-             Precision precision, Adjoint adjoint)
+  Incomplete(Context& context, const Pattern& pattern, const LevelOrder& order, PreconditionerType type,
+             const FactorForm& form, Precision precision, Adjoint adjoint)
       : context_(context),
         user_rows_(order.old_of_new),
-        rule_(kind == FactorKind::hermitian ? PivotRule::positive : PivotRule::nonzero),
+        type_(type),
         wanted_precision_(precision),
-        pattern_(std::make_unique<FactorPattern>(split_pattern(context, pattern, order.starts, kind))),
+        pattern_(std::make_unique<FactorPattern>(
+            split_pattern(context, pattern, order.starts,
+                          type == PreconditionerType::icc ? FactorKind::hermitian : FactorKind::general))),
         factors_(context, *pattern_, form, adjoint) {
     report_.entries = pattern_->entries();
     report_.levels = pattern_->levels();
@@ -29,8 +31,12 @@ class Incomplete final : public Preconditioner<T> {
     if (!pattern_) throw std::logic_error("these factors have forgotten their analysis");
     FactorValues<T> values = split_values(context_, *pattern_, matrix);
     shift_diagonal<T>(context_, matrix, shift, values.pivots);
-    eliminate(context_, *pattern_, values);
-    if (auto failure = first_failed_pivot<T>(context_, values.pivots, rule_, user_rows_)) return failure;
+    if (type_ == PreconditionerType::ilut) {
+      divide_by_pivots<T>(context_, pattern_->upper(), values.pivots, values.transposed_upper);
+    } else {
+      eliminate(context_, *pattern_, values);
+    }
+    if (auto failure = first_failed_pivot<T>(context_, values.pivots, pivot_rule(type_), user_rows_)) return failure;
     if (wanted_precision_ != Precision::full) {
       const SingleFit fit = fit_to_single(context_, *pattern_, values, user_rows_);
       if (wanted_precision_ == Precision::single && fit.overflow) return fit.overflow;
@@ -51,7 +57,7 @@ class Incomplete final : public Preconditioner<T> {
  private:
   Context& context_;
   Span<const Index> user_rows_;
-  PivotRule rule_;
+  PreconditionerType type_;
   Precision wanted_precision_;
   std::unique_ptr<FactorPattern> pattern_;
   Factors<T> factors_;
@@ -64,8 +70,7 @@ template <class T>
 std::unique_ptr<Preconditioner<T>> make_incomplete(Context& context, const Pattern& pattern, const LevelOrder& order,
                                                    PreconditionerType type, const FactorForm& form, Precision precision,
                                                    Adjoint adjoint) {
-  const FactorKind kind = type == PreconditionerType::icc ? FactorKind::hermitian : FactorKind::general;
-  return std::make_unique<Incomplete<T>>(context, pattern, order, kind, form, precision, adjoint);
+  return std::make_unique<Incomplete<T>>(context, pattern, order, type, form, precision, adjoint);
 }
 
 template std::unique_ptr<Preconditioner<double>> make_incomplete(Context&, const Pattern&, const LevelOrder&,

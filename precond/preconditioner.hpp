@@ -5,8 +5,8 @@
 #include "core/operator.hpp"
 #include "formats/csr.hpp"
 #include "precond/ordering.hpp"
-#include "precond/report.hpp"
 #include "precond/settings.hpp"
+#include "precond/shift_search.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 
@@ -14,24 +14,10 @@ namespace krylane::KRYLANE_BACKEND {
 template <class T>
 class Preconditioner : public Operator<T> {
  public:
-  // With no shift given, tries none and then growing ones until no pivot fails.
   PreconditionerReport refresh(const Csr<T>& matrix, std::optional<double> shift) {
-    constexpr double first_shift = 0x1p-10;
-    constexpr double last_shift = 0x1p+10;
-    constexpr double growth = 4;
-    double tried = shift.value_or(0);
-    int factorisations = 1;
-    const std::optional<PivotFailure> first_failure = factor(matrix, tried);
-    std::optional<PivotFailure> last_failure = first_failure;
-    for (; last_failure && !shift && tried < last_shift; ++factorisations) {
-      tried = tried == 0 ? first_shift : growth * tried;
-      last_failure = factor(matrix, tried);
-    }
+    const ShiftSearch search = search_shift(shift, [&](double tried) { return factor(matrix, tried); });
     PreconditionerReport report = describe();
-    report.shift = tried;
-    report.factorisations = factorisations;
-    report.first_failure = first_failure;
-    report.last_failure = last_failure;
+    static_cast<ShiftSearch&>(report) = search;
     return report;
   }
 
@@ -50,8 +36,9 @@ std::unique_ptr<Preconditioner<T>> make_identity(Context& context, Index rows);
 template <class T>
 std::unique_ptr<Preconditioner<T>> make_jacobi(Context& context, Index rows);
 
-// ILU(0) or ICC(0). `pattern` is already in `order`, which must outlive the result.
-// A precision of `auto` is single if the values fit.
+// ILU or ICC on this pattern. For ILUT, the matrix that it is refreshed with holds L and U already.
+// `pattern` is already in `order`, which must last as long as the analysis. A precision of `auto` is single if the
+// values fit.
 template <class T>
 std::unique_ptr<Preconditioner<T>> make_incomplete(Context& context, const Pattern& pattern, const LevelOrder& order,
                                                    PreconditionerType type, const FactorForm& form, Precision precision,

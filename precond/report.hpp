@@ -14,16 +14,21 @@ struct PivotFailure {
   bool is_overflow = false;  // the pivot holds, but dividing by it gave `value`, which single precision cannot hold
 };
 
-struct PreconditionerReport {
-  Count entries = 0;
-  Index levels = 0;
-  Index eliminated_rows = 0;  // those of the first colour, if the method works without them
-  double padding = 1;
-  Precision precision = Precision::full;
+struct ShiftSearch {
   double shift = 0;
   int factorisations = 0;
-  std::optional<PivotFailure> first_failure;  // set also when a larger shift then succeeded
-  std::optional<PivotFailure> last_failure;   // set only when the preconditioner cannot be used
+  std::optional<PivotFailure> first_failure{};  // set also when a larger shift then succeeded
+  std::optional<PivotFailure> last_failure{};   // set only when the preconditioner cannot be used
+};
+
+struct PreconditionerReport : ShiftSearch {
+  Count entries = 0;
+  Index levels = 0;
+  Index eliminated_rows = 0;       // those of the first colour, if the method works without them
+  Index unmatched_row = no_index;  // the first for which the matching found no entry
+  Index replaced_pivots = 0;       // ILUT's, that were zero
+  double padding = 1;
+  Precision precision = Precision::full;
 };
 
 }  // namespace krylane

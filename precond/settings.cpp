@@ -7,11 +7,27 @@ namespace krylane {
 Options options(PreconditionerSettings& settings) {
   return {
       choice("preconditioner.type", settings.type,
-             "icc needs A equal to its conjugate transpose. auto takes icc for cg, and ilu otherwise."),
-      integer("preconditioner.fill", settings.fill, {0, 0}, "Level of fill, for ilu and icc."),
-      choice("preconditioner.ordering", settings.ordering,
-             "The order of elimination. natural is that of the rows in the file. multicolor takes more iterations, but "
-             "far cheaper ones."),
+             "icc needs A equal to its conjugate transpose. auto starts with the cheapest that suits A, and goes on to "
+             "stronger ones if that fails."),
+      integer("preconditioner.fill", settings.fill, {0, index_limit},
+              "Level of fill, for ilu and icc. auto starts at 0."),
+      number("preconditioner.drop_tolerance", settings.drop_tolerance, {0, 1},
+             "ilut drops an entry that changes its row by less than this share of the row's largest modulus. 0 gives a "
+             "complete LU. auto starts at 1e-3."),
+      number_or_none(
+          "preconditioner.max_fill", settings.max_fill, {1},
+          "The most entries of ilut's factors, in multiples of A's. auto is 200, or what fits the memory; and none if "
+          "drop_tolerance is 0."),
+      number("preconditioner.pivot_threshold", settings.pivot_threshold, {0, 1},
+             "ilut exchanges columns when a pivot is under this share of the largest modulus in its row of U."),
+      choice(
+          "preconditioner.ordering", settings.ordering,
+          "The order of elimination. natural is that of the rows in the file. rcm narrows the band, and amd cuts the "
+          "fill. multicolor takes more iterations, but far cheaper ones."),
+      boolean(
+          "preconditioner.matching", settings.matching,
+          "Permutes large entries onto the diagonal, and scales, before ilu or ilut. auto is true for ilut, and for "
+          "ilu if the diagonal has zeros that elimination is unlikely to fill."),
       number_or_none("preconditioner.shift", settings.shift, {},
                      "Moves each diagonal entry away from zero by this much of its modulus before factoring, or of the "
                      "row's largest modulus where it is zero. auto retries with a growing shift when a pivot fails."),

@@ -7,13 +7,15 @@
 
 namespace krylane {
 
-enum class PreconditionerType { automatic, none, jacobi, ilu, icc };
+enum class PreconditionerType { automatic, none, jacobi, ilu, icc, ilut };
 constexpr auto names(PreconditionerType /*tag*/) {
-  return std::to_array<std::string_view>({"auto", "none", "jacobi", "ilu", "icc"});
+  return std::to_array<std::string_view>({"auto", "none", "jacobi", "ilu", "icc", "ilut"});
 }
 
-enum class Ordering { automatic, natural, multicolor };
-constexpr auto names(Ordering /*tag*/) { return std::to_array<std::string_view>({"auto", "natural", "multicolor"}); }
+enum class Ordering { automatic, natural, rcm, amd, multicolor };
+constexpr auto names(Ordering /*tag*/) {
+  return std::to_array<std::string_view>({"auto", "natural", "rcm", "amd", "multicolor"});
+}
 
 enum class Precision { automatic, full, single };
 constexpr auto names(Precision /*tag*/) { return std::to_array<std::string_view>({"auto", "double", "single"}); }
@@ -26,7 +28,11 @@ constexpr auto names(Schedule /*tag*/) {
 struct PreconditionerSettings {
   Setting<PreconditionerType> type;
   AutoSetting<Index> fill;
+  AutoSetting<double> drop_tolerance;
+  AutoSetting<double> max_fill;
+  Setting<double> pivot_threshold{0.1};
   Setting<Ordering> ordering;
+  AutoSetting<bool> matching;
   AutoSetting<double> shift;
   Setting<Precision> precision;
   AutoSetting<Index> triangular_sweeps;
@@ -42,7 +48,23 @@ struct FactorForm {
 };
 
 constexpr bool has_factors(PreconditionerType type) {
-  return type == PreconditionerType::ilu || type == PreconditionerType::icc;
+  return type == PreconditionerType::ilu || type == PreconditionerType::icc || type == PreconditionerType::ilut;
+}
+
+inline bool uses_matching(const PreconditionerSettings& settings) {
+  const PreconditionerType type = settings.type.value;
+  return settings.matching.value == true && (type == PreconditionerType::ilu || type == PreconditionerType::ilut);
+}
+
+// Factors on A's own pattern, in an order that one pass over it gives. All their set-up is on the device.
+inline bool is_plain(const PreconditionerSettings& settings) {
+  return settings.type.value != PreconditionerType::ilut && settings.fill.value.value_or(0) == 0 &&
+         !uses_matching(settings) && settings.ordering.value != Ordering::rcm &&
+         settings.ordering.value != Ordering::amd;
+}
+
+inline bool levels_are_colours(const PreconditionerSettings& settings) {
+  return is_plain(settings) && settings.ordering.value == Ordering::multicolor;
 }
 
 }  // namespace krylane

@@ -25,8 +25,8 @@ void examine(Context& context, const Triangle& triangle, const Buffer<T>& all, S
   });
   fit.has_underflow |= misfits.too_small.found();
   if (fit.overflow || !misfits.too_large.found()) return;
-  Index row = 0;
-  context.download(&row, &user_rows[triangle.by_row->columns.read(misfits.too_large.index)], sizeof row);
+  Index row = triangle.by_row->columns.read(misfits.too_large.index);
+  if (!user_rows.empty()) context.download(&row, &user_rows[row], sizeof row);
   fit.overflow = PivotFailure{row, all.read(misfits.too_large.index), true};
 }
 

@@ -1,8 +1,9 @@
 add_library(krylane_solver STATIC)
 krylane_sources(krylane_solver
-  HOST choices.cpp endings.cpp settings.cpp solve.cpp
-       reference/direct.cpp reference/iterative.cpp reference/reference.cpp
-  BACKENDS prepared_system.cpp solve_here.cpp
-  KERNELS pass.cpp solver.cpp true_residual.cpp krylov/bicg.cpp krylov/cg.cpp krylov/gmres.cpp)
+  HOST attempt_plan.cpp choices.cpp endings.cpp inspection.cpp memory_need.cpp remarks.cpp settings.cpp solve.cpp
+       spectrum.cpp stall_watch.cpp reference/direct.cpp reference/iterative.cpp reference/reference.cpp
+  BACKENDS examined_matrix.cpp prepared_system.cpp solve_here.cpp
+  KERNELS attempts.cpp null_space.cpp pass.cpp solver.cpp true_residual.cpp
+          krylov/bicg.cpp krylov/bicgstab.cpp krylov/cg.cpp krylov/gmres.cpp)
 target_link_libraries(krylane_solver PUBLIC krylane_precond PRIVATE Eigen3::Eigen)
 target_compile_definitions(krylane_solver PRIVATE EIGEN_DONT_PARALLELIZE)

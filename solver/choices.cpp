@@ -7,8 +7,6 @@
 namespace krylane {
 namespace {
 
-constexpr Index default_restart = 30;
-
 template <class Enum>
 void require_hermitian(const Symmetry& symmetry, const Setting<Enum>& setting, std::string_view key,
                        std::string_view instead) {
@@ -24,32 +22,11 @@ void require_hermitian(const Symmetry& symmetry, const Setting<Enum>& setting, s
 
 }  // namespace
 
-bool needs_symmetry(const Settings& settings) {
-  const Method method = settings.solver.method.value;
-  const PreconditionerType type = settings.preconditioner.type.value;
-  return method == Method::automatic || method == Method::cg || type == PreconditionerType::automatic ||
-         has_factors(type);
-}
-
-void choose_algorithms(Settings& settings, const Symmetry& symmetry) {
-  Method& method = settings.solver.method.value;
-  PreconditionerSettings& preconditioner = settings.preconditioner;
-  PreconditionerType& type = preconditioner.type.value;
-  if (method == Method::cg) require_hermitian(symmetry, settings.solver.method, "solver.method", "gmres or bicg");
-  if (type == PreconditionerType::icc) require_hermitian(symmetry, preconditioner.type, "preconditioner.type", "ilu");
-
-  if (method == Method::automatic) {
-    method = !symmetry.first_asymmetry && symmetry.diagonal_is_positive ? Method::cg : Method::gmres;
-  }
-  if (type == PreconditionerType::automatic) {
-    type = method == Method::cg ? PreconditionerType::icc : PreconditionerType::ilu;
-  }
-  settings.solver.restart.value = settings.solver.restart.value.value_or(default_restart);
-  preconditioner.fill.value = 0;
-  const Backend backend = settings.compute.backend.value;
-  if (preconditioner.schedule.value == Schedule::automatic && (backend != Backend::cpu || !has_factors(type))) {
-    preconditioner.schedule.value = backend == Backend::cuda ? Schedule::single_launch : Schedule::per_level;
-  }
+void require_suitable(const Settings& settings, const Symmetry& symmetry) {
+  const Setting<Method>& method = settings.solver.method;
+  const Setting<PreconditionerType>& type = settings.preconditioner.type;
+  if (method.value == Method::cg) require_hermitian(symmetry, method, "solver.method", "gmres or bicg");
+  if (type.value == PreconditionerType::icc) require_hermitian(symmetry, type, "preconditioner.type", "ilu");
 }
 
 void record_factors(PreconditionerSettings& settings, const PreconditionerReport& report) {

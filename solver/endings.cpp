@@ -7,6 +7,116 @@
 namespace krylane {
 namespace {
 
+struct Ending {
+  Status status;
+  std::string cause;
+  std::string advice;
+};
+
+std::string stronger_settings(const Settings& settings) {
+  const Method method = settings.solver.method.value;
+  const PreconditionerSettings& factors = settings.preconditioner;
+  if (!has_factors(factors.type.value)) {
+    return method == Method::cg ? "preconditioner.type: icc" : "preconditioner.type: ilu";
+  }
+  if (factors.ordering.value == Ordering::multicolor) return "preconditioner.ordering: natural";
+  if (factors.triangular_sweeps.value.value_or(0) != 0) return "preconditioner.triangular_sweeps: 0";
+  if (factors.type.value != PreconditionerType::ilut) {
+    return method == Method::cg ? "a higher preconditioner.fill"
+                                : "a higher preconditioner.fill, or preconditioner.type: ilut";
+  }
+  if (method == Method::cg) return "solver.method: gmres, since ilut's factors are not symmetric";
+  if (!uses_matching(factors)) return "preconditioner.matching: true";
+  if (factors.drop_tolerance.value == 0 && factors.max_fill.value == 0) return "solver.norm: scaled";
+  return "a lower preconditioner.drop_tolerance with a higher max_fill";
+}
+
+Ending at_accuracy_limit(const Shortfall& shortfall) {
+  if (shortfall.is_at_rounding_level()) {
+    return {Status::accuracy_limit,
+            fmt::format("rounding keeps the true residual at {:.1e}, above the tolerance of {:.1e}", shortfall.residual,
+                        shortfall.tolerance),
+            "double precision can do little better on this system, so raise solver.rtol"};
+  }
+  return {Status::accuracy_limit,
+          fmt::format("the method's own residual met the tolerance of {:.1e}, but the true one stays at {:.1e}: A or "
+                      "its preconditioner is nearly singular, or x is too small for double precision",
+                      shortfall.tolerance, shortfall.residual),
+          "try preconditioner.shift: 0.1 or another preconditioner.type"};
+}
+
+Ending after_failed_pivot(const SetupReport& setup) {
+  const PreconditionerReport& found = setup.preconditioner;
+  const PreconditionerType type = setup.settings.preconditioner.type.value;
+  const PivotFailure failure = found.first_failure.value_or(PivotFailure{});
+  std::string advice = "try preconditioner.shift: auto";
+  if (type == PreconditionerType::ilu) advice += ", or preconditioner.type: ilut";
+  if (found.factorisations > 1) {
+    advice = fmt::format("no shift up to {} helps, so A is {}", found.shift,
+                         type == PreconditionerType::icc
+                             ? "not positive definite; try solver.method: gmres with preconditioner.type: ilut"
+                             : "singular or very badly scaled; look for an empty row");
+  }
+  if (failure.is_overflow) advice = "use preconditioner.precision: double";
+  return {Status::preconditioner_failed, fmt::format("{} failed: {}", name_of(type), describe(failure)), advice};
+}
+
+Ending ending(const Shortfall& shortfall, const SetupReport& setup) {
+  const SolverSettings& solver = setup.settings.solver;
+  const std::string where =
+      fmt::format("a residual of {:.1e}, above the tolerance of {:.1e}", shortfall.residual, shortfall.tolerance);
+  const std::string stronger = stronger_settings(setup.settings);
+  const std::string if_not_singular = fmt::format("try {}, and check that A is not singular", stronger);
+  switch (shortfall.stop) {
+    case Stop::iteration_limit:
+      return {Status::iteration_limit,
+              fmt::format("solver.max_iterations ({}) was reached with {}", solver.max_iterations.value, where),
+              "raise it, or try " + stronger};
+    case Stop::time_limit:
+      return {Status::time_limit,
+              fmt::format("solver.max_seconds ({}) was reached with {}", solver.max_seconds.value, where),
+              "raise it, or go on from this result with problem.guess"};
+    case Stop::stalled:
+      if (shortfall.is_at_rounding_level()) break;
+      return {Status::stagnated, "it gained too slowly, at " + where, if_not_singular};
+    case Stop::stagnated:
+      if (shortfall.is_at_rounding_level()) break;
+      return {Status::stagnated, "a whole GMRES cycle gained nothing, at " + where, if_not_singular};
+    case Stop::diverged:
+      return {
+          Status::diverged,
+          fmt::format("the residual grew {:.0e} times, and the best x has {}", Progress::growth_that_diverges, where),
+          if_not_singular};
+    case Stop::breakdown:
+      if (solver.method.value != Method::gmres) {
+        return {Status::breakdown, fmt::format("{} would divide by zero, at {}", name_of(solver.method.value), where),
+                "try solver.method: gmres"};
+      }
+      return {
+          Status::breakdown,
+          fmt::format("GMRES found no new direction, at {}: A or its preconditioner is singular to working precision",
+                      where),
+          "check A, or try preconditioner.shift: 0.1 or another preconditioner.type"};
+    case Stop::indefinite_matrix:
+      return {Status::indefinite, "A is not positive definite, which CG needs",
+              "try solver.method: gmres, or negate A and b if A is negative definite"};
+    case Stop::indefinite_preconditioner:
+      return {Status::indefinite, "the preconditioner is not positive definite, which CG needs",
+              "try preconditioner.type: icc if A is positive definite, and otherwise solver.method: gmres"};
+    case Stop::not_finite:
+      return {Status::not_finite, "a value overflowed or became NaN",
+              "scale A, b and the guess nearer to 1, or try preconditioner.shift: 0.1 or another preconditioner.type"};
+    case Stop::failed_pivot: return after_failed_pivot(setup);
+    case Stop::too_costly:
+      return {Status::preconditioner_failed, "the factors would cost more than auto spends on an attempt",
+              "give preconditioner.fill or drop_tolerance to make them all the same"};
+    default: break;
+  }
+  return at_accuracy_limit(shortfall);
+}
+
+}  // namespace
+
 std::string describe(const PivotFailure& failure) {
   const std::string value = !is_finite(failure.value) ? "not finite"
                             : is_zero(failure.value)  ? "zero"
@@ -19,123 +129,23 @@ std::string describe(const PivotFailure& failure) {
   return fmt::format("the pivot of row {} (counted from 1) is {}", failure.row + 1, value);
 }
 
-std::string stronger_settings(const Settings& settings) {
-  const Method method = settings.solver.method.value;
-  if (!has_factors(settings.preconditioner.type.value)) {
-    return method == Method::cg ? "preconditioner.type: icc" : "preconditioner.type: ilu";
-  }
-  const PreconditionerSettings& factors = settings.preconditioner;
-  if (factors.ordering.value != Ordering::natural) return "preconditioner.ordering: natural";
-  if (factors.triangular_sweeps.value != 0) return "preconditioner.triangular_sweeps: 0";
-  const std::string_view other =
-      method == Method::gmres ? "a larger solver.restart, solver.method: bicg" : "solver.method: gmres";
-  return fmt::format("{} or preconditioner.shift: 0.1", other);
+void end_short(Outcome& outcome, const SetupReport& setup) {
+  const Ending found = ending(outcome.shortfall, setup);
+  outcome.status = found.status;
+  outcome.message = found.cause + "; " + found.advice;
 }
 
-std::string accuracy_message(const Shortfall& shortfall) {
-  if (shortfall.is_at_rounding_level()) {
-    return fmt::format(
-        "rounding keeps the true residual at {:.1e}, above the tolerance of {:.1e}; double precision can do little "
-        "better on this system, so raise solver.rtol",
-        shortfall.residual, shortfall.tolerance);
-  }
-  return fmt::format(
-      "the method's own residual met the tolerance of {:.1e}, but the true one stays at {:.1e}: A or its "
-      "preconditioner is nearly singular, or x is too small for double precision; try preconditioner.shift: 0.1 or "
-      "another preconditioner.type",
-      shortfall.tolerance, shortfall.residual);
+void suggest_null_space(Outcome& outcome) {
+  outcome.message +=
+      ". A times ones is about zero, so A is singular, like a pressure equation with only Neumann walls: set "
+      "problem.nullspace: constant";
 }
 
-std::pair<Status, std::string> ending(const Report& report, const Shortfall& shortfall) {
-  const Settings& settings = report.settings;
-  const std::string where =
-      fmt::format("a residual of {:.1e}, above the tolerance of {:.1e}", shortfall.residual, shortfall.tolerance);
-  const std::string stronger = stronger_settings(settings);
-  switch (shortfall.stop) {
-    case Stop::iteration_limit:
-      return {Status::iteration_limit,
-              fmt::format("solver.max_iterations ({}) was reached with {}; raise it, or try {}", report.iterations,
-                          where, stronger)};
-    case Stop::time_limit:
-      return {Status::time_limit,
-              fmt::format("solver.max_seconds ({}) was reached with {}; raise it, or go on from this result with "
-                          "problem.guess",
-                          settings.solver.max_seconds.value, where)};
-    case Stop::stagnated:
-      if (shortfall.is_at_rounding_level()) break;
-      return {Status::stagnated,
-              fmt::format("a whole GMRES cycle gained nothing, at {}; try {}, and check that A is not singular", where,
-                          stronger)};
-    case Stop::diverged:
-      return {Status::diverged, fmt::format("the residual grew {:.0e} times; the best x has {}; try {}, and check that "
-                                            "A is not singular",
-                                            Progress::growth_that_diverges, where, stronger)};
-    case Stop::breakdown:
-      return {Status::breakdown,
-              settings.solver.method.value == Method::bicg
-                  ? fmt::format("BiCG would divide by zero, at {}; try solver.method: gmres", where)
-                  : fmt::format("GMRES found no new direction, at {}: A or its preconditioner is singular to working "
-                                "precision; check A, or try preconditioner.shift: 0.1 or another preconditioner.type",
-                                where)};
-    case Stop::indefinite_matrix:
-      return {Status::indefinite,
-              "A is not positive definite, which CG needs; try solver.method: gmres, or negate A and b if A is "
-              "negative definite"};
-    case Stop::indefinite_preconditioner:
-      return {Status::indefinite,
-              "the preconditioner is not positive definite, which CG needs; try preconditioner.type: icc if A is "
-              "positive definite, and otherwise solver.method: gmres"};
-    case Stop::not_finite:
-      return {
-          Status::not_finite,
-          "a value overflowed or became NaN; scale A, b and the guess nearer to 1, or try preconditioner.shift: 0.1 "
-          "or another preconditioner.type"};
-    default: break;
-  }
-  return {Status::accuracy_limit, accuracy_message(shortfall)};
-}
-
-}  // namespace
-
-void end_short(Report& report, const Shortfall& shortfall) {
-  std::tie(report.status, report.message) = ending(report, shortfall);
-}
-
-void end_without_preconditioner(Report& report) {
-  const PreconditionerReport& found = report.preconditioner;
-  const PreconditionerType type = report.settings.preconditioner.type.value;
-  std::string advice = "try preconditioner.shift: auto";
-  if (found.factorisations > 1) {
-    advice = fmt::format("no shift up to {} helps, so A is {}", found.shift,
-                         type == PreconditionerType::icc
-                             ? "not positive definite; try solver.method: gmres with preconditioner.type: ilu"
-                             : "singular or very badly scaled; look for an empty row");
-  }
-  if (found.first_failure && found.first_failure->is_overflow) advice = "use preconditioner.precision: double";
-  report.status = Status::preconditioner_failed;
-  report.message =
-      fmt::format("{} failed: {}; {}", name_of(type), describe(found.first_failure.value_or(PivotFailure{})), advice);
-}
-
-void add_remarks(Report& report, bool b_is_zero) {
-  const PreconditionerReport& found = report.preconditioner;
-  if (found.first_failure && !found.last_failure) {
-    report.notes.push_back(fmt::format("without a shift {}, so the preconditioner uses a shift of {:.3g}",
-                                       describe(*found.first_failure), found.shift));
-  }
-  if (b_is_zero) report.warnings.emplace_back("b is zero, so x is zero");
-
-  // Judged against what was asked or, if atol ended the solve, what was reached.
-  constexpr double suspicious_ratio = 1000;
-  const SolverSettings& solver = report.settings.solver;
-  const double expected = std::max(solver.rtol.value, report.relative_residual);
-  if (report.status == Status::converged && solver.norm.value == ResidualNorm::plain &&
-      report.scaled_residual > suspicious_ratio * expected) {
-    report.warnings.push_back(fmt::format(
-        "the residual is {:.1e} once each row is scaled by its largest entry: a few large rows hide the others, and x "
-        "may be far off; use solver.norm: scaled",
-        report.scaled_residual));
-  }
+void describe_ending(Attempt& attempt, const Outcome& worst) {
+  attempt.status = worst.status;
+  attempt.message = worst.status == Status::converged ? "" : ending(worst.shortfall, attempt).cause;
+  attempt.relative_residual = worst.relative_residual;
+  attempt.is_too_large = worst.shortfall.stop == Stop::too_costly;
 }
 
 }  // namespace krylane

@@ -1,26 +1,19 @@
 // The status of a solve, and the words that say why and what to try.
 #pragma once
 
-#include "solver/krylov/progress.hpp"
 #include "solver/report.hpp"
 
 namespace krylane {
 
-// How a solve fell short. Residuals are relative, in the norm asked for.
-struct Shortfall {
-  Stop stop = Stop::running;  // why the last pass ended
-  double residual = 0;
-  double tolerance = 0;
-  double rounding = 0;  // the residual that rounding alone may leave
+// Sets the status and the message from the shortfall.
+void end_short(Outcome& outcome, const SetupReport& setup);
 
-  bool is_at_rounding_level() const { return residual <= 100 * rounding; }
-};
+// For a solve that failed on a matrix whose rows sum to about zero.
+void suggest_null_space(Outcome& outcome);
 
-// Each sets the status and the message from the rest of the report.
-void end_short(Report& report, const Shortfall& shortfall);
-void end_without_preconditioner(Report& report);
+// Why an attempt ended, without the advice.
+void describe_ending(Attempt& attempt, const Outcome& worst);
 
-// Adds the warnings and notes that follow from a finished report.
-void add_remarks(Report& report, bool b_is_zero);
+std::string describe(const PivotFailure& failure);
 
 }  // namespace krylane

@@ -11,6 +11,7 @@ std::unique_ptr<KrylovMethod<T>> make_method(const KrylovSystem<T>& system, cons
   switch (settings.method.value) {
     case Method::cg: return make_cg(system);
     case Method::bicg: return make_bicg(system);
+    case Method::bicgstab: return make_bicgstab(system);
     default: return make_gmres(system, std::min(settings.restart.value.value_or(system.n), system.n));
   }
 }
@@ -93,7 +94,8 @@ Progress Pass<T>::run(const PassGoal& goal, const Look& look) {
   for (int batch = 1; progress.reason() == Stop::running;) {
     const Stopwatch watch;
     const Count seen = progress.iterations;
-    const Count until_pause = std::min(goal.budget - seen, method_->cycle_length() - seen % method_->cycle_length());
+    const Count until_pause = std::min({goal.budget - seen, method_->cycle_length() - seen % method_->cycle_length(),
+                                        goal.look_interval - (goal.earlier_iterations + seen) % goal.look_interval});
     loop_.iterate(static_cast<int>(std::min<Count>(batch, until_pause)));
     progress = progress_.read(0);
     if (until_pause >= batch) batch = next_batch(batch, watch.seconds());
@@ -102,7 +104,7 @@ Progress Pass<T>::run(const PassGoal& goal, const Look& look) {
       progress = progress_.read(0);
     }
     for (Count i = seen; i < progress.iterations; ++i) residuals[i - seen] = progress.recent[i % residuals.size()];
-    if (!look(std::span(residuals).first(progress.iterations - seen))) progress.halt(Stop::time_limit);
+    progress.halt(look(std::span(residuals).first(progress.iterations - seen)));
   }
   method_->close();
   return progress;

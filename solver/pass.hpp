@@ -14,14 +14,18 @@ struct PassGoal {
   double residual = 0;  // the norm of r now
   double target = 0;
   Count budget = 0;  // iterations; at least 1
+
+  // The host looks, whatever the batches, whenever all iterations so far are a multiple of `look_interval`.
+  Count earlier_iterations = 0;
+  Count look_interval = 1;
 };
 
 // Runs a Krylov method on A d = r from d = 0, in the solver's numbering, and adds d to the user's x.
 template <class T>
 class Pass {
  public:
-  // Takes the residual norms of the latest iterations. Returning false ends the pass with Stop::time_limit.
-  using Look = std::function<bool(std::span<const double> residuals)>;
+  // Takes the residual norms of the latest iterations. Anything but Stop::running ends the pass.
+  using Look = std::function<Stop(std::span<const double> residuals)>;
 
   Pass(Context& context, PreparedSystem<T>& prepared, const SolverSettings& settings, Loop::Mode mode);
 
@@ -35,6 +39,7 @@ class Pass {
   void add_correction(Span<const T> x, double scale, double other_scale, Span<T> next);
 
   Work work(const Progress& progress) const;
+  std::vector<CgStep> cg_steps(const Progress& progress) const { return method_->cg_steps(progress.iterations); }
 
  private:
   Span<const Index> old_of_new_;

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "formats/schur_complement.hpp"
-#include "formats/symmetry_facts.hpp"
-#include "precond/preconditioner.hpp"
+#include "precond/budget.hpp"
+#include "solver/examined_matrix.hpp"
 #include "solver/report.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
@@ -11,11 +11,10 @@ namespace krylane::KRYLANE_BACKEND {
 template <class T>
 class PreparedSystem {
  public:
-  // Resolves `report.settings`, and describes the product and the preconditioner in `report`.
-  // Throws InputError if the settings do not suit the matrix.
-  PreparedSystem(Context& context, const Csr<T>& a, Report& report);
+  // `report.settings` is one of plan_attempts'. Resolves the rest of it, and describes product and preconditioner.
+  PreparedSystem(Context& context, const ExaminedMatrix<T>& examined, const FactorBudget& budget, SetupReport& report);
 
-  Index rows() const { return rows_; }
+  Index rows() const { return static_cast<Index>(row_weights_.size()); }
   Operator<T>& matrix() { return reduced_ ? static_cast<Operator<T>&>(*reduced_) : *whole_; }
   Operator<T>& preconditioner() { return *preconditioner_; }
 
@@ -23,24 +22,15 @@ class PreparedSystem {
   SchurComplement<T>* reduced() { return reduced_.get(); }
 
   // Empty if the rows are in the user's order.
-  Span<const Index> old_of_new() const { return order_.old_of_new; }
+  Span<const Index> old_of_new() const { return old_of_new_; }
 
-  // One over each row's largest entry, in the user's order.
+  // In the user's order.
   Span<const double> row_weights() const { return row_weights_; }
 
  private:
-  Symmetry examine(const Csr<T>& a, const Settings& settings);
-  FactorForm order_rows(const Csr<T>& a, const Symmetry& symmetry, Settings& settings);
-  std::unique_ptr<Preconditioner<T>> make_preconditioner(const Pattern& pattern, const PreconditionerSettings& settings,
-                                                         const FactorForm& form, Adjoint adjoint);
-  void factor(const Csr<T>& renumbered, const FactorForm& form, Adjoint adjoint, Report& report);
-
-  Context& context_;
-  Index rows_;
-  Buffer<double> row_weights_;
-  Index natural_levels_ = 0;
-  LevelOrder order_;
-  std::unique_ptr<Preconditioner<T>> preconditioner_;
+  Span<const double> row_weights_;
+  Buffer<Index> old_of_new_;
+  std::unique_ptr<Operator<T>> preconditioner_;
   std::unique_ptr<Matrix<T>> whole_;
   std::unique_ptr<SchurComplement<T>> reduced_;
 };

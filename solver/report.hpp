@@ -2,7 +2,9 @@
 
 #include "core/work.hpp"
 #include "precond/report.hpp"
+#include "solver/krylov/progress.hpp"
 #include "solver/settings.hpp"
+#include "solver/spectrum.hpp"
 
 namespace krylane {
 
@@ -25,38 +27,75 @@ constexpr auto names(Status /*tag*/) {
                                           "reference_mismatch"});
 }
 
-struct Seconds {
-  double read = 0;
-  double device = 0;  // starting the back end
-  double upload = 0;
-  double setup = 0;
-  double solve = 0;
-  double download = 0;
+// Where a solve ended. Residuals are relative, in the norm asked for.
+struct Shortfall {
+  Stop stop = Stop::running;  // why the last pass ended
+  double residual = 0;
+  double tolerance = 0;
+  double rounding = 0;  // the residual that rounding alone may leave
+
+  bool is_at_rounding_level() const { return residual <= 100 * rounding; }
 };
 
-// What happened in a solve. Numerical outcomes are values here; only bad input and a failing machine throw.
-struct Report {
+// How one right-hand side fared.
+struct Outcome {
   Status status = Status::converged;
   std::string message;
-  std::vector<std::string> warnings;  // x may not be what the user wants
-  std::vector<std::string> notes;     // what was done on the user's behalf
+  Shortfall shortfall;
+  int attempt = 0;  // that gave x, from 0; the iterations and the history are its alone
 
   Count iterations = 0;
   int passes = 0;  // runs of the method; each after the first starts from the true residual
   double relative_residual = 0;
   double scaled_residual = 0;
-  std::vector<double> history;  // relative residuals in solver.norm, from the start
+  std::vector<double> history;   // relative residuals in solver.norm, from the start
+  std::vector<CgStep> cg_steps;  // of the first pass
+  bool b_is_zero = false;
+  double null_share = 0;  // how much of b's norm lay in the null space, and was taken out
+};
+
+struct SetupReport {
+  Settings settings;  // with every `auto` resolved
+  ProductReport product;
+  PreconditionerReport preconditioner;
+};
+
+// One set-up, and its solves. Status, message and residual are those of the worst.
+struct Attempt : SetupReport {
+  Status status = Status::converged;
+  std::string message;
+  Count iterations = 0;
+  std::optional<double> relative_residual;  // none if memory ran out
+  bool is_too_large = false;                // for the memory, or for the arithmetic that an attempt may spend
+  double seconds = 0;
+};
+
+struct Seconds {
+  double read = 0;
+  double device = 0;  // starting the back end
+  double upload = 0;
+  double setup = 0;  // with the attempts before the last
+  double solve = 0;
+  double download = 0;
+};
+
+// What happened in a solve. Numerical outcomes are values here; only bad input and a failing machine throw.
+// With several right-hand sides, the outcome is that of the worst, with the largest count and residuals of any.
+struct Report : Outcome, SetupReport {
+  std::vector<Outcome> columns;
+  std::vector<Attempt> attempts;
+  std::vector<std::string> warnings;  // x may not be what the user wants
+  std::vector<std::string> notes;     // what was done on the user's behalf
+  std::optional<Spectrum> spectrum;
 
   Index rows = 0;
   Index entries = 0;
+  Index null_vectors = 0;
   bool is_complex = false;
-  Settings settings;  // with every `auto` resolved
   std::string device;
-  ProductReport product;
-  PreconditionerReport preconditioner;
 
   Seconds seconds;
-  Work work;  // of the iterations
+  Work work;  // of the last attempt's iterations
   Counters counters;
 };
 

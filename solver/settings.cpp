@@ -8,17 +8,19 @@ namespace {
 Options options(SolverSettings& settings) {
   return {
       choice("solver.method", settings.method,
-             "cg needs A equal to its conjugate transpose. auto takes cg for such an A with a positive diagonal, and "
-             "gmres otherwise."),
+             "cg needs A equal to its conjugate transpose. auto starts with cg for such an A with a positive diagonal, "
+             "and "
+             "with gmres otherwise, and tries others if that fails."),
       number("solver.rtol", settings.rtol, {0, 1},
              "Converged when the 2-norm of b - Ax, recomputed from x, is at most rtol times that of b, or atol."),
       number("solver.atol", settings.atol, {}, "The absolute tolerance."),
       choice("solver.norm", settings.norm,
              "scaled divides each row of the residual and of b by that row's largest entry of A first."),
-      integer("solver.max_iterations", settings.max_iterations, {0, 1e15}, "The most iterations, over all restarts."),
+      integer("solver.max_iterations", settings.max_iterations, {0, 1e15},
+              "The most iterations, for each right-hand side, over all attempts."),
       number("solver.max_seconds", settings.max_seconds, {},
-             "Stops iterating once set-up and solve have taken this long. 0 is no limit."),
-      integer("solver.restart", settings.restart, {1, 2000}, "Iterations in a GMRES cycle. auto is 30."),
+             "Stops once all set-ups and solves have taken this long. 0 is no limit."),
+      integer("solver.restart", settings.restart, {1, 2000}, "Iterations in a GMRES cycle. auto starts at 30."),
   };
 }
 
@@ -27,9 +29,9 @@ Options options(ComputeSettings& settings) {
   table.insert(table.begin(),
                choice("compute.backend", settings.backend,
                       "auto takes a GPU if there is one, else the CPU. A named back end that is missing is an error."));
-  table.push_back(
-      integer("compute.threads", settings.threads, {1, 1024},
-              "Threads of the CPU back end. auto is what OpenMP offers. The answer does not depend on it."));
+  table.push_back(integer("compute.threads", settings.threads, {1, 1024},
+                          "Threads of the CPU back end, and of the search for fill. auto is what OpenMP offers. The "
+                          "answer does not depend on it."));
   return table;
 }
 

@@ -6,8 +6,10 @@
 
 namespace krylane {
 
-enum class Method { automatic, cg, bicg, gmres };
-constexpr auto names(Method /*tag*/) { return std::to_array<std::string_view>({"auto", "cg", "bicg", "gmres"}); }
+enum class Method { automatic, cg, bicg, gmres, bicgstab };
+constexpr auto names(Method /*tag*/) {
+  return std::to_array<std::string_view>({"auto", "cg", "bicg", "gmres", "bicgstab"});
+}
 
 enum class ResidualNorm { plain, scaled };
 constexpr auto names(ResidualNorm /*tag*/) { return std::to_array<std::string_view>({"plain", "scaled"}); }

@@ -7,7 +7,6 @@
 namespace krylane {
 namespace {
 
-// Adds a note when `auto` finds no GPU.
 DeviceStatus choose_device(const Setting<Backend>& backend, std::vector<std::string>& notes) {
   if (backend.value != Backend::automatic) {
     DeviceStatus status = device_status(backend.value);
@@ -35,6 +34,13 @@ Solution<T> dispatch(const System<T>& system, const Settings& settings, const Ru
 
 }  // namespace
 
+DeviceStatus resolve_device(ComputeSettings& settings, std::vector<std::string>& notes) {
+  DeviceStatus device = choose_device(settings.backend, notes);
+  settings.backend.value = device.backend;
+  settings.threads.value = settings.threads.value.value_or(std::min(available_threads(), 1024));
+  return device;
+}
+
 std::future<void> start_device(Backend backend) {
   if (backend == Backend::cpu) return {};
   return std::async(std::launch::async, [] {
@@ -47,13 +53,12 @@ Solution<T> solve(const System<T>& system, Settings settings, const RunOptions& 
   const Stopwatch watch;
   options.observer.phase("starting the device");
   std::vector<std::string> notes;
-  const DeviceStatus device = choose_device(settings.compute.backend, notes);
+  const DeviceStatus device = resolve_device(settings.compute, notes);
   const double probe_seconds = watch.seconds();
-  settings.compute.backend.value = device.backend;
-  settings.compute.threads.value = settings.compute.threads.value.value_or(std::min(available_threads(), 1024));
 
   Solution<T> solution = dispatch(system, settings, options);
   Report& report = solution.report;
+  report.spectrum = estimate_spectrum(report.cg_steps);
   report.device = device.description;
   report.seconds.device += probe_seconds;
   report.notes.insert(report.notes.begin(), notes.begin(), notes.end());

@@ -11,7 +11,7 @@ namespace krylane {
 
 template <class T>
 struct Solution {
-  std::vector<T> x;
+  std::vector<T> x;  // one after another, like b
   Report report;
 };
 
@@ -23,7 +23,10 @@ struct RunOptions {
 // Starts a GPU, if `backend` may take one, while the caller reads its input. `solve` works without it, too.
 [[nodiscard]] std::future<void> start_device(Backend backend);
 
-// Throws MachineError if a named back end cannot be used.
+// Resolves the back end and the threads. Adds a note when `auto` finds no GPU, and throws MachineError if a named back
+// end cannot be used.
+DeviceStatus resolve_device(ComputeSettings& settings, std::vector<std::string>& notes);
+
 template <class T>
 Solution<T> solve(const System<T>& system, Settings settings, const RunOptions& options = {});
 

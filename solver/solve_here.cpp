@@ -1,7 +1,8 @@
 #include <algorithm>
 
+#include "core/stopwatch.hpp"
+#include "solver/attempts.hpp"
 #include "solver/solve.hpp"
-#include "solver/solver.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 namespace {
@@ -24,6 +25,7 @@ Solution<T> solve_here(const System<T>& system, const Settings& settings, const 
   const Csr<T> a(context, system.a);
   const Buffer<T> b(context, system.b);
   const Buffer<T> guess(context, system.guess);
+  const Buffer<T> null_vectors(context, system.null_vectors);
   Buffer<T> x(context, b.size());
   context.synchronize();
   seconds.upload = watch.lap();
@@ -32,10 +34,7 @@ Solution<T> solve_here(const System<T>& system, const Settings& settings, const 
   std::vector<double> setups;
   std::vector<double> solves;
   for (int repeat = 0; repeat < options.repeats; ++repeat) {
-    options.observer.phase("setting up");
-    Solver<T> solver(context, a, settings);
-    options.observer.phase("solving");
-    solution.report = solver.solve(b, guess, x, options.observer);
+    solution.report = solve_by_attempts<T>(context, {a, b, guess, null_vectors}, settings, x, options.observer);
     setups.push_back(solution.report.seconds.setup);
     solves.push_back(solution.report.seconds.solve);
   }

@@ -7,81 +7,82 @@
 namespace krylane::KRYLANE_BACKEND {
 
 template <class T>
-Solver<T>::Solver(Context& context, Csr<T> a, const Settings& settings) : context_(context), a_(std::move(a)) {
-  const Stopwatch watch;
-  Report& report = after_setup_;
-  report.rows = a_.rows();
-  report.entries = a_.pattern->entries();
-  report.is_complex = is_complex<T>;
-  report.settings = settings;
-  prepared_ = std::make_unique<PreparedSystem<T>>(context, a_, report);
-  if (!report.preconditioner.last_failure) {
-    pass_ = std::make_unique<Pass<T>>(context, *prepared_, report.settings.solver, loop_mode());
+Solver<T>::Solver(Context& context, ExaminedMatrix<T>& matrix, const Settings& settings, const FactorBudget& budget)
+    : context_(context), matrix_(matrix), setup_{settings, {}, {}} {
+  try {
+    prepared_ = std::make_unique<PreparedSystem<T>>(context, matrix, budget, setup_);
+  } catch (const BudgetSpent& spent) {
+    without_pass_ = spent.is_time ? Stop::time_limit : Stop::too_costly;
+    return;
   }
-  context.synchronize();
-  report.seconds.setup = watch.seconds();
+  if (!setup_.preconditioner.last_failure) {
+    pass_ = std::make_unique<Pass<T>>(context, *prepared_, setup_.settings.solver, loop_mode());
+  }
 }
 
 // A graph holds a node for every launch, and with one launch a level there may be millions.
 template <class T>
 Loop::Mode Solver<T>::loop_mode() const {
   constexpr Index most_levels_in_graph = 4096;
-  const PreconditionerSettings& factors = after_setup_.settings.preconditioner;
+  const PreconditionerSettings& factors = setup_.settings.preconditioner;
   const bool is_per_level = factors.schedule.value == Schedule::per_level && factors.triangular_sweeps.value == 0;
-  return is_per_level && after_setup_.preconditioner.levels > most_levels_in_graph ? Loop::Mode::direct
-                                                                                   : Loop::Mode::recorded;
+  return is_per_level && setup_.preconditioner.levels > most_levels_in_graph ? Loop::Mode::direct
+                                                                             : Loop::Mode::recorded;
 }
 
 // One solve. Norms are in the units of TrueResidual::scale.
 template <class T>
 struct Solver<T>::Run {
-  Report& report;
+  const SolveLimits& limits;
   const Observer& observer;
-  const Stopwatch& watch;
   TrueResidual<T> judge;
   Span<T> x;
   Buffer<T> candidate;
   Buffer<T> r;  // the residual of x, until a pass fails to improve on it
+  Outcome outcome{};
   ResidualNorms of_b{};
   ResidualNorms of_x{};
   double tolerance = 0;
 
   bool has_converged() const { return of_x.governing <= tolerance; }
-
-  bool has_time() const {
-    const double limit = report.settings.solver.max_seconds.value;
-    return limit == 0 || report.seconds.setup + watch.seconds() < limit;
-  }
+  Count iterations_left() const { return limits.iterations - outcome.iterations; }
+  double relative(double norm) const { return outcome.b_is_zero ? 0 : norm / of_b.governing; }
 
   Shortfall shortfall(Stop stop) const {
-    return {stop, of_x.governing / of_b.governing, tolerance / of_b.governing, of_x.rounding / of_b.governing};
+    return {stop, relative(of_x.governing), relative(tolerance), relative(of_x.rounding)};
+  }
+
+  Stop look(std::span<const double> residuals, double scale, double target) {
+    for (const double residual : residuals) outcome.history.push_back(relative(residual / scale));
+    outcome.iterations += std::ssize(residuals);
+    if (observer.on_iterations) observer.on_iterations(outcome.iterations, outcome.history.back());
+    if (limits.watch.has_stalled(outcome.history, relative(target), iterations_left())) return Stop::stalled;
+    return limits.has_time() ? Stop::running : Stop::time_limit;
   }
 };
 
 template <class T>
 Stop Solver<T>::run_pass(Run& run) {
-  Report& report = run.report;
-  const Count budget = report.settings.solver.max_iterations.value - report.iterations;
+  Outcome& outcome = run.outcome;
+  if (!pass_) return without_pass_;
   if (!is_finite(run.of_x.governing)) return Stop::not_finite;
-  if (budget == 0) return Stop::iteration_limit;
-  if (!run.has_time()) return Stop::time_limit;
+  if (run.iterations_left() == 0) return Stop::iteration_limit;
+  if (!run.limits.has_time()) return Stop::time_limit;
 
   // Each further pass aims lower, to leave room for the drift that undid the one before. None aims below the
   // rounding of its own start, where the recurrence means nothing.
-  const double target = std::max(std::ldexp(run.tolerance, -std::min(report.passes, 4)), epsilon * run.of_x.governing);
+  const double target = std::max(std::ldexp(run.tolerance, -std::min(outcome.passes, 4)), epsilon * run.of_x.governing);
   const double scale = normalising_scale(run.of_x.governing);
   pass_->load(run.r, scale);
   const Progress progress =
-      pass_->run({scale * run.of_x.governing, scale * target, budget}, [&](std::span<const double> residuals) {
-        for (const double residual : residuals) report.history.push_back(residual / scale / run.of_b.governing);
-        report.iterations += std::ssize(residuals);
-        if (run.observer.on_iterations) run.observer.on_iterations(report.iterations, report.history.back());
-        return run.has_time();
-      });
-  ++report.passes;
-  report.work = report.work + pass_->work(progress);
+      pass_->run({scale * run.of_x.governing, scale * target, run.iterations_left(), outcome.iterations,
+                  run.limits.watch.interval()},
+                 [&](std::span<const double> residuals) { return run.look(residuals, scale, target); });
+  if (outcome.passes++ == 0) outcome.cg_steps = pass_->cg_steps(progress);
+  work_ = work_ + pass_->work(progress);
 
   pass_->add_correction(run.x, scale, run.judge.scale(), run.candidate);
+  if (matrix_.null_space) matrix_.null_space->remove_from(run.candidate);
   const ResidualNorms reached = run.judge.measure(run.candidate, run.r);
   if (!is_finite(reached.governing)) return Stop::not_finite;
   if (reached.governing < run.of_x.governing) {
@@ -92,47 +93,46 @@ Stop Solver<T>::run_pass(Run& run) {
 }
 
 template <class T>
-Report Solver<T>::solve(Span<const T> b, Span<const T> guess, Span<T> x, const Observer& observer) {
-  const Stopwatch watch;
-  Report report = after_setup_;
-  const SolverSettings& settings = report.settings.solver;
-  Run run{report,
+Outcome Solver<T>::solve(Span<const T> b, Span<const T> guess, Span<T> x, const SolveLimits& limits,
+                         const Observer& observer) {
+  const SolverSettings& settings = setup_.settings.solver;
+  Run run{limits,
           observer,
-          watch,
-          {context_, a_, prepared_->row_weights(), b, settings.norm.value},
+          {context_, matrix_.a, matrix_.row_weights, b, settings.norm.value},
           x,
           {context_, x.size()},
           {context_, x.size()}};
+  Outcome& outcome = run.outcome;
   run.of_x = run.of_b = run.judge.measure({}, run.r);
   run.tolerance = std::max(settings.rtol.value * run.of_b.governing, settings.atol.value * run.judge.scale());
-  const bool b_is_zero = run.of_b.plain == 0;
-  if (guess.empty() || b_is_zero) {
+  outcome.b_is_zero = run.of_b.plain == 0;
+  if (guess.empty() || outcome.b_is_zero) {
     fill(context_, x, T{});
   } else {
     copy(context_, guess, x);
+    if (matrix_.null_space) matrix_.null_space->remove_from(x);
     run.of_x = run.judge.measure(x, run.r);
   }
-  const auto relative = [&](double norm, double of_b) { return b_is_zero ? 0 : norm / of_b; };
-  report.history.push_back(relative(run.of_x.governing, run.of_b.governing));
+  outcome.history.push_back(run.relative(run.of_x.governing));
 
-  if (!run.has_converged() && !pass_) end_without_preconditioner(report);
-  while (!run.has_converged() && pass_) {
+  outcome.shortfall = run.shortfall(Stop::target_met);
+  while (!run.has_converged()) {
     constexpr double worthwhile_gain = 0.9;
     const double before = run.of_x.governing;
-    const Shortfall shortfall = run.shortfall(run_pass(run));
-    const bool restart_may_help = shortfall.stop == Stop::target_met || shortfall.stop == Stop::breakdown ||
-                                  (shortfall.stop == Stop::stagnated && shortfall.is_at_rounding_level());
+    const Stop stop = run_pass(run);
+    outcome.shortfall = run.shortfall(stop);
+    const bool is_stuck = stop == Stop::stagnated || stop == Stop::stalled;
+    const bool restart_may_help =
+        stop == Stop::target_met || stop == Stop::breakdown || (is_stuck && outcome.shortfall.is_at_rounding_level());
     if (run.has_converged() || (restart_may_help && run.of_x.governing < worthwhile_gain * before)) continue;
-    end_short(report, shortfall);
+    end_short(outcome, setup_);
     break;
   }
-
-  report.relative_residual = relative(run.of_x.plain, run.of_b.plain);
-  report.scaled_residual = relative(run.of_x.row_scaled, run.of_b.row_scaled);
-  add_remarks(report, b_is_zero);
-  context_.synchronize();
-  report.seconds.solve = watch.seconds();
-  return report;
+  if (!outcome.b_is_zero) {
+    outcome.relative_residual = run.of_x.plain / run.of_b.plain;
+    outcome.scaled_residual = run.of_x.row_scaled / run.of_b.row_scaled;
+  }
+  return std::move(outcome);
 }
 
 template class Solver<double>;

@@ -1,21 +1,32 @@
 #pragma once
 
-#include "core/stopwatch.hpp"
 #include "solver/observer.hpp"
 #include "solver/pass.hpp"
-#include "solver/report.hpp"
+#include "solver/stall_watch.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 
-// Set-up for one matrix on one device, and then any number of solves.
+struct SolveLimits {
+  Count iterations = 0;
+  std::function<bool()> has_time = [] { return true; };
+  StallWatch watch{};
+};
+
+// One set-up for one matrix on one device, and then any number of solves.
 template <class T>
 class Solver {
  public:
-  // Plans, renumbers, factors and lays out. Throws InputError if the settings do not suit the matrix.
-  Solver(Context& context, Csr<T> a, const Settings& settings);
+  // Renumbers, factors and lays out. `settings` is one of plan_attempts', and `matrix` must outlive this.
+  Solver(Context& context, ExaminedMatrix<T>& matrix, const Settings& settings, const FactorBudget& budget = {});
 
   // b, guess and x are on the device, in the user's order. An empty guess stands for zero.
-  Report solve(Span<const T> b, Span<const T> guess, Span<T> x, const Observer& observer = {});
+  Outcome solve(Span<const T> b, Span<const T> guess, Span<T> x, const SolveLimits& limits,
+                const Observer& observer = {});
+
+  const SetupReport& setup() const { return setup_; }
+
+  // Of all iterations so far.
+  Work work() const { return work_; }
 
  private:
   struct Run;
@@ -26,10 +37,12 @@ class Solver {
   Stop run_pass(Run& run);
 
   Context& context_;
-  Csr<T> a_;
-  Report after_setup_;
+  ExaminedMatrix<T>& matrix_;
+  SetupReport setup_;
+  Stop without_pass_ = Stop::failed_pivot;  // why there is none, if so
   std::unique_ptr<PreparedSystem<T>> prepared_;
-  std::unique_ptr<Pass<T>> pass_;  // none if the preconditioner failed
+  std::unique_ptr<Pass<T>> pass_;
+  Work work_;
 };
 
 }  // namespace krylane::KRYLANE_BACKEND

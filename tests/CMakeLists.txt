@@ -6,14 +6,16 @@ target_link_libraries(krylane_test_support PUBLIC krylane_io krylane_options GTe
 
 add_executable(krylane_host_tests
   core/options_test.cpp formats/host_csr_test.cpp formats/product_plan_test.cpp precond/factor_choice_test.cpp
-  precond/plan_test.cpp solver/reference_test.cpp io/deck_test.cpp io/matrix_market_test.cpp io/models_test.cpp)
+  precond/fill_levels_test.cpp precond/matching_test.cpp precond/plan_test.cpp precond/threshold_lu_test.cpp
+  solver/attempt_plan_test.cpp solver/reference_test.cpp io/deck_test.cpp io/matrix_market_test.cpp io/models_test.cpp)
 target_link_libraries(krylane_host_tests PRIVATE krylane_test_support)
 add_test(NAME host COMMAND krylane_host_tests)
 
 # The contract suite: the same sources, once for each back end.
 set(contract
-  formats/product_test.cpp formats/rearrange_test.cpp formats/schur_complement_test.cpp precond/factors_test.cpp
-  precond/ordering_test.cpp precond/preconditioner_test.cpp solver/endings_test.cpp solver/methods_test.cpp)
+  formats/product_test.cpp formats/rearrange_test.cpp formats/schur_complement_test.cpp precond/factorisation_test.cpp
+  precond/factors_test.cpp precond/ordering_test.cpp precond/preconditioner_test.cpp solver/attempts_test.cpp
+  solver/endings_test.cpp solver/methods_test.cpp solver/null_space_test.cpp)
 add_executable(krylane_cpu_tests ${contract} core/parallel_test.cpp precond/serial_factors_test.cpp)
 target_link_libraries(krylane_cpu_tests PRIVATE krylane_test_support)
 add_test(NAME contract_cpu COMMAND krylane_cpu_tests)

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <new>
 
+#include "core/host_limits.hpp"
 #include "core/host_memory.hpp"
 
 namespace krylane::cpu {
@@ -18,15 +19,16 @@ void copy_bytes(void* to, const void* from, std::size_t bytes) {
 
 }  // namespace
 
-Context::Context(int threads)
-    : shape_{.is_gpu = false, .lane_width = rows_at_once, .processors = threads, .resident_threads = threads} {}
+DeviceShape shape_with(int threads) { return {false, rows_at_once, threads, threads, host_memory_bytes()}; }
+
+Context::Context(int threads) : shape_(shape_with(threads)) {}
 
 Context::~Context() = default;
 
 void* Context::allocate(std::size_t bytes) {
   void* memory = ::operator new(bytes, cache_line, std::nothrow);
   if (memory == nullptr) {
-    throw MachineError(
+    throw OutOfMemory(
         fmt::format("out of host memory: {} more bytes were needed, with {} in use", bytes, counters_.bytes_held));
   }
   if (bytes >= 16 * huge_page) prefer_huge_pages(memory, bytes);  // smaller blocks were faster without

@@ -21,6 +21,14 @@ DeviceProperties properties() {
   return found;
 }
 
+DeviceShape shape_of(const DeviceProperties& device) {
+  return {.is_gpu = true,
+          .lane_width = device.warpSize,
+          .processors = device.multiProcessorCount,
+          .resident_threads = device.multiProcessorCount * device.maxThreadsPerMultiProcessor,
+          .memory_bytes = static_cast<Count>(device.totalGlobalMem)};
+}
+
 // Freed memory stays in the pool, since taking it from the driver costs more than most set-up steps.
 Pool make_pool() {
   KRYLANE_API(MemPoolProps) wanted{};
@@ -50,17 +58,14 @@ DeviceStatus probe() {
   const Error error = KRYLANE_API(FuncGetAttributes)(&attributes, reinterpret_cast<const void*>(do_nothing));
   status.usable = error == KRYLANE_API(Success);
   status.description = device.name;
+  status.shape = shape_of(device);
   if (!status.usable) status.description += std::string(": ") + KRYLANE_API(GetErrorString)(error);
   return status;
 }
 
 Context::Context(int /*threads*/) {
   check(KRYLANE_API(SetDevice)(first_device), "start");
-  const DeviceProperties device = properties();
-  shape_ = {.is_gpu = true,
-            .lane_width = device.warpSize,
-            .processors = device.multiProcessorCount,
-            .resident_threads = device.multiProcessorCount * device.maxThreadsPerMultiProcessor};
+  shape_ = shape_of(properties());
   Stream stream = nullptr;
   check(KRYLANE_API(StreamCreateWithFlags)(&stream, KRYLANE_API(StreamNonBlocking)), "make a stream");
   stream_ = stream;
@@ -81,9 +86,9 @@ void* Context::allocate(std::size_t bytes) {
   const Error error = KRYLANE_API(MallocFromPoolAsync)(&memory, bytes, static_cast<Pool>(pool_), stream_of(*this));
   if (error == out_of_memory) {
     static_cast<void>(KRYLANE_API(GetLastError)());  // or the next library call would report it as its own
-    throw MachineError("out of GPU memory: " + std::to_string(bytes) + " more bytes were needed, with " +
-                       std::to_string(counters_.bytes_held) +
-                       " in use; try a smaller solver.restart, preconditioner.type: jacobi or compute.backend: cpu");
+    throw OutOfMemory("out of GPU memory: " + std::to_string(bytes) + " more bytes were needed, with " +
+                      std::to_string(counters_.bytes_held) +
+                      " in use; try a smaller solver.restart, preconditioner.type: jacobi or compute.backend: cpu");
   }
   check(error, "allocate memory");
   count_allocation(bytes);

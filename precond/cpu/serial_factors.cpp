@@ -65,10 +65,11 @@ struct Triangles {
 template <class T>
 class SerialFactors final : public Preconditioner<T> {
  public:
-  SerialFactors(Context& context, const Pattern& pattern, bool is_hermitian, Precision precision, Index levels)
+  SerialFactors(Context& context, const Pattern& pattern, PreconditionerType type, Precision precision, Index levels)
       : context_(context),
         rows_(pattern.rows()),
-        is_hermitian_(is_hermitian),
+        type_(type),
+        is_hermitian_(type == PreconditionerType::icc),
         wanted_precision_(precision),
         lower_end_(context, rows_),
         upper_first_(context, rows_),
@@ -78,7 +79,7 @@ class SerialFactors final : public Preconditioner<T> {
       const Index k = lower_end_.data()[i] = a.seek(i, i);
       upper_first_.data()[i] = k < a.starts[i + 1] && a.columns[k] == i ? k + 1 : k;
       lower_entries_ += k - a.starts[i];
-      upper_entries_ += is_hermitian ? 0 : a.starts[i + 1] - upper_first_.data()[i];
+      upper_entries_ += is_hermitian_ ? 0 : a.starts[i + 1] - upper_first_.data()[i];
     }
     report_.entries = Count{rows_} + lower_entries_ + upper_entries_;
     report_.levels = levels;
@@ -89,9 +90,12 @@ class SerialFactors final : public Preconditioner<T> {
     Buffer<T> pivots = diagonal_of(context_, matrix);
     shift_diagonal<T>(context_, matrix, shift, pivots);
     Buffer<T> values(context_, matrix.pattern->entries());
-    eliminate(matrix, values, pivots);
-    const PivotRule rule = is_hermitian_ ? PivotRule::positive : PivotRule::nonzero;
-    if (auto failure = first_failed_pivot<T>(context_, pivots, rule, {})) return failure;
+    if (type_ == PreconditionerType::ilut) {
+      copy<T>(context_, *matrix.values, values);
+    } else {
+      eliminate(matrix, values, pivots);
+    }
+    if (auto failure = first_failed_pivot<T>(context_, pivots, pivot_rule(type_), {})) return failure;
     invert<T>(context_, pivots, inverse_pivots_);
 
     const PatternView a = matrix.pattern->view();
@@ -184,6 +188,7 @@ class SerialFactors final : public Preconditioner<T> {
 
   Context& context_;
   Index rows_;
+  PreconditionerType type_;
   bool is_hermitian_;
   Precision wanted_precision_;
   Index lower_entries_ = 0;
@@ -200,7 +205,7 @@ class SerialFactors final : public Preconditioner<T> {
 template <class T>
 std::unique_ptr<Preconditioner<T>> make_serial_factors(Context& context, const Pattern& pattern,
                                                        PreconditionerType type, Precision precision, Index levels) {
-  return std::make_unique<SerialFactors<T>>(context, pattern, type == PreconditionerType::icc, precision, levels);
+  return std::make_unique<SerialFactors<T>>(context, pattern, type, precision, levels);
 }
 
 template std::unique_ptr<Preconditioner<double>> make_serial_factors(Context&, const Pattern&, PreconditionerType,

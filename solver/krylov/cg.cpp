@@ -6,6 +6,8 @@
 namespace krylane::KRYLANE_BACKEND {
 namespace {
 
+constexpr Count most_steps_kept = 10'000;
+
 struct Scalars {
   double rho = 1;
   double alpha = 0;
@@ -27,7 +29,8 @@ class Cg final : public KrylovMethod<T> {
       : system_(system),
         z_(system.context, system.n),
         p_(system.context, system.n, system.a.input()),
-        scalars_(system.context, 1) {}
+        scalars_(system.context, 1),
+        steps_(system.context, most_steps_kept) {}
 
   void start() override {
     fill<T>(system_.context, p_.span(), T{});
@@ -51,6 +54,7 @@ class Cg final : public KrylovMethod<T> {
     const Span<T> q = z;  // z is spent by then
     Progress* const progress = system_.progress;
     Scalars* const s = scalars_.data();
+    const Span<CgStep> steps = steps_;
 
     for_each(context, n, [=] KRYLANE_DEVICE(Index i) {
       const T next_x = x[i] + s->owed * p[i];
@@ -74,6 +78,7 @@ class Cg final : public KrylovMethod<T> {
         },
         [=] KRYLANE_DEVICE(ResidualSums<double> sums) {
           s->owed = s->alpha;
+          if (progress->iterations < steps.size()) steps[progress->iterations] = {s->alpha, s->beta};
           progress->record(std::sqrt(sums.squared_norm));
           progress->tally<T>(diagonal.empty() ? 5 + 3 + 2 : 6 + 4, 6);
           if (!diagonal.empty()) s->take_rho(sums.rho, progress);
@@ -89,11 +94,18 @@ class Cg final : public KrylovMethod<T> {
     });
   }
 
+  std::vector<CgStep> cg_steps(Count iterations) const override {
+    std::vector<CgStep> steps(std::min(iterations, most_steps_kept));
+    if (!steps.empty()) system_.context.download(steps.data(), steps_.data(), steps.size() * sizeof(CgStep));
+    return steps;
+  }
+
  private:
   KrylovSystem<T> system_;
   Buffer<T> z_;
   InputVector<T> p_;
   Buffer<Scalars> scalars_;
+  Buffer<CgStep> steps_;
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "core/context.hpp"
 #include "core/operator.hpp"
@@ -50,6 +51,9 @@ class KrylovMethod {
 
   // How often a step applies A, and M.
   virtual int applications_per_step() const { return 1; }
+
+  // CG's coefficients in its first `iterations`, as far as it keeps them. This waits for the device.
+  virtual std::vector<CgStep> cg_steps(Count /*iterations*/) const { return {}; }
 };
 
 template <class T>
@@ -57,6 +61,9 @@ std::unique_ptr<KrylovMethod<T>> make_cg(const KrylovSystem<T>& system);
 
 template <class T>
 std::unique_ptr<KrylovMethod<T>> make_bicg(const KrylovSystem<T>& system);
+
+template <class T>
+std::unique_ptr<KrylovMethod<T>> make_bicgstab(const KrylovSystem<T>& system);
 
 template <class T>
 std::unique_ptr<KrylovMethod<T>> make_gmres(const KrylovSystem<T>& system, Index restart);

@@ -18,6 +18,17 @@ enum class Stop : int {
   indefinite_matrix,
   indefinite_preconditioner,
   not_finite,
+
+  // Only the host gives these.
+  stalled,  // the attempt makes way for a stronger one
+  failed_pivot,
+  too_costly,
+};
+
+// CG moves alpha along p = z + beta p.
+struct CgStep {
+  double alpha = 0;
+  double beta = 0;
 };
 
 // The state of one run of a method. It lives on the device, and the host reads it once in a batch of iterations.

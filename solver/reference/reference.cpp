@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <random>
+#include <span>
 
-#include "solver/reference/eigen_solver.hpp"
+#include "solver/reference/null_vectors.hpp"
 
 namespace krylane {
 namespace {
@@ -31,26 +33,32 @@ class Checker {
   using Long = Vector<Wide<T>>;
 
  public:
-  Checker(const System<T>& system, const SolverSettings& settings)
+  Checker(const System<T>& system, const SolverSettings& settings, Reference mode)
       : a_(Eigen::Map<const Eigen::SparseMatrix<S, Eigen::RowMajor>>(
             system.a.rows, system.a.rows, system.a.entries(), system.a.starts.data(), system.a.columns.data(),
             reinterpret_cast<const S*>(system.a.values.data()))),
-        b_(widen(system.b)),
-        row_sizes_(Vector<double>::Zero(a_.rows())) {
+        settings_(settings),
+        mode_(mode),
+        row_sizes_(Vector<double>::Zero(a_.rows())),
+        null_space_(a_, widen(system.null_vectors)) {
     for (Eigen::Index k = 0; k < a_.nonZeros(); ++k) {
       double& size = row_sizes_[a_.innerIndexPtr()[k]];
       size = std::max(size, std::abs(a_.valuePtr()[k]));
     }
     row_sizes_ = (row_sizes_.array() == 0).select(1.0, row_sizes_);
     divisors_ = settings.norm.value == ResidualNorm::scaled ? row_sizes_ : Vector<double>::Ones(a_.rows());
-    tolerance_ = std::max<long double>(settings.rtol.value * norm(b_, divisors_), settings.atol.value);
   }
 
-  CheckReport check(const std::vector<T>& solution, Reference mode) const {
+  CheckReport check(std::span<const T> rhs, std::span<const T> solution) {
+    const Long given = widen(rhs);
+    b_ = null_space_.without_left(given);
+    tolerance_ = std::max<long double>(settings_.rtol.value * norm(b_, divisors_), settings_.atol.value);
+    // The solver's b was projected in double precision.
+    if (!null_space_.empty()) tolerance_ += 16 * epsilon * norm(given, divisors_);
     const Long x = widen(solution);
     const Long r = residual(b_, x);
     CheckReport report;
-    report.mode = mode;
+    report.mode = mode_;
     report.residual = relative(r, divisors_);
     report.plain_residual = relative(r, Vector<double>::Ones(r.size()));
     report.scaled_residual = relative(r, row_sizes_);
@@ -58,7 +66,7 @@ class Checker {
       report.verdict = Verdict::disagrees;
       report.message = fmt::format("Eigen finds a residual of {:.3e}, above the tolerance of {:.3e}", report.residual,
                                    static_cast<double>(tolerance_ / std::max(norm(b_, divisors_), 1e-4900L)));
-    } else if (mode == Reference::residual || (b_.isZero(0) && x.isZero(0))) {
+    } else if (mode_ == Reference::residual || (x.isZero(0) && (b_.isZero(0) || !null_space_.empty()))) {
       report.verdict = Verdict::agrees;
     } else {
       compare(x, report);
@@ -67,7 +75,7 @@ class Checker {
   }
 
  private:
-  static Long widen(const std::vector<T>& values) {
+  static Long widen(std::span<const T> values) {
     return Eigen::Map<const Vector<S>>(reinterpret_cast<const S*>(values.data()), std::ssize(values))
         .template cast<Wide<T>>();
   }
@@ -87,10 +95,10 @@ class Checker {
   }
 
   // Eigen sees a right-hand side of norm 1, so that it cannot overflow.
-  static Long apply(const typename reference::EigenSolver<S>::Solve& solve, const Long& b, double tolerance) {
+  Long apply(const typename reference::EigenSolver<S>::Solve& solve, const Long& b, double tolerance) const {
     const long double size = b.norm();
     if (size == 0) return b;
-    return solve((b / size).template cast<S>(), tolerance).template cast<Wide<T>>() * size;
+    return null_space_.without(solve((b / size).template cast<S>(), tolerance).template cast<Wide<T>>() * size);
   }
 
   // Eigen stops on residuals of its own, so its answer is refined by the true one for as long as that helps.
@@ -120,10 +128,10 @@ class Checker {
     Long v = Long::NullaryExpr(a_.rows(), [&] { return Wide<T>(normal(random)); });
     long double estimate = 0;
     for (int round = 0; round < rounds; ++round) {
-      const Long b = divisors * v.normalized();
+      const Long b = null_space_.without_left(divisors * v.normalized());
       const Long u = refined_solution(solver, b, roughness);
       if (norm(residual(b, u), divisors_) > roughness) return std::nullopt;
-      estimate = std::max(estimate, u.norm());
+      estimate = std::max(estimate, u.norm() / norm(b, divisors_));
       if (round + 1 < rounds) v = divisors * apply(solver.solve_adjoint, u, roughness);
       if (!v.allFinite() || v.isZero(0)) return std::nullopt;
     }
@@ -151,27 +159,50 @@ class Checker {
     }
   }
 
-  void compare(const Long& x, CheckReport& report) const {
-    const auto candidates = report.mode == Reference::direct ? reference::direct_solvers(a_, may_be_definite())
-                                                             : reference::iterative_solvers(a_, may_be_definite());
+  // One of Eigen's solvers, with what it has found for earlier right-hand sides.
+  struct Helper {
+    reference::Candidate<S> candidate;
+    std::optional<reference::EigenSolver<S>> solver{};
+    std::optional<long double> inverse_size{};
+  };
+
+  void list_helpers() {
+    if (!null_space_.empty()) pinned_ = null_space_.pin(a_, row_sizes_);
+    const Sparse<S>& a = null_space_.empty() ? a_ : pinned_;
+    for (auto& candidate : mode_ == Reference::direct ? reference::direct_solvers(a, may_be_definite())
+                                                      : reference::iterative_solvers(a, may_be_definite())) {
+      helpers_.push_back({std::move(candidate)});
+    }
+  }
+
+  void compare(const Long& x, CheckReport& report) {
+    if (helpers_.empty()) list_helpers();
     report.message = "the residual is confirmed, but Eigen could not solve the system to the tolerance";
-    for (const auto& candidate : candidates) {
-      const reference::EigenSolver<S> solver = candidate.set_up();
+    for (auto& [candidate, kept, inverse_size] : helpers_) {
+      const reference::EigenSolver<S>& solver = kept ? *kept : kept.emplace(candidate.set_up());
       const Long y = refined_solution(solver, b_, std::min(tolerance_, norm(b_, divisors_)) / 100);
       const Long r = residual(b_, y);
       if (!meets_tolerance(r) || y.isZero(0)) continue;
       report.solver = candidate.name;
       report.reference_residual = relative(r, divisors_);
       report.difference = static_cast<double>((x - y).norm() / y.norm());
-      if (const auto inverse_size = inverse_norm(solver)) return judge(x, y, *inverse_size, report);
+      if (!inverse_size) inverse_size = inverse_norm(solver);
+      if (inverse_size) return judge(x, y, *inverse_size, report);
       report.message = "the residual is confirmed, but Eigen could not estimate the conditioning; A may be singular";
     }
   }
 
   Sparse<S> a_;
-  Long b_;
+  const SolverSettings& settings_;
+  Reference mode_;
   Vector<double> row_sizes_;
   Vector<double> divisors_;  // of the rows, in the norm asked for
+  reference::NullVectors<S, Wide<T>> null_space_;
+  Sparse<S> pinned_;
+  std::vector<Helper> helpers_;
+
+  // Of the right-hand side in hand.
+  Long b_;
   long double tolerance_ = 0;
 };
 
@@ -181,7 +212,20 @@ template <class T>
 CheckReport check_with_eigen(const System<T>& system, const std::vector<T>& x, const SolverSettings& settings,
                              Reference mode) {
   if (mode == Reference::automatic) mode = mode_for(system.a.rows, system.a.entries());
-  return Checker<T>(system, settings).check(x, mode);
+  Checker<T> checker(system, settings, mode);
+  std::vector<CheckReport> columns;
+  const std::size_t rows = system.a.rows;
+  for (std::size_t first = 0; first < x.size(); first += rows) {
+    columns.push_back(checker.check(std::span(system.b).subspan(first, rows), std::span(x).subspan(first, rows)));
+  }
+  if (columns.size() == 1) return columns.front();
+  const auto found = std::ranges::max_element(columns, {}, [](const CheckReport& column) {
+    return std::tuple(column.verdict == Verdict::disagrees, column.verdict == Verdict::inconclusive, column.residual);
+  });
+  CheckReport worst = *found;
+  if (!worst.message.empty()) worst.message = fmt::format("column {}: {}", found - columns.begin() + 1, worst.message);
+  worst.columns = std::move(columns);
+  return worst;
 }
 
 template CheckReport check_with_eigen(const System<double>&, const std::vector<double>&, const SolverSettings&,

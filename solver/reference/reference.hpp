@@ -24,6 +24,8 @@ struct CheckReport {
   std::optional<double> reference_residual;
   std::optional<double> difference;  // |x - Eigen's x| over |Eigen's x|
   std::optional<double> bound;       // on that difference, for any x that meets the tolerance
+
+  std::vector<CheckReport> columns{};  // with several right-hand sides; the rest is then that of the worst
 };
 
 // `mode` is not Reference::none. `settings` gives the tolerance and its norm.

@@ -55,10 +55,10 @@ TYPED_TEST(Rearranging, SymmetryIsJudgedToRounding) {
   using T = TypeParam;
   for (const auto& [name, host] : testing::samples<T>(Kind::hermitian)) {
     const Symmetry found = this->symmetry_of(host);
-    EXPECT_TRUE(found.pattern_is_symmetric && found.diagonal_is_positive && !found.first_asymmetry) << name;
+    EXPECT_TRUE(found.pattern_is_symmetric && found.diagonal.positive == host.rows && !found.first_asymmetry) << name;
   }
   const Symmetry noise = this->symmetry_of(testing::dense<T>({{1, 1e-17}, {0, -1}}));
-  EXPECT_FALSE(noise.first_asymmetry || noise.pattern_is_symmetric || noise.diagonal_is_positive);
+  EXPECT_FALSE(noise.first_asymmetry || noise.pattern_is_symmetric || noise.diagonal.positive == 2);
 
   // A penalty row must not hide its neighbour's asymmetry.
   const Asymmetry found = this->symmetry_of(testing::dense<T>({{1, 0, 0}, {0, 1e20, 2}, {0, 2.001, 5}}))

@@ -2,12 +2,32 @@
 
 #include <algorithm>
 
+#include "formats/permutation.hpp"
+#include "precond/mapped.hpp"
+#include "precond/preconditioner.hpp"
 #include "tests/support/backend_test.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 namespace {
 
 constexpr FactorForm waiting{.schedule = Schedule::single_launch};
+
+// `lu` holds a unit L below the diagonal, and U on and above it. Empty maps stand for the identity.
+template <class T>
+std::unique_ptr<Operator<T>> upload_factors(Context& context, const HostCsr<T>& lu, const std::vector<Index>& rows,
+                                            const std::vector<Index>& columns, const FactorForm& form,
+                                            Adjoint adjoint) {
+  const Csr<T> given(context, lu);
+  const LevelOrder order = Orderings(context, *given.pattern, false).take(Ordering::natural);
+  const Csr<T> matrix = renumber(context, given, order.old_of_new);
+  auto factors =
+      make_incomplete<T>(context, *matrix.pattern, order, PreconditionerType::ilut, form, Precision::full, adjoint);
+  EXPECT_FALSE(factors->factor(matrix, 0));
+  const auto size = static_cast<Index>(lu.rows - std::count(rows.begin(), rows.end(), no_index));
+  return make_mapped<T>(context, size, std::move(factors),
+                        {compose(context, Buffer<Index>(context, rows), order.old_of_new),
+                         compose(context, Buffer<Index>(context, columns), order.old_of_new)});
+}
 
 template <class T>
 class Triangles : public BackendTest {};
@@ -42,9 +62,11 @@ TYPED_TEST(Triangles, MayBeLargerThanTheirVectors) {
 
 TYPED_TEST(Triangles, PadNoThinLevelAndTransposeOnlyWhenAsked) {
   using T = TypeParam;
-  const auto factors =
-      upload_factors(this->context(), testing::second_difference<T>(100), {}, {}, waiting, Adjoint::unused);
-  EXPECT_EQ(factors->padding(), 1);
+  const Csr<T> a(this->context(), testing::second_difference<T>(100));
+  const LevelOrder order = Orderings(this->context(), *a.pattern, true).take(Ordering::natural);
+  const auto factors = make_incomplete<T>(this->context(), *a.pattern, order, PreconditionerType::ilu, waiting,
+                                          Precision::full, Adjoint::unused);
+  EXPECT_EQ(factors->refresh(a, 0).padding, 1);
   EXPECT_THROW(this->apply(*factors, random_values<T>(100, 1), true), std::logic_error);
 }
 

@@ -28,7 +28,7 @@ class Endings : public SolverTest {
 };
 
 TEST_F(Endings, IterationLimitIsExactAcrossBatchesAndCycles) {
-  for (const char* method : {"cg", "bicg", "gmres"}) {
+  for (const char* method : {"cg", "bicg", "gmres", "bicgstab"}) {
     for (const Count limit : {0, 1, 30, 77}) {
       const auto settings = settings_with(method, "none", {"solver.max_iterations=" + std::to_string(limit)});
       EXPECT_EQ(ending(chain(), settings, Status::iteration_limit, "max_iterations").iterations, limit) << method;
@@ -41,7 +41,7 @@ TEST_F(Endings, TimeLimit) {
 }
 
 TEST_F(Endings, AToleranceBelowRoundingIsAnAccuracyLimit) {
-  for (const char* method : {"cg", "bicg", "gmres"}) {
+  for (const char* method : {"cg", "bicg", "gmres", "bicgstab"}) {
     for (const char* tolerance : {"solver.rtol=1e-20", "solver.rtol=0"}) {
       const auto settings = settings_with(method, method[0] == 'g' ? "ilu" : "none", {tolerance});
       const Report report = ending(chain(), settings, Status::accuracy_limit, "raise solver.rtol");
@@ -89,6 +89,7 @@ TEST_F(Endings, ARotationStallsShortGmresAndBreaksBicg) {
   const System<double> system{dense<double>({{0, 1, 0}, {0, 0, 1}, {1, 0, 0}}), {1, 0, 0}};
   ending(system, settings_with("gmres", "none", {"solver.restart=2"}), Status::stagnated, "cycle");
   ending(system, settings_with("bicg", "none"), Status::breakdown, "gmres");
+  ending(system, settings_with("bicgstab", "none"), Status::breakdown, "gmres");
   EXPECT_EQ(solve(system, settings_with("gmres", "none")).report.iterations, 3);
 }
 
@@ -115,7 +116,7 @@ TEST_F(Endings, CgNamesWhatIsIndefinite) {
 }
 
 TEST_F(Endings, AnXThatOverflowsIsNotFinite) {
-  for (const char* method : {"cg", "bicg", "gmres"}) {
+  for (const char* method : {"cg", "bicg", "gmres", "bicgstab"}) {
     ending({dense<double>({{1e-300}}), {1e300}}, settings_with(method, "jacobi"), Status::not_finite, "overflow");
   }
 }
@@ -135,7 +136,7 @@ TEST_F(Endings, AutoFollowsSymmetryAndNamedChoicesAreCheckedAgainstIt) {
     return name_of(settings.solver.method.value) + " " + name_of(settings.preconditioner.type.value);
   };
   EXPECT_EQ(chosen({{2, 1}, {1, 2}}), "cg icc");
-  EXPECT_EQ(chosen({{2, 1}, {1, -2}}), "gmres ilu");
+  EXPECT_EQ(chosen({{2, 1}, {1, -2}}), "gmres ilut");
   EXPECT_EQ(chosen({{2, 1}, {0, 2}}), "gmres ilu");
   const System<double> lopsided{dense<double>({{2, 1}, {0, 2}}), {1, 1}};
   EXPECT_THROW(solve(lopsided, settings_with("cg", "none")), InputError);

@@ -1,4 +1,8 @@
+#include <numbers>
+
 #include "formats/permutation.hpp"
+#include "precond/ordering.hpp"
+#include "solver/attempt_plan.hpp"
 #include "solver/solver.hpp"
 #include "tests/support/solver_test.hpp"
 
@@ -48,14 +52,31 @@ class Methods : public SolverTest {
 };
 TYPED_TEST_SUITE(Methods, Scalars);
 
-constexpr std::array<std::pair<const char*, const char*>, 3> with_factors{
-    {{"cg", "icc"}, {"bicg", "ilu"}, {"gmres", "ilu"}}};
+constexpr std::array<std::pair<const char*, const char*>, 4> with_factors{
+    {{"cg", "icc"}, {"bicg", "ilu"}, {"gmres", "ilu"}, {"bicgstab", "ilu"}}};
 
 TYPED_TEST(Methods, CgMatchesEigen) { this->expect_solutions("cg", "icc"); }
 
 TYPED_TEST(Methods, BicgMatchesEigen) { this->expect_solutions("bicg", "ilu"); }
 
 TYPED_TEST(Methods, GmresMatchesEigen) { this->expect_solutions("gmres", "ilu"); }
+
+TYPED_TEST(Methods, BicgstabMatchesEigen) { this->expect_solutions("bicgstab", "ilu"); }
+
+TYPED_TEST(Methods, CgEstimatesTheExtremeEigenvalues) {
+  using T = TypeParam;
+  const System<T> system{testing::second_difference<T>(50), random_values<T>(50, 3)};
+  const double cosine = std::cos(std::numbers::pi / 51);
+  for (const auto& [preconditioner, scale] : {std::pair("none", 2.0), {"jacobi", 1.0}}) {
+    const Spectrum found =
+        solve(system, this->settings_with("cg", preconditioner)).report.spectrum.value_or(Spectrum{});
+    EXPECT_NEAR(found.smallest / (scale * (1 - cosine)), 1, 1e-4) << preconditioner;
+    EXPECT_NEAR(found.largest / (scale * (1 + cosine)), 1, 1e-4) << preconditioner;
+  }
+  EXPECT_NEAR(solve(system, this->settings_with("cg", "icc")).report.spectrum.value_or(Spectrum{}).condition(), 1,
+              1e-4);
+  EXPECT_FALSE(solve(system, this->settings_with("gmres", "none")).report.spectrum);
+}
 
 TYPED_TEST(Methods, ExactFactorsNeedOneIteration) {
   for (const auto& [method, factors] : with_factors) {
@@ -73,9 +94,7 @@ TYPED_TEST(Methods, LeavingOutTheFirstColourCostsNoIterations) {
     const LevelOrder order = Orderings(this->context(), *on_device.pattern, true).take(Ordering::multicolor);
     const Csr<T> coloured = renumber(this->context(), on_device, order.old_of_new);
     const auto b = random_values<T>(a.rows, 6);
-    const System<T> whole{{a.rows, a.rows, coloured.pattern->starts.to_host(), coloured.pattern->columns.to_host(),
-                           coloured.values->to_host()},
-                          b};
+    const System<T> whole{coloured.to_host(), b};
     const auto run = [&](const char* ordering) {
       return solve(whole, this->settings_with("cg", "icc", {ordering, "preconditioner.triangular_sweeps=0"})).report;
     };
@@ -202,14 +221,16 @@ TYPED_TEST(Methods, IteratingAllocatesNothingAndMovesNoVector) {
     const System<T> system = this->system_of("grid", method);
     const Buffer<T> b(context, system.b);
     Buffer<T> x(context, b.size());
-    const auto counted = [&](const char* limit) {
-      Solver<T> solver(context, {context, system.a}, this->settings_with(method, factors, {limit, "solver.restart=2"}));
+    const auto counted = [&](Count limit) {
+      const Settings settings = this->settings_with(method, factors, {"solver.restart=2"});
+      ExaminedMatrix<T> matrix(context, {context, system.a}, settings);
+      Solver<T> solver(context, matrix, plan_attempts(settings, matrix.facts, context.shape().memory_bytes).front());
       const Counters before = context.counters();
-      EXPECT_EQ(solver.solve(b, {}, x).status, Status::iteration_limit);
+      EXPECT_EQ(solver.solve(b, {}, x, {limit}).status, Status::iteration_limit);
       EXPECT_LT(context.counters().bytes_to_host - before.bytes_to_host, b.size() * Count{sizeof(T)});
       return context.counters().allocations - before.allocations;
     };
-    EXPECT_EQ(counted("solver.max_iterations=1"), counted("solver.max_iterations=5")) << method;
+    EXPECT_EQ(counted(1), counted(5)) << method;
   }
 }
 

@@ -34,6 +34,27 @@ TYPED_TEST(EigenCheck, AcceptsARightXAndRejectsASpoiltOne) {
   }
 }
 
+TYPED_TEST(EigenCheck, JudgesEachColumnAndNamesTheWorst) {
+  using T = TypeParam;
+  const System<T> system{dense<T>({{2, 1}, {0, 4}}), {3, 4, 2, 0, 1, 4}};
+  EXPECT_EQ(check_with_eigen(system, {1, 1, 1, 0, 0, 1}, {}, Reference::direct).verdict, Verdict::agrees);
+  const CheckReport report = check_with_eigen(system, {1, 1, 1, 1e-3, 0, 1}, {}, Reference::direct);
+  EXPECT_EQ(report.verdict, Verdict::disagrees);
+  EXPECT_TRUE(report.message.starts_with("column 2")) << report.message;
+  EXPECT_EQ(report.columns.at(2).verdict, Verdict::agrees);
+}
+
+TYPED_TEST(EigenCheck, WantsTheSolutionWithNoPartInTheNullSpace) {
+  using T = TypeParam;
+  const System<T> system{dense<T>({{1, -1, 0}, {-1, 2, -1}, {0, -1, 1}}), {6, 5, 4}, {}, {1, 1, 1}};
+  for (const Reference mode : {Reference::direct, Reference::iterative}) {
+    const CheckReport right = check_with_eigen(system, {1, 0, -1}, {}, mode);
+    EXPECT_EQ(right.verdict, Verdict::agrees) << right.message;
+    EXPECT_EQ(check_with_eigen(system, {2, 1, 0}, {}, mode).verdict, Verdict::disagrees);
+    EXPECT_EQ(check_with_eigen(system, {0, 0, 0}, {}, mode).verdict, Verdict::disagrees);
+  }
+}
+
 TEST(EigenBound, FollowsTheToleranceAndTheConditioningButNotX) {
   const System<double> system{dense<double>({{1, 0}, {0, 1e-3}}), {1, 0}};
   for (const Reference mode : {Reference::direct, Reference::iterative}) {

@@ -76,6 +76,26 @@ HostCsr<T> Oracle<T>::ilu(const HostCsr<T>& a) {
 }
 
 template <class T>
+HostCsr<T> Oracle<T>::with_fill(const HostCsr<T>& a, Index level) {
+  Eigen::MatrixXi levels = Eigen::MatrixXi::Constant(a.rows, a.rows, level + 1);
+  Triplets<T> entries;
+  for (Index i = 0; i < a.rows; ++i) {
+    levels(i, i) = 0;
+    for (Index k = a.starts[i]; k < a.starts[i + 1]; ++k) {
+      levels(i, a.columns[k]) = 0;
+      entries.add(i, a.columns[k], a.values[k]);
+    }
+    for (Index m = 0; m < a.rows; ++m) {
+      if (levels(i, m) > level) continue;
+      entries.add(i, m, T{});
+      for (Index j = m + 1; m < i && j < a.rows; ++j)
+        levels(i, j) = std::min(levels(i, j), levels(i, m) + levels(m, j) + 1);
+    }
+  }
+  return assemble(a.rows, a.rows, entries);
+}
+
+template <class T>
 std::vector<T> Oracle<T>::solve_factored(const HostCsr<T>& lu, const Vector& b) {
   const ByRow<T> factors = to_eigen(lu);
   const Dense<T> y = factors.template triangularView<Eigen::UnitLower>().solve(to_eigen(b));

@@ -15,6 +15,10 @@ struct Oracle {
 
   // The textbook ILU(0), row by row in the given order: a unit L below the diagonal, and U on and above it.
   static HostCsr<T> ilu(const HostCsr<T>& a);
+
+  // A with a stored zero at every place of the diagonal, and of fill up to this level, from a dense table of levels.
+  static HostCsr<T> with_fill(const HostCsr<T>& a, Index level);
+
   static Vector solve_factored(const HostCsr<T>& lu, const Vector& b);
   static Vector solve_factored_adjoint(const HostCsr<T>& lu, const Vector& b);
 

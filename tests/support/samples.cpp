@@ -118,12 +118,40 @@ HostCsr<T> second_difference(Index rows) {
   return assemble(rows, rows, entries);
 }
 
+template <class T>
+HostCsr<T> neumann_square(Index side, double shift) {
+  Triplets<T> entries;
+  for (const auto& [i, j] : grid(side).edges) {
+    for (const auto& [row, other] : {std::pair(i, j), {j, i}}) {
+      entries.add(row, row, 1);
+      entries.add(row, other, -1);
+    }
+  }
+  return add_to_diagonal(assemble(side * side, side * side, entries), T{shift});
+}
+
+template <class T>
+HostCsr<T> scrambled(const std::string& name) {
+  const HostCsr<T> a = sample<T>(name, Kind::general);
+  const RandomField field(5, 0);
+  const auto scale = [&](Index i) { return std::pow(10.0, 6 * field.uniform(i) - 3); };
+  Triplets<T> entries;
+  for (Index i = 0; i < a.rows; ++i) {
+    for (Index k = a.starts[i]; k < a.starts[i + 1]; ++k) {
+      entries.add((11 * i + 5) % a.rows, a.columns[k], scale(a.rows + i) * scale(a.columns[k]) * a.values[k]);
+    }
+  }
+  return assemble(a.rows, a.rows, entries);
+}
+
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type
 #define INSTANTIATE(T)                                           \
   template std::vector<Sample<T>> samples(Kind);                 \
   template HostCsr<T> sample(const std::string&, Kind, int);     \
   template std::vector<T> random_values(Index, int);             \
   template HostCsr<T> dense(const std::vector<std::vector<T>>&); \
+  template HostCsr<T> neumann_square(Index, double);             \
+  template HostCsr<T> scrambled(const std::string&);             \
   template HostCsr<T> second_difference(Index);
 // NOLINTEND(bugprone-macro-parentheses)
 INSTANTIATE(double)

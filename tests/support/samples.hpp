@@ -30,6 +30,14 @@ std::vector<T> random_values(Index count, int seed);
 template <class T>
 HostCsr<T> dense(const std::vector<std::vector<T>>& rows);
 
+// The five-point Laplacian on a square with only Neumann walls, plus `shift` times I. Without one it is singular.
+template <class T>
+HostCsr<T> neumann_square(Index side, double shift = 0);
+
+// A regular matrix with its rows out of place, and rows and columns scaled over twelve orders of magnitude.
+template <class T>
+HostCsr<T> scrambled(const std::string& name);
+
 // Tridiagonal (-1, 2, -1).
 template <class T>
 HostCsr<T> second_difference(Index rows);

@@ -1,0 +1,41 @@
+#include "core/host_limits.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+
+namespace krylane {
+namespace {
+
+// The limits of all enclosing groups hold too.
+void apply_group_limits(const std::filesystem::path& root, std::filesystem::path group, const char* name,
+                        Count& bytes) {
+  for (;; group = group.parent_path()) {
+    if (Count limit = 0; std::ifstream(root / group / name) >> limit) bytes = std::min(bytes, limit);
+    if (group.empty()) return;
+  }
+}
+
+Count find_memory_bytes() {
+  Count bytes = Count{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGE_SIZE);
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {
+    const std::string group = line.substr(line.find('/') + 1);
+    if (line.starts_with("0::/")) apply_group_limits("/sys/fs/cgroup", group, "memory.max", bytes);
+    if (line.find(":memory:/") != std::string::npos) {
+      apply_group_limits("/sys/fs/cgroup/memory", group, "memory.limit_in_bytes", bytes);
+    }
+  }
+  return bytes;
+}
+
+}  // namespace
+
+Count host_memory_bytes() {
+  static const Count bytes = find_memory_bytes();
+  return bytes;
+}
+
+}  // namespace krylane

@@ -1,0 +1,207 @@
+#include "precond/factorisation.hpp"
+
+#include <algorithm>
+
+#include "formats/padding.hpp"
+#include "formats/permutation.hpp"
+#include "precond/cuthill_mckee.hpp"
+#include "precond/factor_choice.hpp"
+#include "precond/fill_levels.hpp"
+#include "precond/mapped.hpp"
+#include "precond/matching.hpp"
+#include "precond/minimum_degree.hpp"
+#include "precond/pivots.hpp"
+#include "precond/preconditioner.hpp"
+#include "precond/threshold_lu.hpp"
+
+#ifndef KRYLANE_GPU_PASS
+#include "precond/cpu/serial_factors.hpp"
+#endif
+
+namespace krylane::KRYLANE_BACKEND {
+namespace {
+
+// Takes a matrix through the steps towards its factors, and keeps track of where its rows and columns came from.
+template <class T>
+class Factorisation {
+ public:
+  Factorisation(Context& context, const Csr<T>& a, PreconditionerSettings& settings, const FactorRequest& request)
+      : context_(context), a_(a), settings_(settings), request_(request), b_(a) {}
+
+  Preconditioned<T> run() && {
+    if (is_matched()) match();
+    if (!is_plain(settings_)) reorder();
+    if (type() == PreconditionerType::ilut) {
+      if (!factor_on_host()) return {a_, {}, nullptr, report_};
+    } else if (settings_.fill.value != 0) {
+      add_fill();
+    }
+    std::unique_ptr<Operator<T>> inverse = factor_by_levels();
+    if (report_.last_failure) return {a_, {}, nullptr, report_};
+    if (is_mapped()) {
+      for (Buffer<Index>* map : {&maps_.rows, &maps_.columns}) {
+        if (map->empty()) *map = identity_permutation(context_, a_.rows());
+      }
+      return {a_, {}, make_mapped<T>(context_, a_.rows(), std::move(inverse), std::move(maps_)), report_};
+    }
+    if (settings_.fill.value != 0) b_ = maps_.rows.empty() ? a_ : renumber(context_, a_, maps_.rows);
+    return {std::move(b_), std::move(maps_.rows), std::move(inverse), report_};
+  }
+
+ private:
+  PreconditionerType type() const { return settings_.type.value; }
+  bool is_matched() const { return uses_matching(settings_); }
+
+  // Rows and columns are then permuted differently, which Krylov vectors must not see.
+  bool is_mapped() const { return is_matched() || type() == PreconditionerType::ilut; }
+
+  void match() {
+    const HostCsr<T> host = a_.to_host();
+    const Matching matching = match_largest_product(host);
+    b_ = Csr<T>(context_, matched(host, matching));
+    maps_ = {{context_, matching.rows}, {}, {context_, matching.row_scales}, {context_, matching.column_scales}};
+    pattern_is_symmetric_ = pattern_is_symmetric_ && std::ranges::is_sorted(matching.rows);
+    report_.unmatched_row = matching.first_unmatched;
+  }
+
+  // Notes a renumbering of rows and columns alike.
+  void follow(Buffer<Index> old_of_new) {
+    if (is_mapped()) maps_.columns = compose(context_, maps_.columns, old_of_new);
+    maps_.rows = maps_.rows.empty() ? std::move(old_of_new) : compose(context_, maps_.rows, old_of_new);
+  }
+
+  void renumber_by(Buffer<Index> old_of_new) {
+    b_ = renumber(context_, b_, old_of_new);
+    follow(std::move(old_of_new));
+  }
+
+  void reorder() {
+    const Ordering ordering = settings_.ordering.value;
+    if (ordering == Ordering::multicolor) {
+      renumber_by(Orderings(context_, *b_.pattern, pattern_is_symmetric_).take(ordering).old_of_new);
+    } else if (ordering == Ordering::rcm || ordering == Ordering::amd) {
+      const HostPattern graph = (pattern_is_symmetric_ ? b_ : pad_to_symmetric(context_, b_)).pattern->to_host();
+      renumber_by(Buffer<Index>(context_, ordering == Ordering::amd
+                                              ? approximate_minimum_degree(graph)
+                                              : reverse_cuthill_mckee(graph.starts, graph.columns)));
+    }
+  }
+
+  // Fill becomes stored zeros, after which the factors are those of zero fill.
+  void add_fill() {
+    const bool is_icc = type() == PreconditionerType::icc;
+    if (is_icc && !std::exchange(pattern_is_symmetric_, true)) b_ = pad_to_symmetric(context_, b_);
+    const HostPattern fill =
+        find_fill(b_.pattern->to_host(), settings_.fill.value.value_or(0), is_icc, request_.budget);
+    const SharedPattern extra = make_pattern(context_, b_.rows(), {context_, fill.starts}, {context_, fill.columns});
+    b_ = pad_with_zeros(context_, b_, *extra);
+  }
+
+  // Puts L and U in place of the matrix. False if a pivot fails.
+  bool factor_on_host() {
+    const HostCsr<T> host = b_.to_host();
+    ThresholdLu<T> found;
+    take(search_shift(settings_.shift.value, [&](double shift) {
+      Buffer<T> diagonal = diagonal_of(context_, b_);
+      shift_diagonal<T>(context_, b_, shift, diagonal);
+      const DropRule rule{settings_.drop_tolerance.value.value_or(0), settings_.max_fill.value.value_or(0),
+                          settings_.pivot_threshold.value, shift > 0};
+      found = factor_by_threshold(host, diagonal.to_host(), rule, request_.budget);
+      return found.failure;
+    }));
+    if (report_.last_failure) return false;
+    b_ = Csr<T>(context_, found.lu);
+    maps_.columns = compose(context_, maps_.columns, Buffer<Index>(context_, found.columns));
+    pattern_is_symmetric_ = false;
+    report_.replaced_pivots = found.replaced_pivots;
+    return true;
+  }
+
+  // The failures name rows of the matrix as it now stands.
+  void take(ShiftSearch search) {
+    for (auto* failure : {&search.first_failure, &search.last_failure}) {
+      if (*failure && !maps_.rows.empty()) (*failure)->row = maps_.rows.read((*failure)->row);
+    }
+    static_cast<ShiftSearch&>(report_) = search;
+  }
+
+  // Returns no order where one thread is to work through the rows as they are.
+  LevelOrder sort_by_level(FactorForm& form) {
+    const Orderings orderings(context_, *b_.pattern, pattern_is_symmetric_);
+    choose_factor_form(settings_, context_.shape(),
+                       {.matrix = b_.pattern->profile,
+                        .scalar_bytes = sizeof(T),
+                        .natural_levels = orderings.natural_levels(),
+                        .colours = orderings.colours(),
+                        .is_dominant = request_.is_dominant,
+                        .may_be_definite = request_.may_be_definite});
+    form = {.schedule = settings_.schedule.value, .sweeps = settings_.triangular_sweeps.value.value_or(0)};
+    report_.levels = orderings.natural_levels();
+    if (is_serial(settings_, context_.shape())) return {};
+    LevelOrder order = orderings.take(levels_are_colours(settings_) ? Ordering::multicolor : Ordering::natural);
+    report_.levels = static_cast<Index>(order.starts.size() - 1);
+    // Incomplete factors are exact in the rows and columns of the first level. So a method that starts with no
+    // residual there never gets one, and may as well leave those rows out. That pays when they are a whole colour.
+    form.skips_first_level =
+        levels_are_colours(settings_) && orderings.colours() > 1 &&
+        have_strong_pivots(context_, a_, Span<const Index>(std::as_const(order.old_of_new)).subspan(0, order.starts[1]),
+                           request_.row_weights);
+    if (form.skips_first_level) report_.eliminated_rows = order.starts[1];
+    return order;
+  }
+
+  std::unique_ptr<Preconditioner<T>> make_factors(const LevelOrder& order, const FactorForm& form) const {
+    const Precision precision = settings_.precision.value;
+#ifndef KRYLANE_GPU_PASS
+    if (order.starts.empty()) return make_serial_factors<T>(context_, *b_.pattern, type(), precision, report_.levels);
+#endif
+    return make_incomplete<T>(context_, *b_.pattern, order, type(), form, precision, request_.adjoint);
+  }
+
+  std::unique_ptr<Operator<T>> factor_by_levels() {
+    FactorForm form;
+    LevelOrder order = sort_by_level(form);
+    if (!order.starts.empty()) b_ = renumber(context_, b_, order.old_of_new);
+    // Colours change the order of elimination, and natural levels do not.
+    if (levels_are_colours(settings_)) follow(std::exchange(order.old_of_new, {}));
+
+    std::unique_ptr<Preconditioner<T>> factors = make_factors(order, form);
+    const bool is_factored = type() == PreconditionerType::ilut;
+    const PreconditionerReport found = factors->refresh(b_, is_factored ? 0 : settings_.shift.value);
+    factors->forget_analysis();
+    if (!is_factored || found.last_failure) take(found);
+    report_.entries = found.entries;
+    report_.padding = found.padding;
+    report_.precision = found.precision;
+    if (!order.old_of_new.empty()) follow(std::move(order.old_of_new));
+    return factors;
+  }
+
+  Context& context_;
+  const Csr<T>& a_;
+  PreconditionerSettings& settings_;
+  const FactorRequest& request_;
+  Csr<T> b_;
+  bool pattern_is_symmetric_ = request_.pattern_is_symmetric;
+  FactorMaps maps_;  // an empty map is the identity
+  PreconditionerReport report_;
+};
+
+}  // namespace
+
+template <class T>
+Preconditioned<T> precondition(Context& context, const Csr<T>& a, PreconditionerSettings& settings,
+                               const FactorRequest& request) {
+  if (has_factors(settings.type.value)) return Factorisation<T>(context, a, settings, request).run();
+  auto diagonal = settings.type.value == PreconditionerType::jacobi ? make_jacobi<T>(context, a.rows())
+                                                                    : make_identity<T>(context, a.rows());
+  const PreconditionerReport report = diagonal->refresh(a, settings.shift.value);
+  return {a, {}, std::move(diagonal), report};
+}
+
+template Preconditioned<double> precondition(Context&, const Csr<double>&, PreconditionerSettings&,
+                                             const FactorRequest&);
+template Preconditioned<Complex> precondition(Context&, const Csr<Complex>&, PreconditionerSettings&,
+                                              const FactorRequest&);
+
+}  // namespace krylane::KRYLANE_BACKEND

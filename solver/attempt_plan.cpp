@@ -1,0 +1,220 @@
+#include "solver/attempt_plan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/host_limits.hpp"
+#include "solver/choices.hpp"
+#include "solver/memory_need.hpp"
+
+namespace krylane {
+namespace {
+
+using Type = PreconditionerType;
+
+// What an attempt takes for each setting that the user left at `auto`.
+struct Rung {
+  Type type = Type::none;
+  Index fill = 0;
+  double drop_tolerance = 1e-3;
+  Index restart = 30;
+  bool may_match = true;
+};
+
+// Matching can spread a symmetric pattern, and so multiply the fill; and its scales can overflow. Hence the last two.
+std::vector<Rung> rungs_of(Type type) {
+  if (type == Type::ilut) {
+    return {{type}, {type, 0, 1e-6, 60}, {type, 0, 0, 60}, {type, 0, 1e-4, 60, false}, {type, 0, 0, 60, false}};
+  }
+  if (has_factors(type)) return {{type, 0}, {type, 1}, {type, 3}};
+  return {{type}};
+}
+
+template <class Value>
+void choose(AutoSetting<Value>& setting, std::type_identity_t<Value> value) {
+  if (!setting.value) setting.value = value;
+}
+
+template <class Enum>
+void choose(Setting<Enum>& setting, Enum value) {
+  if (setting.value == Enum::automatic) setting.value = value;
+}
+
+// All in which two attempts at the same factors can differ.
+auto factors_of(const Settings& settings) {
+  const PreconditionerSettings& m = settings.preconditioner;
+  const bool is_ilut = m.type.value == Type::ilut;
+  return std::tuple(m.type.value, is_ilut ? 0 : m.fill.value, is_ilut ? m.drop_tolerance.value : 0,
+                    is_ilut ? m.max_fill.value : 0, uses_matching(m));
+}
+
+auto method_of(const Settings& settings) {
+  const SolverSettings& solver = settings.solver;
+  return std::pair(solver.method.value, solver.method.value == Method::gmres ? solver.restart.value : 0);
+}
+
+// For factors that come later in a plan.
+bool is_no_smaller(const PreconditionerSettings& later, const PreconditionerSettings& earlier) {
+  if (earlier.type.value == Type::ilut)
+    return later.type.value == Type::ilut && (uses_matching(later) || !uses_matching(earlier));
+  return earlier.fill.value == 0 ? has_factors(later.type.value)
+                                 : later.type.value == earlier.type.value && later.fill.value != 0;
+}
+
+class Planner {
+ public:
+  Planner(const Settings& given, const MatrixFacts& facts, Count memory_bytes)
+      : given_(given), facts_(facts), memory_bytes_(memory_bytes) {}
+
+  std::vector<Settings> plan() && {
+    const Type type = given_.preconditioner.type.value;
+    if (type != Type::automatic) {
+      vary_method(type);
+    } else if (given_.solver.method.value == Method::cg) {
+      for (const Rung& rung : rungs_of(Type::icc)) add(Method::cg, rung);
+      add(Method::cg, {Type::jacobi});
+    } else {
+      vary_factors();
+    }
+    return std::move(plan_);
+  }
+
+ private:
+  bool may_take_cg() const {
+    return given_.solver.method.value == Method::automatic && facts_.may_be_positive_definite();
+  }
+
+  void vary_method(Type type) {
+    const std::vector<Rung> rungs = rungs_of(type);
+    const Method first = may_take_cg() && type != Type::ilut ? Method::cg : Method::gmres;
+    add(first, rungs.front());
+    if (given_.solver.method.value != Method::automatic) return;
+    for (const Rung& rung : rungs) add(first, rung);
+    for (const Rung& rung : rungs) add(Method::gmres, rung);
+    Rung last = type == Type::ilut ? rungs.front() : rungs.back();
+    add(Method::bicgstab, last);
+    last.restart = 200;
+    add(Method::gmres, last);
+  }
+
+  // Factors by level are made on the device in about the time of some iterations, and ILUT on one host core.
+  // A user who gives a level of fill, or a drop tolerance, expects factors that have one.
+  void vary_factors() {
+    const PreconditionerSettings& given = given_.preconditioner;
+    const bool has_zeros = facts_.symmetry.diagonal.zero > 0;
+    const bool needs_pivoting = facts_.is_plainly_indefinite() || (has_zeros && !is_like_saddle_point());
+    if (given.fill.value || !(needs_pivoting || given.drop_tolerance.value)) {
+      if (may_take_cg()) {
+        add(Method::cg, {Type::icc, 0});
+        add(Method::cg, {Type::icc, 1});
+      } else {
+        if (!has_zeros) add(Method::gmres, {Type::ilu, 0});
+        add(Method::bicgstab, {Type::ilu, has_zeros ? 0 : 1});
+      }
+    }
+    for (const Rung& rung : rungs_of(Type::ilut)) add(Method::gmres, rung);
+    add(may_take_cg() ? Method::cg : Method::bicgstab, {Type::jacobi});
+  }
+
+  // Elimination then tends to fill the zeros of the diagonal before their turn comes.
+  bool is_like_saddle_point() const {
+    return facts_.symmetry.pattern_is_symmetric && facts_.symmetry.diagonal.zero <= facts_.profile.rows / 2;
+  }
+
+  void choose_factors(Settings& settings, const Rung& rung) const {
+    PreconditionerSettings& m = settings.preconditioner;
+    choose(m.type, rung.type);
+    choose(m.fill, rung.fill);
+    choose(m.drop_tolerance, rung.drop_tolerance);
+    const bool is_ilut = m.type.value == Type::ilut;
+    const bool lacks_pivots = facts_.symmetry.diagonal.zero > 0 && !is_like_saddle_point();
+    choose(m.matching, rung.may_match && (is_ilut || (m.type.value == Type::ilu && lacks_pivots)));
+    if (is_ilut) choose(m.ordering, Ordering::amd);
+    choose(m.max_fill, is_ilut ? fitting_cap(settings) : 0);
+    // After a failure, nothing more is traded for speed.
+    if (!plan_.empty()) {
+      choose(m.ordering, Ordering::natural);
+      choose(m.precision, Precision::full);
+      choose(m.triangular_sweeps, 0);
+    }
+    const Backend backend = settings.compute.backend.value;
+    if (backend != Backend::cpu || !has_factors(m.type.value)) {
+      choose(m.schedule, backend == Backend::cuda ? Schedule::single_launch : Schedule::per_level);
+    }
+  }
+
+  // Factors that meet their cap are seldom of use, so it is only a guard. A complete LU fits, or is given up.
+  double fitting_cap(const Settings& settings) const {
+    constexpr double ample = 200;
+    if (settings.preconditioner.drop_tolerance.value == 0) return 0;
+    const Count most = MemoryNeed(settings, facts_).most_factor_entries(memory_bytes_, host_memory_bytes());
+    return std::clamp(std::floor(static_cast<double>(most) / (facts_.profile.entries + 1.0)), 1.0, ample);
+  }
+
+  void add(Method method, const Rung& rung) {
+    Settings settings = given_;
+    choose(settings.solver.method, method);
+    choose(settings.solver.restart, rung.restart);
+    choose_factors(settings, rung);
+    const auto is_same = [&](const Settings& other) {
+      return factors_of(other) == factors_of(settings) && method_of(other) == method_of(settings);
+    };
+    if (std::ranges::none_of(plan_, is_same)) plan_.push_back(std::move(settings));
+  }
+
+  const Settings& given_;
+  const MatrixFacts& facts_;
+  Count memory_bytes_;
+  std::vector<Settings> plan_;
+};
+
+}  // namespace
+
+std::vector<Settings> plan_attempts(const Settings& given, const MatrixFacts& facts, Count memory_bytes) {
+  require_suitable(given, facts.symmetry);
+  return Planner(given, facts, memory_bytes).plan();
+}
+
+bool is_worth_trying(const Settings& next, std::span<const Attempt> earlier) {
+  const bool is_cg = next.solver.method.value == Method::cg;
+  const bool is_factored = has_factors(next.preconditioner.type.value);
+  return std::ranges::none_of(earlier, [&](const Attempt& attempt) {
+    if (attempt.is_too_large) return is_no_smaller(next.preconditioner, attempt.settings.preconditioner);
+    if (attempt.status == Status::indefinite) return is_cg;
+    if (attempt.status == Status::preconditioner_failed) return factors_of(attempt.settings) == factors_of(next);
+    // A diagonal is the way out when no factors fit. It will not beat those that have run.
+    return !is_factored && has_factors(attempt.settings.preconditioner.type.value);
+  });
+}
+
+// Poor factors can lead to a huge x, whose rounding is large too. So a high floor must be met twice to be believed.
+bool calls_for_another(const Outcome& latest, const Outcome* best) {
+  constexpr double plainly_rounding = 1e-10;
+  const auto is_at_floor = [](const Outcome& outcome) {
+    return outcome.status == Status::accuracy_limit && outcome.shortfall.is_at_rounding_level();
+  };
+  if (is_at_floor(latest)) {
+    return latest.shortfall.residual > plainly_rounding && (best == nullptr || !is_at_floor(*best));
+  }
+  return latest.status != Status::converged && latest.status != Status::iteration_limit &&
+         latest.status != Status::time_limit;
+}
+
+std::string describe_attempt(const Settings& settings) {
+  const PreconditionerSettings& m = settings.preconditioner;
+  std::string text = name_of(settings.solver.method.value);
+  if (settings.solver.method.value == Method::gmres) {
+    text += fmt::format("({})", settings.solver.restart.value.value_or(0));
+  }
+  text += " with " + (m.type.value == Type::none ? "no preconditioner" : name_of(m.type.value));
+  if (!has_factors(m.type.value)) return text;
+  text += m.type.value == Type::ilut ? fmt::format("({:g})", m.drop_tolerance.value.value_or(0))
+                                     : fmt::format("({})", m.fill.value.value_or(0));
+  if (m.ordering.value != Ordering::natural && m.ordering.value != Ordering::automatic) {
+    text += ", " + name_of(m.ordering.value);
+  }
+  return uses_matching(m) ? text + ", matching" : text;
+}
+
+}  // namespace krylane

@@ -1,0 +1,251 @@
+#include "solver/attempts.hpp"
+
+#include <algorithm>
+
+#include "core/host_limits.hpp"
+#include "core/parallel.hpp"
+#include "core/stopwatch.hpp"
+#include "solver/attempt_plan.hpp"
+#include "solver/endings.hpp"
+#include "solver/memory_need.hpp"
+#include "solver/remarks.hpp"
+#include "solver/solver.hpp"
+
+namespace krylane::KRYLANE_BACKEND {
+namespace {
+
+// One right-hand side, over all attempts.
+struct Column {
+  std::optional<Outcome> best;
+  Count iterations = 0;
+  double null_share = 0;
+
+  bool is_solved() const { return best && best->status == Status::converged; }
+  bool is_cut_short() const {
+    return !best || (best->status == Status::stagnated && best->shortfall.stop == Stop::stalled);
+  }
+};
+
+bool is_worse(const Outcome& one, const Outcome& other) {
+  const auto rank = [](const Outcome& outcome) {
+    return std::pair(outcome.status != Status::converged, outcome.shortfall.residual);
+  };
+  return rank(one) > rank(other);
+}
+
+template <class T>
+class Attempts {
+ public:
+  Attempts(Context& context, const DeviceSystem<T>& system, const Settings& settings, Span<T> x,
+           const Observer& observer)
+      : context_(context),
+        system_(system),
+        given_(settings),
+        x_(x),
+        observer_(observer),
+        matrix_(context, system.a, settings, system.null_vectors),
+        columns_(x.size() / system.a.rows()) {
+    if (matrix_.null_space && matrix_.null_space->is_two_sided()) project_rhs(*matrix_.null_space);
+  }
+
+  Report run() && {
+    const std::vector<Settings> plan = plan_attempts(given_, matrix_.facts, context_.shape().memory_bytes);
+    may_give_up_ = plan.size() > 1;
+    bool is_open = true;
+    for (const Settings& settings : plan) {
+      if (is_open && is_worth_trying(settings, report_.attempts))
+        is_open = attempt(settings, &settings != &plan.back());
+    }
+    // Nothing stronger has worked, so the best so far gets all the iterations that are left.
+    if (columns_.front().best && std::ranges::any_of(columns_, &Column::is_cut_short)) {
+      attempt(Settings(report_.attempts[worst().attempt].settings), false);
+    }
+    if (!std::ranges::all_of(columns_, [](const Column& column) { return column.best.has_value(); })) {
+      throw OutOfMemory(report_.attempts.back().message);
+    }
+    return finish();
+  }
+
+ private:
+  template <class Value>
+  Span<Value> column_of(Span<Value> all, std::size_t j) const {
+    const Count rows = matrix_.a.rows();
+    return all.size() <= rows ? all : all.subspan(static_cast<Count>(j) * rows, rows);
+  }
+
+  void project_rhs(NullSpace<T>& space) {
+    projected_b_ = Buffer<T>(context_, system_.b.size());
+    copy<T>(context_, system_.b, projected_b_);
+    system_.b = std::as_const(projected_b_);
+    for (std::size_t j = 0; j < columns_.size(); ++j) {
+      columns_[j].null_share = space.remove_from_rhs(column_of<T>(projected_b_, j));
+    }
+  }
+
+  std::function<bool()> has_time() const {
+    return [this, limit = given_.solver.max_seconds.value] { return limit == 0 || watch_.seconds() < limit; };
+  }
+
+  // What the user named may take as long as it takes. What `auto` chose may cost about as much as all the iterations
+  // that a solve is usually given. A few long rows can make even the first level of fill dense.
+  FactorBudget budget_for(const Settings& settings) const {
+    const double entries = matrix_.facts.profile.entries;
+    FactorBudget budget{
+        given_.compute.threads.value.value_or(1),
+        MemoryNeed(settings, matrix_.facts).most_factor_entries(context_.shape().memory_bytes, host_memory_bytes())};
+    if (!given_.preconditioner.fill.value) {
+      budget.most_worthwhile_entries =
+          static_cast<Count>(std::max(10 * entries * settings.preconditioner.fill.value.value_or(0), 1e6));
+    }
+    if (may_give_up_ && !given_.preconditioner.drop_tolerance.value)
+      budget.most_multiply_adds = std::max(1e5 * entries, 3e11);
+    budget.has_time = has_time();
+    return budget;
+  }
+
+  // Returns whether another is called for.
+  bool attempt(const Settings& settings, bool has_successor) {
+    const Stopwatch watch;
+    const std::string name = report_.attempts.empty() ? "" : " (" + describe_attempt(settings) + ")";
+    Attempt& record = report_.attempts.emplace_back();
+    record.settings = settings;
+    bool is_open = true;
+    const auto give_up = [&](const char* message) {
+      record.status = Status::preconditioner_failed;
+      record.message = message;
+      record.is_too_large = true;
+    };
+    try {
+      observer_.phase("setting up" + name);
+      Solver<T> solver(context_, matrix_, settings, budget_for(settings));
+      static_cast<SetupReport&>(record) = solver.setup();
+      context_.synchronize();
+      report_.seconds.setup = watch_.seconds();
+      observer_.phase("solving" + name);
+      is_open = solve_columns(solver, record, has_successor);
+      report_.work = solver.work();
+    } catch (const OutOfMemory& error) {
+      give_up(error.what());
+    } catch (const std::bad_alloc&) {
+      give_up("out of host memory");
+    }
+    record.seconds = watch.seconds();
+    return is_open;
+  }
+
+  // Once one column calls for another attempt, the rest wait for that.
+  bool solve_columns(Solver<T>& solver, Attempt& record, bool has_successor) {
+    const StallWatch watch = has_successor ? StallWatch(record.settings.solver, matrix_.a.rows()) : StallWatch();
+    std::optional<Outcome> worst_here;
+    bool is_open = false;
+    for (std::size_t j = 0; j < columns_.size() && !(is_open && has_successor); ++j) {
+      Column& column = columns_[j];
+      Buffer<T> trial(context_, column.best ? matrix_.a.rows() : 0);
+      Outcome outcome = solver.solve(
+          column_of(system_.b, j), column_of(system_.guess, j), column.best ? Span<T>(trial) : column_of(x_, j),
+          {given_.solver.max_iterations.value - column.iterations, has_time(), watch}, observer_);
+      outcome.attempt = static_cast<int>(report_.attempts.size() - 1);
+      column.iterations += outcome.iterations;
+      record.iterations = std::max(record.iterations, outcome.iterations);
+      if (!worst_here || is_worse(outcome, *worst_here)) worst_here = outcome;
+      if (!column.is_solved() && calls_for_another(outcome, column.best ? &*column.best : nullptr)) {
+        if (has_no_solution(j, outcome)) {
+          outcome.shortfall.stop = Stop::stagnated;
+        } else {
+          is_open = true;
+        }
+      }
+      keep_better(column, std::move(outcome), trial, column_of(x_, j));
+    }
+    if (worst_here) describe_ending(record, *worst_here);
+    return is_open;
+  }
+
+  void keep_better(Column& column, Outcome outcome, Span<const T> trial, Span<T> x) {
+    if (!column.best || outcome.status == Status::converged || is_worse(*column.best, outcome)) {
+      copy(context_, trial, x);
+      column.best = std::move(outcome);
+    } else if (!column.is_solved() &&
+               (outcome.status == Status::iteration_limit || outcome.status == Status::time_limit)) {
+      column.best->shortfall.stop = outcome.shortfall.stop;
+      end_short(*column.best, report_.attempts[column.best->attempt]);
+    }
+  }
+
+  // Only a solve that fails pays for this.
+  double defect_of_ones() {
+    if (!constant_defect_) {
+      constant_defect_ = constant_defect(context_, matrix_.a);
+    }
+    return *constant_defect_;
+  }
+
+  // Ax then has no constant part, so that of b stays in every residual.
+  bool has_no_solution(std::size_t j, const Outcome& outcome) {
+    if (matrix_.null_space || !matrix_.facts.is_hermitian() || given_.solver.norm.value != ResidualNorm::plain ||
+        defect_of_ones() > 8 * epsilon) {
+      return false;
+    }
+    NullSpace<T> constants(context_, matrix_.a, Buffer<T>(context_, std::vector<T>(matrix_.a.rows(), 1)), true);
+    Buffer<T> b(context_, matrix_.a.rows());
+    copy<T>(context_, column_of(system_.b, j), b);
+    return constants.remove_from_rhs(b) > 100 * outcome.shortfall.tolerance;
+  }
+
+  const Outcome& worst() const {
+    const auto is_better = [](const Column& one, const Column& other) {
+      return other.best && (!one.best || is_worse(*other.best, *one.best));
+    };
+    return std::ranges::max_element(columns_, is_better)->best.value();
+  }
+
+  Report finish() {
+    for (Column& column : columns_) {
+      Outcome& outcome = column.best.value();
+      outcome.null_share = column.null_share;
+      if (!column.is_solved() && !matrix_.null_space && defect_of_ones() <= largest_null_defect) {
+        suggest_null_space(outcome);
+      }
+      report_.columns.push_back(outcome);
+    }
+    static_cast<Outcome&>(report_) = worst();
+    const bool is_solved = report_.status == Status::converged;
+    static_cast<SetupReport&>(report_) = is_solved ? report_.attempts.back() : report_.attempts[report_.attempt];
+    report_.rows = matrix_.a.rows();
+    report_.entries = matrix_.facts.profile.entries;
+    report_.null_vectors = matrix_.null_space ? matrix_.null_space->dimension() : 0;
+    report_.is_complex = is_complex<T>;
+    summarise(report_, !matrix_.null_space || matrix_.null_space->is_two_sided());
+    context_.synchronize();
+    report_.seconds.solve = watch_.seconds() - report_.seconds.setup;
+    return std::move(report_);
+  }
+
+  Stopwatch watch_;
+  Context& context_;
+  DeviceSystem<T> system_;
+  const Settings& given_;
+  Span<T> x_;
+  const Observer& observer_;
+  ExaminedMatrix<T> matrix_;
+  Buffer<T> projected_b_;
+  std::vector<Column> columns_;
+  bool may_give_up_ = false;
+  std::optional<double> constant_defect_;
+  Report report_;
+};
+
+}  // namespace
+
+template <class T>
+Report solve_by_attempts(Context& context, const DeviceSystem<T>& system, const Settings& settings, Span<T> x,
+                         const Observer& observer) {
+  return Attempts<T>(context, system, settings, x, observer).run();
+}
+
+template Report solve_by_attempts(Context&, const DeviceSystem<double>&, const Settings&, Span<double>,
+                                  const Observer&);
+template Report solve_by_attempts(Context&, const DeviceSystem<Complex>&, const Settings&, Span<Complex>,
+                                  const Observer&);
+
+}  // namespace krylane::KRYLANE_BACKEND

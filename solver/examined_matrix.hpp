@@ -1,0 +1,21 @@
+#pragma once
+
+#include "solver/matrix_facts.hpp"
+#include "solver/null_space.hpp"
+#include "solver/settings.hpp"
+
+namespace krylane::KRYLANE_BACKEND {
+
+// The user's matrix, with what every attempt needs to know of it.
+template <class T>
+struct ExaminedMatrix {
+  // Facts that these settings cannot use are not looked for, since each costs a pass over A.
+  ExaminedMatrix(Context& context, Csr<T> matrix, const Settings& settings, Span<const T> null_vectors = {});
+
+  Csr<T> a;
+  Buffer<double> row_weights;  // one over each row's largest entry
+  MatrixFacts facts;
+  std::optional<NullSpace<T>> null_space;
+};
+
+}  // namespace krylane::KRYLANE_BACKEND

@@ -1,0 +1,82 @@
+#include "solver/inspection.hpp"
+
+#include "formats/permutation.hpp"
+#include "formats/sell.hpp"
+#include "formats/symmetry.hpp"
+#include "precond/factor_choice.hpp"
+#include "precond/ordering.hpp"
+#include "solver/attempt_plan.hpp"
+#include "solver/choices.hpp"
+#include "solver/examined_matrix.hpp"
+#include "solver/memory_need.hpp"
+#include "solver/solve.hpp"
+
+namespace krylane {
+namespace {
+
+using namespace cpu;
+
+template <class T>
+SymmetryKind symmetry_of(Context& context, const ExaminedMatrix<T>& matrix) {
+  if (matrix.facts.is_hermitian()) return is_complex<T> ? SymmetryKind::hermitian : SymmetryKind::symmetric;
+  const bool is_own_transpose =
+      is_complex<T> &&
+      !examine_symmetry(context, matrix.a, row_maxima(context, matrix.a), MirrorImage::plain).first_asymmetry;
+  return is_own_transpose ? SymmetryKind::complex_symmetric : SymmetryKind::general;
+}
+
+// Set-up's own rules, with the shape of the device that would run it.
+template <class T>
+void resolve_layout(Context& context, const ExaminedMatrix<T>& matrix, const Orderings& orderings,
+                    const DeviceShape& device, Settings& settings) {
+  PreconditionerSettings& m = settings.preconditioner;
+  Csr<T> renumbered = matrix.a;
+  if (has_factors(m.type.value) && is_plain(m)) {
+    choose_factor_form(m, device,
+                       {matrix.facts.profile, sizeof(T), orderings.natural_levels(), orderings.colours(),
+                        matrix.facts.is_dominant, assumes_definite(settings)});
+    if (!is_serial(m, device)) renumbered = renumber(context, matrix.a, orderings.take(m.ordering.value).old_of_new);
+    if (m.precision.value == Precision::automatic) m.precision.value = Precision::single;
+  }
+  if (m.ordering.value == Ordering::automatic) m.ordering.value = Ordering::natural;
+  m.triangular_sweeps.value = m.triangular_sweeps.value.value_or(0);
+  const Pattern& pattern = *renumbered.pattern;
+  record_storage(settings.compute.storage,
+                 plan_product(device, pattern.profile, settings.compute.storage, [&](const SellShape& shape) {
+                   return padding_ratio(pattern.entries(), lay_out_sell(context, pattern, shape).padding);
+                 }));
+}
+
+}  // namespace
+
+template <class T>
+Inspection inspect(const HostCsr<T>& a, Settings settings) {
+  Inspection found;
+  const DeviceStatus device = resolve_device(settings.compute, found.notes);
+  found.device = device.description;
+  found.device_bytes = device.shape.memory_bytes;
+
+  Context context(settings.compute.threads.value.value_or(1));
+  const ExaminedMatrix<T> matrix(context, {context, a}, Settings{});
+  found.facts = matrix.facts;
+  found.symmetry = symmetry_of(context, matrix);
+  found.rows_sum_to_zero = constant_defect(context, matrix.a) <= largest_null_defect;
+  const Orderings orderings(context, *matrix.a.pattern, found.facts.symmetry.pattern_is_symmetric);
+  found.levels = orderings.natural_levels();
+  found.colours = orderings.colours();
+
+  found.attempts = plan_attempts(settings, found.facts, found.device_bytes);
+  resolve_layout(context, matrix, orderings, device.shape, found.attempts.front());
+  const MemoryNeed need(found.attempts.front(), found.facts);
+  found.bytes_needed = need.bytes(a.entries());
+  const PreconditionerSettings& first = found.attempts.front().preconditioner;
+  if (first.type.value == PreconditionerType::ilut || first.fill.value != 0) {
+    found.bytes_per_fill_entry = need.bytes_per_factor_entry;
+  }
+  return found;
+}
+
+template Inspection inspect(const HostCsr<double>&, Settings);
+template Inspection inspect(const HostCsr<Complex>&, Settings);
+
+}  // namespace krylane

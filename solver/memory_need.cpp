@@ -1,0 +1,40 @@
+#include "solver/memory_need.hpp"
+
+#include <algorithm>
+
+namespace krylane {
+namespace {
+
+double method_vectors(const SolverSettings& settings, Index rows) {
+  switch (settings.method.value) {
+    case Method::cg: return 2;
+    case Method::gmres: return std::min(settings.restart.value.value_or(0), rows) + 2;
+    default: return 5;
+  }
+}
+
+}  // namespace
+
+// In copies of an entry: the user's matrix and the product's, which may be padded by half; and for factors the matrix
+// in level order, its analysis, the values and the slices. An adjoint adds to both.
+MemoryNeed::MemoryNeed(const Settings& settings, const MatrixFacts& facts) {
+  constexpr double common_vectors = 14;  // b, x, residuals, corrections, pivots, maps and row starts
+  constexpr double small_buffers = 1 << 20;
+  const double entry_bytes = facts.scalar_bytes + static_cast<double>(sizeof(Index));
+  const double adjoint = settings.solver.method.value == Method::bicg ? 1 : 0;
+  const double vectors = common_vectors + method_vectors(settings.solver, facts.profile.rows);
+  fixed_bytes = (2.5 + 2.5 * adjoint) * facts.profile.entries * entry_bytes +
+                vectors * facts.profile.rows * facts.scalar_bytes + small_buffers;
+  if (has_factors(settings.preconditioner.type.value)) {
+    bytes_per_factor_entry = ((is_plain(settings.preconditioner) ? 2.5 : 4) + adjoint) * entry_bytes;
+  }
+}
+
+Count MemoryNeed::most_factor_entries(Count device_bytes, Count host_bytes) const {
+  constexpr double usable = 0.85;
+  const double room =
+      usable * std::min(static_cast<double>(device_bytes) - fixed_bytes, static_cast<double>(host_bytes));
+  return static_cast<Count>(std::clamp<double>(room / std::max(bytes_per_factor_entry, 1.0), 0, index_limit));
+}
+
+}  // namespace krylane

@@ -1,0 +1,108 @@
+#include "solver/remarks.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "solver/endings.hpp"
+
+namespace krylane {
+namespace {
+
+// Empty with one right-hand side.
+std::string name_columns(const Report& report, const std::vector<std::size_t>& numbers) {
+  constexpr std::size_t most_listed = 8;
+  if (report.columns.size() == 1) return "";
+  const auto listed = std::min(numbers.size(), most_listed);
+  return fmt::format("column{} {}{} of b: ", numbers.size() == 1 ? "" : "s",
+                     fmt::join(numbers.begin(), numbers.begin() + static_cast<std::ptrdiff_t>(listed), ", "),
+                     listed < numbers.size() ? fmt::format(" and {} more", numbers.size() - listed) : "");
+}
+
+// The columns for which it holds, counted from 1.
+template <class Holds>
+std::vector<std::size_t> columns_where(const Report& report, Holds holds) {
+  std::vector<std::size_t> numbers;
+  for (std::size_t j = 0; j < report.columns.size(); ++j) {
+    if (holds(report.columns[j])) numbers.push_back(j + 1);
+  }
+  return numbers;
+}
+
+void take_largest(Report& report) {
+  const auto worst = columns_where(report, [&](const Outcome& column) {
+    return column.status != Status::converged && column.message == report.message;
+  });
+  if (!worst.empty()) report.message = name_columns(report, worst) + report.message;
+  for (const Outcome& column : report.columns) {
+    report.iterations = std::max(report.iterations, column.iterations);
+    report.relative_residual = std::max(report.relative_residual, column.relative_residual);
+    report.scaled_residual = std::max(report.scaled_residual, column.scaled_residual);
+    report.null_share = std::max(report.null_share, column.null_share);
+  }
+}
+
+void add_warnings(Report& report) {
+  const SolverSettings& solver = report.settings.solver;
+  const auto warn = [&](const std::string& text, auto holds) {
+    const auto numbers = columns_where(report, holds);
+    if (!numbers.empty()) report.warnings.push_back(name_columns(report, numbers) + text);
+  };
+  warn(fmt::format("a share of {:.2g} of b lay in the null space and was taken out, so x does not solve Ax = b for the "
+                   "b that was given",
+                   report.null_share),
+       [&](const Outcome& column) { return column.null_share > std::max(solver.rtol.value, 100 * epsilon); });
+  warn("b is zero, so x is zero", [](const Outcome& column) { return column.b_is_zero; });
+
+  // Judged against what was asked or, if atol ended the solve, what was reached.
+  constexpr double suspicious_ratio = 1000;
+  warn(fmt::format("the residual is {:.1e} once each row is scaled by its largest entry: a few large rows hide the "
+                   "others, and x may be far off; use solver.norm: scaled",
+                   report.scaled_residual),
+       [&](const Outcome& column) {
+         return column.status == Status::converged && solver.norm.value == ResidualNorm::plain &&
+                column.scaled_residual > suspicious_ratio * std::max(solver.rtol.value, column.relative_residual);
+       });
+}
+
+void note_singular_pattern(Report& report) {
+  const auto found = std::ranges::find_if(
+      report.attempts, [](const Attempt& attempt) { return attempt.preconditioner.unmatched_row != no_index; });
+  if (found == report.attempts.end()) return;
+  const std::string fact =
+      fmt::format("A is singular: row {} (counted from 1) is empty, or is one of several that share too few unknowns",
+                  found->preconditioner.unmatched_row + 1);
+  if (report.status == Status::converged) {
+    report.warnings.push_back(fact + "; x is one solution of many");
+  } else {
+    report.message += ". " + fact;
+  }
+}
+
+void add_notes(Report& report, bool b_is_projected) {
+  const PreconditionerReport& found = report.preconditioner;
+  if (found.first_failure && !found.last_failure) {
+    report.notes.push_back(fmt::format("without a shift {}, so the preconditioner uses a shift of {:.3g}",
+                                       describe(*found.first_failure), found.shift));
+  }
+  if (found.replaced_pivots > 0) {
+    report.notes.push_back(
+        fmt::format("ilut found no pivot in {} of the rows, and gave them a small one", found.replaced_pivots));
+  }
+  if (!b_is_projected) {
+    report.notes.emplace_back(
+        "the null space was taken out of x but not of b: the conjugate transpose of A does not map it to zero, so a "
+        "b that can be solved may have a part in it");
+  }
+}
+
+}  // namespace
+
+void summarise(Report& report, bool b_is_projected) {
+  take_largest(report);
+  add_warnings(report);
+  note_singular_pattern(report);
+  add_notes(report, b_is_projected);
+}
+
+}  // namespace krylane

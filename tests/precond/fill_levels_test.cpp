@@ -1,0 +1,54 @@
+#include "precond/fill_levels.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "precond/minimum_degree.hpp"
+#include "tests/support/oracle.hpp"
+#include "tests/support/samples.hpp"
+
+namespace krylane {
+namespace {
+
+using testing::Kind;
+
+HostPattern pattern_of(const HostCsr<double>& a) { return {a.starts, a.columns}; }
+
+TEST(FillLevels, AreTheTextbooksOnAnyNumberOfThreads) {
+  for (const char* name : {"single", "chain", "grid", "ragged"}) {
+    const auto a = testing::sample<double>(name, Kind::general);
+    for (const Index level : {1, 2, 5, 1'000'000}) {
+      const HostPattern whole = pattern_of(testing::Oracle<double>::with_fill(a, level));
+      HostPattern expected;
+      for (Index i = 0; i < a.rows; ++i) {
+        const auto first = a.columns.begin() + a.starts[i], end = a.columns.begin() + a.starts[i + 1];
+        std::ranges::set_difference(whole.row(i), std::span(first, end), std::back_inserter(expected.columns));
+        expected.starts.push_back(static_cast<Index>(expected.columns.size()));
+      }
+      const HostPattern found = find_fill(pattern_of(a), level, false, {.threads = level % 2 + 1});
+      EXPECT_EQ(found.starts, expected.starts) << name << " " << level;
+      EXPECT_EQ(found.columns, expected.columns) << name << " " << level;
+    }
+  }
+}
+
+TEST(FillLevels, StopAtTheBudget) {
+  const HostPattern hubs = pattern_of(testing::sample<double>("hubs", Kind::general));
+  EXPECT_THROW(find_fill(hubs, 1, false, {.most_entries = 100'000}), OutOfMemory);
+  EXPECT_THROW(find_fill(hubs, 1, true, {.most_worthwhile_entries = 100'000}), BudgetSpent);
+  EXPECT_THROW(find_fill(hubs, 1, false, {.has_time = [] { return false; }}), BudgetSpent);
+}
+
+TEST(MinimumDegree, PutsTheCentreOfAStarLastWithOrWithoutADiagonal) {
+  const auto star =
+      testing::dense<double>({{0, 1, 0, 0, 0}, {1, 0, 1, 1, 1}, {0, 1, 0, 0, 0}, {0, 1, 0, 0, 0}, {0, 1, 0, 0, 0}});
+  for (const auto& a : {star, add_to_diagonal(star, 1.0)}) {
+    const std::vector<Index> order = approximate_minimum_degree(pattern_of(a));
+    EXPECT_TRUE(std::ranges::is_permutation(order, std::vector{0, 1, 2, 3, 4}));
+    EXPECT_EQ(order.back(), 1);
+  }
+}
+
+}  // namespace
+}  // namespace krylane

@@ -1,0 +1,111 @@
+#include "solver/attempt_plan.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "core/options.hpp"
+#include "io/deck.hpp"
+#include "solver/stall_watch.hpp"
+
+namespace krylane {
+namespace {
+
+constexpr Count plenty = 1'000'000'000;
+constexpr MatrixFacts definite{{1000, 5000, 5}, 8, {true, {.positive = 1000}, std::nullopt}};
+constexpr MatrixFacts negative{{1000, 5000, 5}, 8, {true, {.negative = 1000}, std::nullopt}};
+constexpr MatrixFacts indefinite{{1000, 5000, 5}, 8, {true, {.positive = 700, .zero = 300}, std::nullopt}};
+constexpr MatrixFacts general{{1000, 5000, 5}, 8, {true, {.positive = 1000}, Asymmetry{}}};
+constexpr MatrixFacts saddle{{1000, 5000, 5}, 8, {true, {.positive = 700, .zero = 300}, Asymmetry{}}};
+constexpr MatrixFacts hollow{{1000, 5000, 5}, 8, {false, {.positive = 10, .zero = 990}, Asymmetry{}}};
+
+Settings given(const std::vector<std::string>& assignments) {
+  Deck deck;
+  for (const std::string& assignment : assignments) apply_assignment(deck, assignment);
+  return deck.settings;
+}
+
+std::string first(const MatrixFacts& facts, const std::vector<std::string>& assignments = {}) {
+  return describe_attempt(plan_attempts(given(assignments), facts, plenty).front());
+}
+
+TEST(AttemptPlan, StartsFromSymmetryAndTheDiagonal) {
+  EXPECT_EQ(first(definite), "cg with icc(0)");
+  EXPECT_EQ(first(negative), "gmres(30) with ilu(0)");
+  EXPECT_EQ(first(indefinite), "gmres(30) with ilut(0.001), amd, matching");
+  EXPECT_EQ(first(general), "gmres(30) with ilu(0)");
+  EXPECT_EQ(first(saddle), "bicgstab with ilu(0)");
+  EXPECT_EQ(first(hollow), "gmres(30) with ilut(0.001), amd, matching");
+  EXPECT_EQ(first(hollow, {"preconditioner.fill=2"}), "bicgstab with ilu(2), matching");
+  EXPECT_EQ(first(definite, {"preconditioner.drop_tolerance=0.1"}), "gmres(30) with ilut(0.1), amd, matching");
+}
+
+TEST(AttemptPlan, HasOneAttemptIfMethodAndTypeAreNamed) {
+  EXPECT_EQ(plan_attempts(given({"solver.method=gmres", "preconditioner.type=ilut"}), general, plenty).size(), 1U);
+  EXPECT_GT(plan_attempts(given({"solver.method=gmres"}), general, plenty).size(), 1U);
+  EXPECT_GT(plan_attempts(given({"preconditioner.type=jacobi"}), general, plenty).size(), 1U);
+}
+
+TEST(AttemptPlan, NeverChangesAGivenSettingOrRepeatsItself) {
+  for (const char* assignment :
+       {"solver.method=bicg", "solver.restart=7", "preconditioner.type=ilu", "preconditioner.fill=2",
+        "preconditioner.drop_tolerance=0.5", "preconditioner.max_fill=3", "preconditioner.ordering=rcm",
+        "preconditioner.matching=false", "preconditioner.precision=single", "preconditioner.triangular_sweeps=4"}) {
+    for (const MatrixFacts& facts : {definite, general, hollow}) {
+      std::vector<std::string> names;
+      for (Settings& settings : plan_attempts(given({assignment}), facts, plenty)) {
+        const auto is_it = [&](const Option& option) {
+          return option.key + "=" + to_text(option.read()) == assignment;
+        };
+        EXPECT_TRUE(std::ranges::any_of(options(settings), is_it)) << assignment;
+        EXPECT_EQ(std::ranges::count(names, describe_attempt(settings)), 0) << assignment;
+        names.push_back(describe_attempt(settings));
+      }
+    }
+  }
+}
+
+TEST(AttemptPlan, CapsTheFillToTheMemory) {
+  const auto cap = [](Count bytes) { return plan_attempts({}, hollow, bytes).front().preconditioner.max_fill.value; };
+  EXPECT_EQ(cap(plenty), 200);
+  EXPECT_EQ(cap(4'000'000), 8);
+}
+
+TEST(AttemptPlan, SkipsWhatWouldFailAlike) {
+  const std::vector<Settings> plan = plan_attempts({}, definite, plenty);
+  const auto next_after = [&](std::size_t failed, Status status, bool is_too_large) {
+    std::vector<Attempt> earlier(1);
+    earlier[0].settings = plan.at(failed);
+    earlier[0].status = status;
+    earlier[0].is_too_large = is_too_large;
+    for (std::size_t i = failed + 1; i < plan.size(); ++i) {
+      if (is_worth_trying(plan[i], earlier)) return describe_attempt(plan[i]);
+    }
+    return std::string();
+  };
+  EXPECT_EQ(next_after(0, Status::stagnated, false), "cg with icc(1)");
+  EXPECT_EQ(next_after(0, Status::indefinite, false), "gmres(30) with ilut(0.001), amd, matching");
+  EXPECT_EQ(next_after(0, Status::preconditioner_failed, true), "cg with jacobi");
+  EXPECT_EQ(next_after(1, Status::preconditioner_failed, true), "gmres(30) with ilut(0.001), amd, matching");
+  EXPECT_EQ(next_after(2, Status::preconditioner_failed, true), "gmres(60) with ilut(0.0001), amd");
+  EXPECT_EQ(next_after(plan.size() - 2, Status::stagnated, false), "");
+}
+
+TEST(StallWatch, GivesUpOnlyAtItsLooksAndOnlyIfTheEndIsFar) {
+  const StallWatch watch(given({"solver.method=bicgstab"}).solver, 1000);
+  const auto stalls = [&](double rate, Count iterations, Count left = 10'000) {
+    std::vector<double> history{1};
+    while (std::ssize(history) <= iterations) history.push_back(rate * history.back());
+    return watch.has_stalled(history, 1e-8, left);
+  };
+  EXPECT_FALSE(stalls(0.96, 100));  // 452 iterations in all
+  EXPECT_TRUE(stalls(0.96, 100, 300));
+  EXPECT_TRUE(stalls(0.98, 100));  // 912
+  EXPECT_TRUE(stalls(1.5, 100));
+  EXPECT_FALSE(stalls(1, 99));
+  EXPECT_EQ(StallWatch(given({"solver.method=cg"}).solver, 250'000).interval(), 2000);
+  EXPECT_FALSE(StallWatch().has_stalled(std::vector<double>(101, 1), 1e-8, 1));
+}
+
+}  // namespace
+}  // namespace krylane
