@@ -106,8 +106,7 @@ Options options(ProblemSettings& settings) {
   table.insert(table.end(),
                {path("problem.rhs", settings.rhs, {"auto", "ones", "random", "a_times_ones"},
                      "b, as FILE or FILE:/path: n values, or n by k for k right-hand sides. auto takes the b stored "
-                     "with the matrix, or else a_times_ones with a "
-                     "warning; for a model problem it is random."),
+                     "with the matrix, or else a_times_ones with a warning; for a model problem it is random."),
                 path("problem.guess", settings.guess, {"zero"},
                      "The first x, as FILE or FILE:/path: one for all right-hand sides, or one for each. An earlier "
                      "result file works."),

@@ -39,6 +39,7 @@ void resolve_layout(Context& context, const ExaminedMatrix<T>& matrix, const Ord
     if (m.precision.value == Precision::automatic) m.precision.value = Precision::single;
   }
   if (m.ordering.value == Ordering::automatic) m.ordering.value = Ordering::natural;
+  if (!has_factors(m.type.value) && m.precision.value == Precision::automatic) m.precision.value = Precision::full;
   m.triangular_sweeps.value = m.triangular_sweeps.value.value_or(0);
   const Pattern& pattern = *renumbered.pattern;
   record_storage(settings.compute.storage,

@@ -9,8 +9,7 @@ Options options(SolverSettings& settings) {
   return {
       choice("solver.method", settings.method,
              "cg needs A equal to its conjugate transpose. auto starts with cg for such an A with a positive diagonal, "
-             "and "
-             "with gmres otherwise, and tries others if that fails."),
+             "and with gmres otherwise, and tries others if that fails."),
       number("solver.rtol", settings.rtol, {0, 1},
              "Converged when the 2-norm of b - Ax, recomputed from x, is at most rtol times that of b, or atol."),
       number("solver.atol", settings.atol, {}, "The absolute tolerance."),

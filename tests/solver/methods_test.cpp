@@ -222,7 +222,7 @@ TYPED_TEST(Methods, IteratingAllocatesNothingAndMovesNoVector) {
     const Buffer<T> b(context, system.b);
     Buffer<T> x(context, b.size());
     const auto counted = [&](Count limit) {
-      const Settings settings = this->settings_with(method, factors, {"solver.restart=2"});
+      const Settings settings = this->settings_with(method, factors, {"solver.restart=2", "solver.rtol=0"});
       ExaminedMatrix<T> matrix(context, {context, system.a}, settings);
       Solver<T> solver(context, matrix, plan_attempts(settings, matrix.facts, context.shape().memory_bytes).front());
       const Counters before = context.counters();

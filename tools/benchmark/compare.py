@@ -35,6 +35,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("names", nargs="*", help="systems to run; all by default, on the CPU without small")
     parser.add_argument("--build", type=Path, required=True, help="the folder with the programs")
     parser.add_argument("--cpu", action="store_true", help="time the CPU back end beside PETSc, and not the GPU")
+    parser.add_argument("--hard", type=Path, metavar="DIR", help="solve its Matrix Market files with no settings")
     parser.add_argument("--suite", type=Path, help="a folder that holds NAME.h5; by default they are generated")
     parser.add_argument("--scale", type=float, help="multiplies the rows of generated systems; 1, or 0.03 on the CPU")
     parser.add_argument("--repeats", type=int, default=3, help="Krylane's time is their median, and a peer's the best")
@@ -42,6 +43,8 @@ def parse_arguments() -> argparse.Namespace:
     args = parser.parse_intermixed_args()
     if unknown := set(args.names) - set(SUITE_ROWS):
         parser.error(f"no such system: {', '.join(sorted(unknown))}; the suite has {', '.join(SUITE_ROWS)}")
+    if args.hard and (args.names or args.cpu or args.suite or args.scale or args.chart):
+        parser.error("--hard takes its matrices from DIR, and goes with no other choice")
     if args.cpu and args.chart:
         parser.error("--chart draws the GPU's times, and does not go with --cpu")
     args.names = args.names or [name for name in SUITE_ROWS if not (args.cpu and name == "small")]
@@ -51,6 +54,11 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     args = parse_arguments()
+    if args.hard:
+        from hard_table import print_hard_table  # only this needs SciPy
+
+        print_hard_table(args.build, args.hard)
+        return
     device = "CPU" if args.cpu else gpu_tables.card_name(args.build)
     print(device)
     with tempfile.TemporaryDirectory() as scratch:

@@ -12,6 +12,7 @@ from table import Ratio, print_table
 
 CUDA: dict[str, object] = {"backend": "cuda"}
 METHOD_VECTORS = {"cg": 4, "bicg": 7, "gmres": 33}
+TOO_DENSE_WITH_FILL = {"network"}  # all neighbours of a hub become neighbours
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,11 @@ def memory_row(m: Measured) -> list[object]:
     return [m.case.name, f"{share:.0%}", *peaks]
 
 
+def fill_row(case: Case) -> list[object]:
+    timing = case.krylane(CUDA, type=case.factors, fill=1, **TEXTBOOK)
+    return [case.name, f"{timing.report['preconditioner']['entries']:,}", timing, milliseconds(timing.setup_ms)]
+
+
 def print_wall_time(case: Case, rounds: int = 5) -> None:
     empty = statistics.median(run_timed(case.build / "krylane_empty")[0] for _ in range(rounds))
     with tempfile.TemporaryDirectory() as folder:
@@ -97,6 +103,11 @@ def print_tables(results: list[Measured]) -> None:
         "Textbook factors, in ms (iterations)",
         ["System", "Baseline ILU(0)", "Krylane", "Its set-up", "Speed-up"],
         [textbook_row(m) for m in results],
+    )
+    print_table(
+        "One level of fill, in ms (iterations)",
+        ["System", "Entries of the factors", "Krylane", "Its set-up"],
+        [fill_row(m.case) for m in results if m.case.system.stem not in TOO_DENSE_WITH_FILL],
     )
     print_table(
         "One product, in µs",
