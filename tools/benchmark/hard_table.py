@@ -13,7 +13,7 @@ import numpy as np
 import scipy.io
 import scipy.sparse
 import scipy.sparse.linalg
-from programs import TOLERANCE, Timing, milliseconds, run, run_json
+from programs import TOLERANCE, Timing, milliseconds, run
 from table import print_table
 
 
@@ -38,6 +38,16 @@ def scipy_solves(a: Any, b: Any) -> bool:
         return is_met(residual(a, b, gmres(a, b, M=inverse, restart=20, maxiter=500, **tolerance)[0]))
 
 
+def petsc_solves(build: Path, problem: Path) -> bool:
+    command = [str(build / "krylane_petsc"), str(problem), "gmres", "ilu", "1"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if "missing diagonal entry" in done.stderr:
+        return False
+    if done.returncode != 0:
+        sys.exit(done.stderr)
+    return is_met(json.loads(done.stdout)["relative_residual"])
+
+
 def compare_on(build: Path, matrix: Path, scratch: Path) -> tuple[list[object], list[bool | None]]:
     """A row of the table, and whether each program solved it; None where PETSc, built for reals, cannot try."""
     a = 1.0 * scipy.sparse.csr_matrix(scipy.io.mmread(str(matrix)))
@@ -57,9 +67,7 @@ def compare_on(build: Path, matrix: Path, scratch: Path) -> tuple[list[object], 
     if report["status"] == "converged" and not is_met(found):
         sys.exit(f"{matrix}: Krylane says converged, but SciPy's residual is {found}")
 
-    petsc = None
-    if not np.iscomplexobj(b):
-        petsc = is_met(run_json(build / "krylane_petsc", problem, "gmres", "ilu", 1)["relative_residual"])
+    petsc = None if np.iscomplexobj(b) else petsc_solves(build, problem)
     solved = [report["status"] == "converged", petsc, scipy_solves(a, b)]
     row = [
         matrix.name.removesuffix(".gz").removesuffix(".mtx"),
