@@ -24,10 +24,10 @@ Options options(PreconditionerSettings& settings) {
           "preconditioner.ordering", settings.ordering,
           "The order of elimination. natural is that of the rows in the file. rcm narrows the band, and amd cuts the "
           "fill. multicolor takes more iterations, but far cheaper ones."),
-      boolean(
-          "preconditioner.matching", settings.matching,
-          "Permutes large entries onto the diagonal, and scales, before ilu or ilut. auto is true for ilut, and for "
-          "ilu if the diagonal has zeros that elimination is unlikely to fill."),
+      boolean("preconditioner.matching", settings.matching,
+              "Permutes large entries onto the diagonal, and scales, before ilu or ilut. auto starts with it for ilut "
+              "if A is Hermitian or has a weak diagonal entry, and for ilu if the diagonal has zeros that elimination "
+              "is unlikely to fill."),
       number_or_none("preconditioner.shift", settings.shift, {},
                      "Moves each diagonal entry away from zero by this much of its modulus before factoring, or of the "
                      "row's largest modulus where it is zero. auto retries with a growing shift when a pivot fails."),

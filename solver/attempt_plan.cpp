@@ -22,10 +22,16 @@ struct Rung {
   bool may_match = true;
 };
 
-// Matching can spread a symmetric pattern, and so multiply the fill; and its scales can overflow. Hence the last two.
-std::vector<Rung> rungs_of(Type type) {
+// Matching can spread a symmetric pattern, and so multiply the fill; and its scales can overflow. So there are always
+// rungs without it. They come first if nothing calls for it: in strong convection it would move a sound diagonal away.
+std::vector<Rung> rungs_of(Type type, const MatrixFacts& facts) {
   if (type == Type::ilut) {
-    return {{type}, {type, 0, 1e-6, 60}, {type, 0, 0, 60}, {type, 0, 1e-4, 60, false}, {type, 0, 0, 60, false}};
+    const bool is_sound = !facts.is_hermitian() && facts.symmetry.diagonal.weak == 0;
+    return {{type, 0, 1e-3, 30, !is_sound},
+            {type, 0, 1e-6, 60, !is_sound},
+            {type, 0, 0, 60, !is_sound},
+            {type, 0, 1e-4, 60, is_sound},
+            {type, 0, 0, 60, is_sound}};
   }
   if (has_factors(type)) return {{type, 0}, {type, 1}, {type, 3}};
   return {{type}};
@@ -56,8 +62,10 @@ auto method_of(const Settings& settings) {
 
 // For factors that come later in a plan.
 bool is_no_smaller(const PreconditionerSettings& later, const PreconditionerSettings& earlier) {
-  if (earlier.type.value == Type::ilut)
-    return later.type.value == Type::ilut && (uses_matching(later) || !uses_matching(earlier));
+  if (earlier.type.value == Type::ilut) {
+    return later.type.value == Type::ilut && later.drop_tolerance.value <= earlier.drop_tolerance.value &&
+           (uses_matching(later) || !uses_matching(earlier));
+  }
   return earlier.fill.value == 0 ? has_factors(later.type.value)
                                  : later.type.value == earlier.type.value && later.fill.value != 0;
 }
@@ -72,7 +80,7 @@ class Planner {
     if (type != Type::automatic) {
       vary_method(type);
     } else if (given_.solver.method.value == Method::cg) {
-      for (const Rung& rung : rungs_of(Type::icc)) add(Method::cg, rung);
+      for (const Rung& rung : rungs_of(Type::icc, facts_)) add(Method::cg, rung);
       add(Method::cg, {Type::jacobi});
     } else {
       vary_factors();
@@ -86,7 +94,7 @@ class Planner {
   }
 
   void vary_method(Type type) {
-    const std::vector<Rung> rungs = rungs_of(type);
+    const std::vector<Rung> rungs = rungs_of(type, facts_);
     const Method first = may_take_cg() && type != Type::ilut ? Method::cg : Method::gmres;
     add(first, rungs.front());
     if (given_.solver.method.value != Method::automatic) return;
@@ -113,7 +121,7 @@ class Planner {
         add(Method::bicgstab, {Type::ilu, has_zeros ? 0 : 1});
       }
     }
-    for (const Rung& rung : rungs_of(Type::ilut)) add(Method::gmres, rung);
+    for (const Rung& rung : rungs_of(Type::ilut, facts_)) add(Method::gmres, rung);
     add(may_take_cg() ? Method::cg : Method::bicgstab, {Type::jacobi});
   }
 
@@ -192,7 +200,8 @@ bool is_worth_trying(const Settings& next, std::span<const Attempt> earlier) {
 bool calls_for_another(const Outcome& latest, const Outcome* best) {
   constexpr double plainly_rounding = 1e-10;
   const auto is_at_floor = [](const Outcome& outcome) {
-    return outcome.status == Status::accuracy_limit && outcome.shortfall.is_at_rounding_level();
+    return outcome.status == Status::accuracy_limit &&
+           (outcome.shortfall.is_at_rounding_level() || outcome.shortfall.is_at_null_defect());
   };
   if (is_at_floor(latest)) {
     return latest.shortfall.residual > plainly_rounding && (best == nullptr || !is_at_floor(*best));

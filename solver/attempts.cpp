@@ -6,6 +6,7 @@
 #include "core/parallel.hpp"
 #include "core/stopwatch.hpp"
 #include "solver/attempt_plan.hpp"
+#include "solver/column.hpp"
 #include "solver/endings.hpp"
 #include "solver/memory_need.hpp"
 #include "solver/remarks.hpp"
@@ -14,24 +15,12 @@
 namespace krylane::KRYLANE_BACKEND {
 namespace {
 
-// One right-hand side, over all attempts.
-struct Column {
-  std::optional<Outcome> best;
-  Count iterations = 0;
-  double null_share = 0;
-
-  bool is_solved() const { return best && best->status == Status::converged; }
-  bool is_cut_short() const {
-    return !best || (best->status == Status::stagnated && best->shortfall.stop == Stop::stalled);
-  }
+// What an attempt does for the sake of those that may follow.
+enum class Patience {
+  until_one_stalls,  // the other columns then wait for the next attempt
+  until_each_stalls,
+  to_the_end,
 };
-
-bool is_worse(const Outcome& one, const Outcome& other) {
-  const auto rank = [](const Outcome& outcome) {
-    return std::pair(outcome.status != Status::converged, outcome.shortfall.residual);
-  };
-  return rank(one) > rank(other);
-}
 
 template <class T>
 class Attempts {
@@ -51,15 +40,16 @@ class Attempts {
   Report run() && {
     const std::vector<Settings> plan = plan_attempts(given_, matrix_.facts, context_.shape().memory_bytes);
     may_give_up_ = plan.size() > 1;
-    bool is_open = true;
     for (const Settings& settings : plan) {
-      if (is_open && is_worth_trying(settings, report_.attempts))
-        is_open = attempt(settings, &settings != &plan.back());
+      if (!is_worth_trying(settings, report_.attempts)) continue;
+      attempt(settings, &settings == &plan.back() ? Patience::to_the_end : Patience::until_one_stalls,
+              [](const Column& column) { return column.is_open; });
     }
-    // Nothing stronger has worked, so the best so far gets all the iterations that are left.
-    if (columns_.front().best && std::ranges::any_of(columns_, &Column::is_cut_short)) {
-      attempt(Settings(report_.attempts[worst().attempt].settings), false);
-    }
+    // Nothing stronger has worked. A column first gets the attempts that it missed for another's sake, and then its
+    // best gets all the iterations that are left.
+    repeat_attempts(Patience::until_each_stalls, &Column::has_missed);
+    for (Column& column : columns_) column.has_tried_all = column.is_open && report_.attempts.size() > 1;
+    repeat_attempts(Patience::to_the_end, &Column::was_cut_short_in);
     if (!std::ranges::all_of(columns_, [](const Column& column) { return column.best.has_value(); })) {
       throw OutOfMemory(report_.attempts.back().message);
     }
@@ -103,13 +93,24 @@ class Attempts {
     return budget;
   }
 
-  // Returns whether another is called for.
-  bool attempt(const Settings& settings, bool has_successor) {
+  void repeat_attempts(Patience patience, bool (Column::*wants)(std::size_t) const) {
+    for (std::size_t i = 0, made = report_.attempts.size(); i < made; ++i) {
+      attempt(Settings(report_.attempts[i].settings), patience,
+              [=](const Column& column) { return (column.*wants)(i); });
+    }
+  }
+
+  template <class Wants>
+  void attempt(const Settings& settings, Patience patience, Wants wants) {
+    std::vector<std::size_t> wanting;
+    for (std::size_t j = 0; j < columns_.size(); ++j) {
+      if (wants(columns_[j])) wanting.push_back(j);
+    }
+    if (wanting.empty()) return;
     const Stopwatch watch;
     const std::string name = report_.attempts.empty() ? "" : " (" + describe_attempt(settings) + ")";
     Attempt& record = report_.attempts.emplace_back();
     record.settings = settings;
-    bool is_open = true;
     const auto give_up = [&](const char* message) {
       record.status = Status::preconditioner_failed;
       record.message = message;
@@ -122,7 +123,7 @@ class Attempts {
       context_.synchronize();
       report_.seconds.setup = watch_.seconds();
       observer_.phase("solving" + name);
-      is_open = solve_columns(solver, record, has_successor);
+      solve_columns(solver, wanting, patience);
       report_.work = solver.work();
     } catch (const OutOfMemory& error) {
       give_up(error.what());
@@ -130,41 +131,55 @@ class Attempts {
       give_up("out of host memory");
     }
     record.seconds = watch.seconds();
-    return is_open;
   }
 
-  // Once one column calls for another attempt, the rest wait for that.
-  bool solve_columns(Solver<T>& solver, Attempt& record, bool has_successor) {
-    const StallWatch watch = has_successor ? StallWatch(record.settings.solver, matrix_.a.rows()) : StallWatch();
+  void solve_columns(Solver<T>& solver, const std::vector<std::size_t>& wanting, Patience patience) {
+    const std::size_t index = report_.attempts.size() - 1;
+    Attempt& record = report_.attempts.back();
+    const StallWatch watch =
+        patience == Patience::to_the_end ? StallWatch() : StallWatch(record.settings.solver, matrix_.a.rows());
     std::optional<Outcome> worst_here;
-    bool is_open = false;
-    for (std::size_t j = 0; j < columns_.size() && !(is_open && has_successor); ++j) {
-      Column& column = columns_[j];
-      Buffer<T> trial(context_, column.best ? matrix_.a.rows() : 0);
-      Outcome outcome = solver.solve(
-          column_of(system_.b, j), column_of(system_.guess, j), column.best ? Span<T>(trial) : column_of(x_, j),
-          {given_.solver.max_iterations.value - column.iterations, has_time(), watch}, observer_);
-      outcome.attempt = static_cast<int>(report_.attempts.size() - 1);
-      column.iterations += outcome.iterations;
-      record.iterations = std::max(record.iterations, outcome.iterations);
-      if (!worst_here || is_worse(outcome, *worst_here)) worst_here = outcome;
-      if (!column.is_solved() && calls_for_another(outcome, column.best ? &*column.best : nullptr)) {
-        if (has_no_solution(j, outcome)) {
-          outcome.shortfall.stop = Stop::stagnated;
-        } else {
-          is_open = true;
-        }
+    bool is_given_up = false;
+    for (const std::size_t j : wanting) {
+      if (is_given_up) {
+        columns_[j].missed.push_back(index);
+        continue;
       }
-      keep_better(column, std::move(outcome), trial, column_of(x_, j));
+      Outcome outcome = solve_column(solver, j, watch);
+      is_given_up = patience == Patience::until_one_stalls && columns_[j].is_open && outcome.iterations > 0;
+      if (!worst_here || is_worse(outcome, *worst_here)) worst_here = std::move(outcome);
     }
     if (worst_here) describe_ending(record, *worst_here);
-    return is_open;
+    if (!std::ranges::all_of(columns_, &Column::is_solved)) return;
+    // This is the winner. It takes over the columns that others solved, so that its settings repeat them all.
+    for (std::size_t j = 0; j < columns_.size(); ++j) {
+      if (!std::ranges::binary_search(wanting, j)) solve_column(solver, j, watch);
+    }
   }
 
-  void keep_better(Column& column, Outcome outcome, Span<const T> trial, Span<T> x) {
+  Outcome solve_column(Solver<T>& solver, std::size_t j, const StallWatch& watch) {
+    Column& column = columns_[j];
+    Buffer<T> trial(context_, column.best ? matrix_.a.rows() : 0);
+    Outcome outcome = solver.solve(
+        column_of(system_.b, j), column_of(system_.guess, j), column.best ? Span<T>(trial) : column_of(x_, j),
+        {given_.solver.max_iterations.value - column.iterations, has_time(), watch}, observer_);
+    outcome.attempt = static_cast<int>(report_.attempts.size() - 1);
+    column.iterations += outcome.iterations;
+    Attempt& record = report_.attempts.back();
+    record.iterations = std::max(record.iterations, outcome.iterations);
+    column.is_open = !column.is_solved() && calls_for_another(outcome, column.best ? &*column.best : nullptr);
+    if (column.is_open && has_no_solution(j, outcome)) {
+      outcome.shortfall.stop = Stop::stagnated;
+      column.is_open = false;
+    }
+    keep_better(column, outcome, trial, column_of(x_, j));
+    return outcome;
+  }
+
+  void keep_better(Column& column, const Outcome& outcome, Span<const T> trial, Span<T> x) {
     if (!column.best || outcome.status == Status::converged || is_worse(*column.best, outcome)) {
       copy(context_, trial, x);
-      column.best = std::move(outcome);
+      column.best = outcome;
     } else if (!column.is_solved() &&
                (outcome.status == Status::iteration_limit || outcome.status == Status::time_limit)) {
       column.best->shortfall.stop = outcome.shortfall.stop;
@@ -192,23 +207,20 @@ class Attempts {
     return constants.remove_from_rhs(b) > 100 * outcome.shortfall.tolerance;
   }
 
-  const Outcome& worst() const {
-    const auto is_better = [](const Column& one, const Column& other) {
-      return other.best && (!one.best || is_worse(*other.best, *one.best));
-    };
-    return std::ranges::max_element(columns_, is_better)->best.value();
-  }
-
   Report finish() {
     for (Column& column : columns_) {
       Outcome& outcome = column.best.value();
       outcome.null_share = column.null_share;
+      if (!column.is_solved() && column.has_tried_all) {
+        end_exhausted(outcome, report_.attempts, given_, matrix_.null_space.has_value());
+      }
       if (!column.is_solved() && !matrix_.null_space && defect_of_ones() <= largest_null_defect) {
         suggest_null_space(outcome);
       }
       report_.columns.push_back(outcome);
     }
-    static_cast<Outcome&>(report_) = worst();
+    static_cast<Outcome&>(report_) = std::ranges::max(
+        report_.columns, [](const Outcome& one, const Outcome& other) { return is_worse(other, one); });
     const bool is_solved = report_.status == Status::converged;
     static_cast<SetupReport&>(report_) = is_solved ? report_.attempts.back() : report_.attempts[report_.attempt];
     report_.rows = matrix_.a.rows();

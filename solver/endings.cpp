@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "core/numbers.hpp"
+#include "solver/attempt_plan.hpp"
 
 namespace krylane {
 namespace {
@@ -37,6 +40,13 @@ Ending at_accuracy_limit(const Shortfall& shortfall) {
             fmt::format("rounding keeps the true residual at {:.1e}, above the tolerance of {:.1e}", shortfall.residual,
                         shortfall.tolerance),
             "double precision can do little better on this system, so raise solver.rtol"};
+  }
+  if (shortfall.is_at_null_defect()) {
+    return {Status::accuracy_limit,
+            fmt::format("A maps problem.nullspace to zero only to within {:.1e}, as when a matrix is written with few "
+                        "digits; that keeps the true residual at {:.1e}, above the tolerance of {:.1e}",
+                        shortfall.null_defect, shortfall.residual, shortfall.tolerance),
+            "write A with all its digits, raise solver.rtol, or leave problem.nullspace out"};
   }
   return {Status::accuracy_limit,
           fmt::format("the method's own residual met the tolerance of {:.1e}, but the true one stays at {:.1e}: A or "
@@ -115,6 +125,31 @@ Ending ending(const Shortfall& shortfall, const SetupReport& setup) {
   return at_accuracy_limit(shortfall);
 }
 
+// Empty if there is none: a setting of the user's that holds every attempt back.
+std::string hindrance(const Settings& given) {
+  const PreconditionerSettings& m = given.preconditioner;
+  if (m.triangular_sweeps.value.value_or(0) != 0) return "preconditioner.triangular_sweeps";
+  if (m.type.value != PreconditionerType::automatic && m.type.value != PreconditionerType::ilut) {
+    return "preconditioner.type";
+  }
+  if (m.drop_tolerance.value.value_or(0) != 0) return "preconditioner.drop_tolerance";
+  if (m.max_fill.value.value_or(0) != 0) return "preconditioner.max_fill";
+  if (m.shift.value.value_or(0) != 0) return "preconditioner.shift";
+  if (m.precision.value == Precision::single) return "preconditioner.precision";
+  return given.solver.method.value == Method::cg ? "solver.method" : "";
+}
+
+std::string advice_after(std::span<const Attempt> attempts, const Settings& given, bool has_null_space) {
+  if (const std::string key = hindrance(given); !key.empty()) return "leave " + key + " at auto, for stronger attempts";
+  if (std::ranges::any_of(attempts, &Attempt::is_too_large)) {
+    return "stronger factors were too large for the memory or for auto; if they fit, preconditioner.type: ilut with a "
+           "drop_tolerance makes them all the same";
+  }
+  return has_null_space ? "A may have more null vectors than problem.nullspace gives, or b may be outside its range"
+                        : "even a complete LU does not help, so A is singular to working precision and b may be "
+                          "outside its range; check A and b";
+}
+
 }  // namespace
 
 std::string describe(const PivotFailure& failure) {
@@ -133,6 +168,26 @@ void end_short(Outcome& outcome, const SetupReport& setup) {
   const Ending found = ending(outcome.shortfall, setup);
   outcome.status = found.status;
   outcome.message = found.cause + "; " + found.advice;
+}
+
+void end_exhausted(Outcome& outcome, std::span<const Attempt> attempts, const Settings& given, bool has_null_space) {
+  const auto is_not_cg = [](const Attempt& attempt) { return attempt.settings.solver.method.value != Method::cg; };
+  // That A does not suit CG is no reason why the others failed.
+  if (outcome.status == Status::indefinite && std::ranges::any_of(attempts, is_not_cg)) {
+    outcome.shortfall.stop = Stop::stalled;
+  }
+  const Attempt& best = attempts[outcome.attempt];
+  const Ending found = ending(outcome.shortfall, best);
+  outcome.status = found.status;
+  if (found.status == Status::accuracy_limit &&
+      (outcome.shortfall.is_at_rounding_level() || outcome.shortfall.is_at_null_defect())) {
+    outcome.message = found.cause + "; " + found.advice;
+    return;
+  }
+  const bool is_at_limit = found.status == Status::iteration_limit || found.status == Status::time_limit;
+  outcome.message =
+      fmt::format("no attempt succeeded; the best was {}: {}{}; {}", describe_attempt(best.settings), found.cause,
+                  is_at_limit ? ", and may be raised" : "", advice_after(attempts, given, has_null_space));
 }
 
 void suggest_null_space(Outcome& outcome) {

@@ -1,12 +1,17 @@
 // The status of a solve, and the words that say why and what to try.
 #pragma once
 
+#include <span>
+
 #include "solver/report.hpp"
 
 namespace krylane {
 
 // Sets the status and the message from the shortfall.
 void end_short(Outcome& outcome, const SetupReport& setup);
+
+// The same for the best outcome of several attempts, where the advice for one alone would name what has been tried.
+void end_exhausted(Outcome& outcome, std::span<const Attempt> attempts, const Settings& given, bool has_null_space);
 
 // For a solve that failed on a matrix whose rows sum to about zero.
 void suggest_null_space(Outcome& outcome);

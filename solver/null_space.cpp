@@ -86,7 +86,9 @@ NullSpace<T>::NullSpace(Context& context, const Csr<T>& a, Span<const T> vectors
     : context_(context), rows_(a.rows()), basis_(context, vectors.size()), coefficient_(context, 1) {
   take_vectors(vectors, {}, 0);
   for (Index j = 0; j < dimension(); ++j) {
-    if (const double defect = null_defect<T>(context, a, vector(j)); !(defect <= largest_null_defect)) {
+    const double defect = null_defect<T>(context, a, vector(j));
+    defect_ = std::max(defect_, defect);
+    if (!(defect <= largest_null_defect)) {
       throw InputError(name_vector(j) + " is not in the null space: in some row, A times it is " +
                        format_rounded(defect) + " of that row's size, where at most " +
                        format_rounded(largest_null_defect) + " counts as zero");
@@ -104,6 +106,7 @@ NullSpace<T>::NullSpace(const NullSpace& whole, Span<const Index> old_of_new, In
     : context_(whole.context_),
       rows_(whole.rows_ - skipped),
       is_two_sided_(whole.is_two_sided_),
+      defect_(whole.defect_),
       basis_(context_, Count{rows_} * whole.dimension()),
       coefficient_(context_, 1) {
   take_vectors(whole.basis_, old_of_new, skipped);

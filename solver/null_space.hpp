@@ -28,6 +28,9 @@ class NullSpace {
   // Whether A^H maps them to zero as well. Only then are they what Ax can never hold.
   bool is_two_sided() const { return is_two_sided_; }
 
+  // The largest of the vectors'.
+  double defect() const { return defect_; }
+
   // Only queues kernels.
   void remove_from(Span<T> x) { remove_first(dimension(), x); }
 
@@ -44,6 +47,7 @@ class NullSpace {
   Context& context_;
   Index rows_;
   bool is_two_sided_ = true;
+  double defect_ = 0;
   Buffer<T> basis_;
   Buffer<T> coefficient_;
 };

@@ -89,6 +89,13 @@ void add_notes(Report& report, bool b_is_projected) {
     report.notes.push_back(
         fmt::format("ilut found no pivot in {} of the rows, and gave them a small one", found.replaced_pivots));
   }
+  const auto earlier = columns_where(report, [&](const Outcome& column) {
+    return report.status == Status::converged && column.attempt + 1 < std::ssize(report.attempts);
+  });
+  if (!earlier.empty()) {
+    report.notes.push_back(name_columns(report, earlier) +
+                           "x is from an earlier attempt than the last, so the stored deck does not repeat it");
+  }
   if (!b_is_projected) {
     report.notes.emplace_back(
         "the null space was taken out of x but not of b: the conjugate transpose of A does not map it to zero, so a "

@@ -32,9 +32,13 @@ struct Shortfall {
   Stop stop = Stop::running;  // why the last pass ended
   double residual = 0;
   double tolerance = 0;
-  double rounding = 0;  // the residual that rounding alone may leave
+  double rounding = 0;     // the residual that rounding alone may leave
+  double null_defect = 0;  // the largest of the null vectors that were given
 
   bool is_at_rounding_level() const { return residual <= 100 * rounding; }
+
+  // Such a vector acts like a rounding error of its defect, in place of epsilon.
+  bool is_at_null_defect() const { return residual <= 100 * rounding * null_defect / epsilon; }
 };
 
 // How one right-hand side fared.

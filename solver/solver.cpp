@@ -121,6 +121,7 @@ Outcome Solver<T>::solve(Span<const T> b, Span<const T> guess, Span<T> x, const 
     const double before = run.of_x.governing;
     const Stop stop = run_pass(run);
     outcome.shortfall = run.shortfall(stop);
+    outcome.shortfall.null_defect = matrix_.null_space ? matrix_.null_space->defect() : 0;
     const bool is_stuck = stop == Stop::stagnated || stop == Stop::stalled;
     const bool restart_may_help =
         stop == Stop::target_met || stop == Stop::breakdown || (is_stuck && outcome.shortfall.is_at_rounding_level());

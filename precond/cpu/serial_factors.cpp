@@ -21,6 +21,9 @@ struct RowElimination {
   Span<T> pivots;
   Span<T> row;
 
+  // Row i's entries are then looked up in the other, or every neighbour of a hub would walk all the hub's row.
+  bool is_far_longer(Index length, Index i) const { return length / 32 > a.length(i); }
+
   // What falls outside the pattern lands in places that are written again before they are read.
   void general(Index i) const {
     row[i] = pivots[i];
@@ -29,6 +32,15 @@ struct RowElimination {
     for (Index k = a.starts[i]; k < lower_end[i]; ++k) {
       const Index m = a.columns[k];
       const T multiplier = values[k] = row[m] / pivots[m];
+      if (is_far_longer(a.starts[m + 1] - upper_first[m], i)) {
+        const auto update = [&](Index j) {
+          if (const Index e = a.find(m, j); e != no_index) row[j] -= multiplier * values[e];
+        };
+        for (Index own = k + 1; own < lower_end[i]; ++own) update(a.columns[own]);
+        update(i);
+        for (Index own = upper_first[i]; own < a.starts[i + 1]; ++own) update(a.columns[own]);
+        continue;
+      }
       for (Index e = upper_first[m], end = a.starts[m + 1]; e < end; ++e) row[a.columns[e]] -= multiplier * values[e];
     }
     for (Index k = upper_first[i]; k < a.starts[i + 1]; ++k) values[k] = row[a.columns[k]];
@@ -42,6 +54,13 @@ struct RowElimination {
       const Index j = a.columns[k];
       T even = from[k], odd{};
       Index e = a.starts[j];
+      if (is_far_longer(lower_end[j] - e, i)) {
+        for (Index own = a.starts[i]; own < k; ++own) {
+          const Index m = a.columns[own], found = a.find(j, m);
+          if (found != no_index) even -= row[m] * conjugate(values[found]);
+        }
+        e = lower_end[j];
+      }
       for (; e + 1 < lower_end[j]; e += 2) {
         even -= row[a.columns[e]] * conjugate(values[e]);
         odd -= row[a.columns[e + 1]] * conjugate(values[e + 1]);

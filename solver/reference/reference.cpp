@@ -52,6 +52,7 @@ class Checker {
   CheckReport check(std::span<const T> rhs, std::span<const T> solution) {
     const Long given = widen(rhs);
     b_ = null_space_.without_left(given);
+    if (!null_space_.empty() && b_.norm() <= 8 * epsilon * given.norm()) b_.setZero();
     tolerance_ = std::max<long double>(settings_.rtol.value * norm(b_, divisors_), settings_.atol.value);
     // The solver's b was projected in double precision.
     if (!null_space_.empty()) tolerance_ += 16 * epsilon * norm(given, divisors_);

@@ -56,6 +56,63 @@ def test_a_named_method_and_preconditioner_get_one_attempt(krylane, wave):
     assert [attempt["status"] for attempt in report["attempts"]] == ["indefinite"]
 
 
+def test_a_column_fares_alike_wherever_it_stands(krylane, wave):
+    a = scipy.sparse.block_diag([wave[0], square(5, ends=1.0)], format="csr")
+    good, hopeless = a @ load(1625), np.eye(1625)[-1]
+    for b, place in ([good, hopeless], 0), ([hopeless, good], 1):
+        write_problem("p.h5", a, np.column_stack(b))
+        columns = krylane.report("solve", "p.h5", expect=1)["columns"]
+        assert [column["status"] == "converged" for column in columns] == [place == 0, place == 1]
+        assert residual(a, good, read_x("p.result.h5")[:, place]) <= 1e-8
+
+
+def test_the_winner_takes_over_solved_columns_or_says_that_it_could_not(krylane):
+    a = scipy.sparse.block_diag([square(60), square(30) - 0.3 * scipy.sparse.identity(900)], format="csr")
+    b = load(4500)[:, None] * np.column_stack([np.arange(4500) < 3600, np.arange(4500) >= 3600])
+    write_problem("p.h5", a, b)
+    report = krylane.report("solve", "p.h5")
+    assert [column["attempt"] for column in report["columns"]] == [2, 2]
+
+    limit = settings(f"solver.max_iterations={report['attempts'][0]['iterations'] + 1}")
+    report = krylane.report("solve", "p.h5", *limit)
+    assert [column["attempt"] for column in report["columns"]] == [1, 2]
+    assert report["attempts"][1]["status"] == "converged"
+    assert any(note.startswith("column 1 of b: x is from an earlier attempt") for note in report["notes"])
+
+
+@pytest.mark.parametrize(
+    ("given", "advice"),
+    [
+        ("problem.nullspace=constant", "more null vectors"),
+        ("preconditioner.type=ilu", "leave preconditioner.type at auto"),
+        ("preconditioner.triangular_sweeps=2", "leave preconditioner.triangular_sweeps at auto"),
+        ("solver.restart=50", "even a complete LU"),
+    ],
+)
+def test_when_all_attempts_fail_the_advice_is_not_what_was_tried(krylane, given, advice):
+    a = scipy.sparse.block_diag([square(8, ends=1.0)] * 2, format="csr")
+    write_problem("p.h5", a, np.concatenate([load(64), -load(64)]))
+    report = krylane.report("solve", "p.h5", *settings(given), expect=1)
+    assert report["status"] != "indefinite"
+    assert advice in report["message"]
+
+
+def test_a_null_vector_that_is_exact_to_few_digits_is_named(krylane):
+    a = square(30, ends=1.0)
+    a.setdiag(a.diagonal() * (1 + 1e-6 * load(900)))
+    write_problem("p.h5", a, load(900) - load(900).mean())
+    report = krylane.report("solve", "p.h5", *settings("problem.nullspace=constant"), expect=1)
+    assert report["status"] == "accuracy_limit"
+    assert "maps problem.nullspace to zero only to within" in report["message"]
+    assert len(report["attempts"]) <= 2
+
+
+def test_a_b_that_is_all_null_space_leaves_no_residual(krylane):
+    write_problem("p.h5", square(7, ends=1.0), np.full(49, 0.3))
+    report = krylane.report("solve", "p.h5", *settings("problem.nullspace=constant", "check.reference=direct"))
+    assert (report["check"]["verdict"], report["check"]["residual"]) == ("agrees", 0)
+
+
 def test_neumann_walls_need_the_key_that_the_message_names(krylane):
     a, b = square(20, ends=1.0), load(400) + 0.5
     write_problem("p.h5", a, b)

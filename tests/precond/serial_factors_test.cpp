@@ -26,6 +26,26 @@ class SerialFactors : public BackendTest {
 };
 TYPED_TEST_SUITE(SerialFactors, Scalars);
 
+// The hub's row is far longer than any other, on both sides of its diagonal.
+TYPED_TEST(SerialFactors, AreTheTextbooksAroundAHub) {
+  using T = TypeParam;
+  constexpr Index rows = 601, hub = 300;
+  const std::vector<T> spokes = random_values<T>(rows, 1);
+  std::vector dense(rows, std::vector<T>(rows));
+  for (Index i = 0; i < rows; ++i) {
+    dense[hub][i] = conjugate(dense[i][hub] = spokes[i]);
+    if (i > 0) dense[i][i - 1] = dense[i - 1][i] = -1;
+  }
+  dense[hub - 2][hub + 2] = dense[hub + 2][hub - 2] = 0.5;
+  for (Index i = 0; i < rows; ++i) dense[i][i] = i == hub ? 900 : 5;
+  const HostCsr<T> a = testing::dense<T>(dense);
+  const std::vector<T> r = random_values<T>(rows, 2);
+  for (const Type type : {Type::ilu, Type::icc}) {
+    this->factor(a, type);
+    EXPECT_LT(Oracle<T>::error(this->apply(*this->m, r), Oracle<T>::solve_factored(Oracle<T>::ilu(a), r)), 1e-13);
+  }
+}
+
 TYPED_TEST(SerialFactors, AreTheTextbooks) {
   using T = TypeParam;
   for (const auto& [type, kind] : {std::pair(Type::ilu, Kind::general), std::pair(Type::icc, Kind::hermitian)}) {

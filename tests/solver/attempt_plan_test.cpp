@@ -14,10 +14,10 @@ namespace {
 constexpr Count plenty = 1'000'000'000;
 constexpr MatrixFacts definite{{1000, 5000, 5}, 8, {true, {.positive = 1000}, std::nullopt}};
 constexpr MatrixFacts negative{{1000, 5000, 5}, 8, {true, {.negative = 1000}, std::nullopt}};
-constexpr MatrixFacts indefinite{{1000, 5000, 5}, 8, {true, {.positive = 700, .zero = 300}, std::nullopt}};
+constexpr MatrixFacts indefinite{{1000, 5000, 5}, 8, {true, {.positive = 700, .zero = 300, .weak = 300}, std::nullopt}};
 constexpr MatrixFacts general{{1000, 5000, 5}, 8, {true, {.positive = 1000}, Asymmetry{}}};
-constexpr MatrixFacts saddle{{1000, 5000, 5}, 8, {true, {.positive = 700, .zero = 300}, Asymmetry{}}};
-constexpr MatrixFacts hollow{{1000, 5000, 5}, 8, {false, {.positive = 10, .zero = 990}, Asymmetry{}}};
+constexpr MatrixFacts saddle{{1000, 5000, 5}, 8, {true, {.positive = 700, .zero = 300, .weak = 300}, Asymmetry{}}};
+constexpr MatrixFacts hollow{{1000, 5000, 5}, 8, {false, {.positive = 10, .zero = 990, .weak = 990}, Asymmetry{}}};
 
 Settings given(const std::vector<std::string>& assignments) {
   Deck deck;
@@ -38,6 +38,8 @@ TEST(AttemptPlan, StartsFromSymmetryAndTheDiagonal) {
   EXPECT_EQ(first(hollow), "gmres(30) with ilut(0.001), amd, matching");
   EXPECT_EQ(first(hollow, {"preconditioner.fill=2"}), "bicgstab with ilu(2), matching");
   EXPECT_EQ(first(definite, {"preconditioner.drop_tolerance=0.1"}), "gmres(30) with ilut(0.1), amd, matching");
+  EXPECT_EQ(first(general, {"preconditioner.type=ilut"}), "gmres(30) with ilut(0.001), amd");
+  EXPECT_EQ(first(saddle, {"preconditioner.type=ilut"}), "gmres(30) with ilut(0.001), amd, matching");
 }
 
 TEST(AttemptPlan, HasOneAttemptIfMethodAndTypeAreNamed) {

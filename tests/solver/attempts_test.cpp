@@ -111,6 +111,18 @@ TYPED_TEST(Attempts, OneBadRightHandSideSpoilsNoOther) {
   EXPECT_EQ(report.columns.at(1).status, Status::converged);
 }
 
+TEST_F(SolverTest, StrongConvectionIsSolvedWithoutMatching) {
+  HostCsr<double> a = testing::neumann_square<double>(40);
+  for (Index i = 0; i < a.rows; ++i) {
+    for (Index k = a.starts[i]; k < a.starts[i + 1]; ++k)
+      a.values[k] = a.columns[k] == i ? 4 : a.columns[k] < i ? -30 : 28;
+  }
+  const Report report =
+      solve(System<double>{a, random_values<double>(a.rows, 1)}, settings_with("auto", "ilut")).report;
+  EXPECT_EQ(report.status, Status::converged);
+  EXPECT_FALSE(uses_matching(report.settings.preconditioner));
+}
+
 TEST_F(SolverTest, TheMemoryEstimateIsAnUpperOneAndNotFarOff) {
   const HostCsr<double> a = generate_matrix({.family = {Family::box27}, .rows = {8000}});
   const System<double> system{a, random_values<double>(a.rows, 1)};

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <algorithm>
+
+#include "solver/report.hpp"
+
+namespace krylane {
+
+inline bool is_worse(const Outcome& one, const Outcome& other) {
+  const auto rank = [](const Outcome& outcome) {
+    return std::pair(outcome.status != Status::converged, outcome.shortfall.residual);
+  };
+  return rank(one) > rank(other);
+}
+
+// One right-hand side, over all attempts.
+struct Column {
+  std::optional<Outcome> best;
+  Count iterations = 0;
+  double null_share = 0;
+  bool is_open = true;  // other settings might do better
+  bool has_tried_all = false;
+  std::vector<std::size_t> missed;  // attempts that were given up before its turn
+
+  bool is_solved() const { return best && best->status == Status::converged; }
+  bool has_missed(std::size_t attempt) const { return is_open && std::ranges::count(missed, attempt) > 0; }
+  bool was_cut_short_in(std::size_t attempt) const {
+    return best && best->status == Status::stagnated && best->shortfall.stop == Stop::stalled &&
+           static_cast<std::size_t>(best->attempt) == attempt;
+  }
+};
+
+}  // namespace krylane
