@@ -200,8 +200,7 @@ bool is_worth_trying(const Settings& next, std::span<const Attempt> earlier) {
 bool calls_for_another(const Outcome& latest, const Outcome* best) {
   constexpr double plainly_rounding = 1e-10;
   const auto is_at_floor = [](const Outcome& outcome) {
-    return outcome.status == Status::accuracy_limit &&
-           (outcome.shortfall.is_at_rounding_level() || outcome.shortfall.is_at_null_defect());
+    return outcome.status == Status::accuracy_limit && outcome.shortfall.is_at_floor();
   };
   if (is_at_floor(latest)) {
     return latest.shortfall.residual > plainly_rounding && (best == nullptr || !is_at_floor(*best));

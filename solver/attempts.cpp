@@ -169,7 +169,8 @@ class Attempts {
     record.iterations = std::max(record.iterations, outcome.iterations);
     column.is_open = !column.is_solved() && calls_for_another(outcome, column.best ? &*column.best : nullptr);
     if (column.is_open && has_no_solution(j, outcome)) {
-      outcome.shortfall.stop = Stop::stagnated;
+      outcome.shortfall.has_no_solution = true;
+      end_short(outcome, record);
       column.is_open = false;
     }
     keep_better(column, outcome, trial, column_of(x_, j));

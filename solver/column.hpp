@@ -26,7 +26,7 @@ struct Column {
   bool has_missed(std::size_t attempt) const { return is_open && std::ranges::count(missed, attempt) > 0; }
   bool was_cut_short_in(std::size_t attempt) const {
     return best && best->status == Status::stagnated && best->shortfall.stop == Stop::stalled &&
-           static_cast<std::size_t>(best->attempt) == attempt;
+           !best->shortfall.has_no_solution && static_cast<std::size_t>(best->attempt) == attempt;
   }
 };
 

@@ -34,6 +34,10 @@ std::string stronger_settings(const Settings& settings) {
   return "a lower preconditioner.drop_tolerance with a higher max_fill";
 }
 
+std::string describe_gap(const Shortfall& shortfall) {
+  return fmt::format("a residual of {:.1e}, above the tolerance of {:.1e}", shortfall.residual, shortfall.tolerance);
+}
+
 Ending at_accuracy_limit(const Shortfall& shortfall) {
   if (shortfall.is_at_rounding_level()) {
     return {Status::accuracy_limit,
@@ -73,10 +77,12 @@ Ending after_failed_pivot(const SetupReport& setup) {
 
 Ending ending(const Shortfall& shortfall, const SetupReport& setup) {
   const SolverSettings& solver = setup.settings.solver;
-  const std::string where =
-      fmt::format("a residual of {:.1e}, above the tolerance of {:.1e}", shortfall.residual, shortfall.tolerance);
+  const std::string where = describe_gap(shortfall);
   const std::string stronger = stronger_settings(setup.settings);
   const std::string if_not_singular = fmt::format("try {}, and check that A is not singular", stronger);
+  if (shortfall.has_no_solution) {
+    return {Status::stagnated, "the columns of A sum to zero and b does not, so Ax = b has no solution", "check b"};
+  }
   switch (shortfall.stop) {
     case Stop::iteration_limit:
       return {Status::iteration_limit,
@@ -171,23 +177,22 @@ void end_short(Outcome& outcome, const SetupReport& setup) {
 }
 
 void end_exhausted(Outcome& outcome, std::span<const Attempt> attempts, const Settings& given, bool has_null_space) {
-  const auto is_not_cg = [](const Attempt& attempt) { return attempt.settings.solver.method.value != Method::cg; };
-  // That A does not suit CG is no reason why the others failed.
-  if (outcome.status == Status::indefinite && std::ranges::any_of(attempts, is_not_cg)) {
-    outcome.shortfall.stop = Stop::stalled;
-  }
   const Attempt& best = attempts[outcome.attempt];
-  const Ending found = ending(outcome.shortfall, best);
-  outcome.status = found.status;
-  if (found.status == Status::accuracy_limit &&
-      (outcome.shortfall.is_at_rounding_level() || outcome.shortfall.is_at_null_defect())) {
-    outcome.message = found.cause + "; " + found.advice;
-    return;
+  const Shortfall& shortfall = outcome.shortfall;
+  Ending found = shortfall.is_at_null_defect() ? at_accuracy_limit(shortfall) : ending(shortfall, best);
+  const auto is_cg = [](const Attempt& attempt) { return attempt.settings.solver.method.value == Method::cg; };
+  // That A does not suit CG is no reason why the others failed.
+  if (found.status == Status::indefinite && !std::ranges::all_of(attempts, is_cg)) {
+    found = {Status::stagnated, "it ended at " + describe_gap(shortfall), ""};
   }
-  const bool is_at_limit = found.status == Status::iteration_limit || found.status == Status::time_limit;
-  outcome.message =
-      fmt::format("no attempt succeeded; the best was {}: {}{}; {}", describe_attempt(best.settings), found.cause,
-                  is_at_limit ? ", and may be raised" : "", advice_after(attempts, given, has_null_space));
+  if (found.status != Status::accuracy_limit || !shortfall.is_at_floor()) {
+    const bool is_at_limit = found.status == Status::iteration_limit || found.status == Status::time_limit;
+    found.cause =
+        fmt::format("no attempt succeeded; the best was {}: {}", describe_attempt(best.settings), found.cause);
+    found.advice = (is_at_limit ? "raise it, or else: " : "") + advice_after(attempts, given, has_null_space);
+  }
+  outcome.status = found.status;
+  outcome.message = found.cause + "; " + found.advice;
 }
 
 void suggest_null_space(Outcome& outcome) {

@@ -34,11 +34,15 @@ struct Shortfall {
   double tolerance = 0;
   double rounding = 0;     // the residual that rounding alone may leave
   double null_defect = 0;  // the largest of the null vectors that were given
+  bool has_no_solution = false;
 
   bool is_at_rounding_level() const { return residual <= 100 * rounding; }
 
   // Such a vector acts like a rounding error of its defect, in place of epsilon.
-  bool is_at_null_defect() const { return residual <= 100 * rounding * null_defect / epsilon; }
+  bool is_at_null_defect() const {
+    return null_defect > 100 * epsilon && residual <= 100 * rounding * null_defect / epsilon;
+  }
+  bool is_at_floor() const { return is_at_rounding_level() || is_at_null_defect(); }
 };
 
 // How one right-hand side fared.

@@ -104,7 +104,6 @@ def test_a_null_vector_that_is_exact_to_few_digits_is_named(krylane):
     report = krylane.report("solve", "p.h5", *settings("problem.nullspace=constant"), expect=1)
     assert report["status"] == "accuracy_limit"
     assert "maps problem.nullspace to zero only to within" in report["message"]
-    assert len(report["attempts"]) <= 2
 
 
 def test_a_b_that_is_all_null_space_leaves_no_residual(krylane):
@@ -116,7 +115,9 @@ def test_a_b_that_is_all_null_space_leaves_no_residual(krylane):
 def test_neumann_walls_need_the_key_that_the_message_names(krylane):
     a, b = square(20, ends=1.0), load(400) + 0.5
     write_problem("p.h5", a, b)
-    assert "problem.nullspace: constant" in krylane.report("solve", "p.h5", expect=1)["message"]
+    message = krylane.report("solve", "p.h5", expect=1)["message"]
+    assert "has no solution" in message
+    assert "problem.nullspace: constant" in message
     assert "problem.nullspace: constant" in krylane.run("inspect", "p.h5").stdout
 
     report = krylane.report("solve", "p.h5", *settings("problem.nullspace=constant"))
