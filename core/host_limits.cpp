@@ -1,5 +1,6 @@
 #include "core/host_limits.hpp"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -20,6 +21,8 @@ void apply_group_limits(const std::filesystem::path& root, std::filesystem::path
 
 Count find_memory_bytes() {
   Count bytes = Count{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGE_SIZE);
+  if (rlimit space{}; getrlimit(RLIMIT_AS, &space) == 0)
+    bytes = static_cast<Count>(std::min<rlim_t>(bytes, space.rlim_cur));
   std::ifstream groups("/proc/self/cgroup");
   for (std::string line; std::getline(groups, line);) {
     const std::string group = line.substr(line.find('/') + 1);

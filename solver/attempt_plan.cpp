@@ -122,7 +122,8 @@ class Planner {
       }
     }
     for (const Rung& rung : rungs_of(Type::ilut, facts_)) add(Method::gmres, rung);
-    add(may_take_cg() ? Method::cg : Method::bicgstab, {Type::jacobi});
+    if (may_take_cg()) add(Method::cg, {Type::jacobi});
+    add(Method::bicgstab, {Type::jacobi});
   }
 
   // Elimination then tends to fill the zeros of the diagonal before their turn comes.

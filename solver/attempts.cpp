@@ -115,6 +115,8 @@ class Attempts {
       record.status = Status::preconditioner_failed;
       record.message = message;
       record.is_too_large = true;
+      report_.work = {};
+      report_.seconds.setup = watch_.seconds();
     };
     try {
       observer_.phase("setting up" + name);

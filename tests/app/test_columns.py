@@ -100,7 +100,7 @@ def test_convert_keeps_every_column(krylane):
         (B[:29], "(29, 3)"),
         (B[:, :0], "(30, 0)"),
         (np.ones((30, 2, 2)), "(30, 2, 2)"),
-        (np.where(B == B[4, 2], np.nan, B), "value 5 of column 3"),
+        (np.where(np.arange(90).reshape(30, 3) == 14, np.nan, B), "value 5 of column 3"),
     ],
     ids=["short", "no columns", "three axes", "NaN"],
 )

@@ -47,7 +47,9 @@ def test_given_settings_hold_in_every_attempt(krylane, wave):
     given = settings("preconditioner.ordering=rcm", "preconditioner.matching=false", "solver.restart=44")
     attempts = [attempt["settings"] for attempt in krylane.report("solve", "p.h5", *given)["attempts"]]
     assert len(attempts) > 1
-    found = {(s["preconditioner"]["ordering"], s["preconditioner"]["matching"], s["solver"]["restart"]) for s in attempts}
+    found = {
+        (s["preconditioner"]["ordering"], s["preconditioner"]["matching"], s["solver"]["restart"]) for s in attempts
+    }
     assert found == {("rcm", False, 44)}
 
 

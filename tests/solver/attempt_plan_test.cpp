@@ -90,7 +90,8 @@ TEST(AttemptPlan, SkipsWhatWouldFailAlike) {
   EXPECT_EQ(next_after(0, Status::preconditioner_failed, true), "cg with jacobi");
   EXPECT_EQ(next_after(1, Status::preconditioner_failed, true), "gmres(30) with ilut(0.001), amd, matching");
   EXPECT_EQ(next_after(2, Status::preconditioner_failed, true), "gmres(60) with ilut(0.0001), amd");
-  EXPECT_EQ(next_after(plan.size() - 2, Status::stagnated, false), "");
+  EXPECT_EQ(next_after(plan.size() - 3, Status::stagnated, false), "");
+  EXPECT_EQ(next_after(plan.size() - 3, Status::indefinite, false), "bicgstab with jacobi");
 }
 
 TEST(StallWatch, GivesUpOnlyAtItsLooksAndOnlyIfTheEndIsFar) {
