@@ -50,9 +50,6 @@ class Attempts {
     repeat_attempts(Patience::until_each_stalls, &Column::has_missed);
     for (Column& column : columns_) column.has_tried_all = column.is_open && report_.attempts.size() > 1;
     repeat_attempts(Patience::to_the_end, &Column::was_cut_short_in);
-    if (!std::ranges::all_of(columns_, [](const Column& column) { return column.best.has_value(); })) {
-      throw OutOfMemory(report_.attempts.back().message);
-    }
     return finish();
   }
 
@@ -212,7 +209,8 @@ class Attempts {
 
   Report finish() {
     for (Column& column : columns_) {
-      Outcome& outcome = column.best.value();
+      if (!column.best) throw OutOfMemory(report_.attempts.back().message);
+      Outcome& outcome = *column.best;
       outcome.null_share = column.null_share;
       if (!column.is_solved() && column.has_tried_all) {
         end_exhausted(outcome, report_.attempts, given_, matrix_.null_space.has_value());

@@ -22,7 +22,8 @@ double eigenvalue(const std::vector<CgStep>& steps, std::size_t rank, double low
   constexpr double close_enough = 1 + 1e-5;
   for (;;) {
     const double middle = std::sqrt(low) * std::sqrt(high);
-    if (!(high > close_enough * low && middle > low)) return middle;
+    const bool can_narrow = high > close_enough * low && middle > low;
+    if (!can_narrow) return middle;
     (eigenvalues_below(steps, middle) > rank ? high : low) = middle;
   }
 }

@@ -8,7 +8,7 @@ namespace krylane::testing {
 
 // The action must throw an InputError whose message holds every one of the parts.
 template <class Action>
-void expect_refusal(Action action, const std::vector<std::string>& parts) {
+void expect_refusal(const Action& action, const std::vector<std::string>& parts) {
   try {
     action();
     ADD_FAILURE() << "not refused: " << parts.back();
