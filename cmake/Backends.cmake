@@ -26,6 +26,7 @@ function(krylane_sources target)
       # CMake gives a file one language, so the GPU pass compiles a wrapper that includes it.
       file(CONFIGURE OUTPUT ${wrapper} CONTENT "#define KRYLANE_GPU_PASS 1\n#include \"${path}\"\n")
       target_sources(${target} PRIVATE ${wrapper})
+      set_source_files_properties(${wrapper} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
     endif()
   endforeach()
 endfunction()

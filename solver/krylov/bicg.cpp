@@ -7,7 +7,7 @@ namespace krylane::KRYLANE_BACKEND {
 namespace {
 
 template <class T>
-struct Scalars {
+struct BicgScalars {
   T rho = 1;
   T alpha = 0;
   T beta = 0;
@@ -43,7 +43,7 @@ class Bicg final : public KrylovMethod<T> {
 
   void precondition() {
     Progress* const progress = system_.progress;
-    Scalars<T>* const s = scalars_.data();
+    BicgScalars<T>* const s = scalars_.data();
     system_.m.apply_adjoint(rt_, zt_);
     apply_and_dot<T>(system_.context, system_.m, system_.r, z_, rt_,
                      [=] KRYLANE_DEVICE(T rho) { s->take_rho(rho, progress); });
@@ -58,7 +58,7 @@ class Bicg final : public KrylovMethod<T> {
     const Span<T> p = p_.span(), pt = pt_.span();
     const Span<T> q = z, qt = zt;  // z and zt are spent by then
     Progress* const progress = system_.progress;
-    Scalars<T>* const s = scalars_.data();
+    BicgScalars<T>* const s = scalars_.data();
 
     for_each(context, n, [=] KRYLANE_DEVICE(Index i) {
       const T next_x = x[i] + s->owed * p[i];
@@ -96,7 +96,7 @@ class Bicg final : public KrylovMethod<T> {
 
   void close() override {
     const Span<T> x = system_.x, p = p_.span();
-    const Scalars<T>* const s = scalars_.data();
+    const BicgScalars<T>* const s = scalars_.data();
     for_each(system_.context, system_.n, [=] KRYLANE_DEVICE(Index i) {
       if (!is_zero(s->owed)) x[i] += s->owed * p[i];
     });
@@ -111,7 +111,7 @@ class Bicg final : public KrylovMethod<T> {
   Buffer<T> rt_;
   Buffer<T> zt_;
   InputVector<T> pt_;
-  Buffer<Scalars<T>> scalars_;
+  Buffer<BicgScalars<T>> scalars_;
 };
 
 }  // namespace

@@ -6,7 +6,7 @@ namespace krylane::KRYLANE_BACKEND {
 namespace {
 
 template <class T>
-struct Scalars {
+struct BicgstabScalars {
   T rho = 1;
   T alpha = 0;
   T beta = 0;
@@ -38,7 +38,7 @@ class Bicgstab final : public KrylovMethod<T> {
   void start() override {
     const Span<T> r = system_.r, shadow = shadow_, p = p_, v = v_;
     Progress* const progress = system_.progress;
-    Scalars<T>* const s = scalars_.data();
+    BicgstabScalars<T>* const s = scalars_.data();
     scalars_.write(0, {});
     global_reduce<double>(
         system_.context, system_.n,
@@ -57,7 +57,7 @@ class Bicgstab final : public KrylovMethod<T> {
     const Span<T> x = system_.x, r = system_.r, kept = system_.kept;
     const Span<T> shadow = shadow_, p = p_, v = v_, t = t_, z = z_.span();
     Progress* const progress = system_.progress;
-    Scalars<T>* const s = scalars_.data();
+    BicgstabScalars<T>* const s = scalars_.data();
 
     for_each(context, n, [=] KRYLANE_DEVICE(Index i) {
       p[i] = r[i] + s->beta * (p[i] - s->omega * v[i]);
@@ -109,7 +109,7 @@ class Bicgstab final : public KrylovMethod<T> {
   Buffer<T> v_;
   Buffer<T> t_;
   InputVector<T> z_;
-  Buffer<Scalars<T>> scalars_;
+  Buffer<BicgstabScalars<T>> scalars_;
 };
 
 }  // namespace

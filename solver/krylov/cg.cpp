@@ -8,7 +8,7 @@ namespace {
 
 constexpr Count most_steps_kept = 10'000;
 
-struct Scalars {
+struct CgScalars {
   double rho = 1;
   double alpha = 0;
   double beta = 0;
@@ -40,7 +40,7 @@ class Cg final : public KrylovMethod<T> {
 
   void precondition() {
     Progress* const progress = system_.progress;
-    Scalars* const s = scalars_.data();
+    CgScalars* const s = scalars_.data();
     apply_and_dot<T>(system_.context, system_.m, system_.r, z_, system_.r,
                      [=] KRYLANE_DEVICE(T rho) { s->take_rho(real_part(rho), progress); });
   }
@@ -53,7 +53,7 @@ class Cg final : public KrylovMethod<T> {
     const Span<T> x = system_.x, r = system_.r, kept = system_.kept, z = z_, p = p_.span();
     const Span<T> q = z;  // z is spent by then
     Progress* const progress = system_.progress;
-    Scalars* const s = scalars_.data();
+    CgScalars* const s = scalars_.data();
     const Span<CgStep> steps = steps_;
 
     for_each(context, n, [=] KRYLANE_DEVICE(Index i) {
@@ -88,7 +88,7 @@ class Cg final : public KrylovMethod<T> {
 
   void close() override {
     const Span<T> x = system_.x, p = p_.span();
-    const Scalars* const s = scalars_.data();
+    const CgScalars* const s = scalars_.data();
     for_each(system_.context, system_.n, [=] KRYLANE_DEVICE(Index i) {
       if (s->owed != 0) x[i] += s->owed * p[i];
     });
@@ -104,7 +104,7 @@ class Cg final : public KrylovMethod<T> {
   KrylovSystem<T> system_;
   Buffer<T> z_;
   InputVector<T> p_;
-  Buffer<Scalars> scalars_;
+  Buffer<CgScalars> scalars_;
   Buffer<CgStep> steps_;
 };
 

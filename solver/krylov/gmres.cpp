@@ -12,7 +12,7 @@ namespace {
 constexpr double tolerated_skew = 1e-10;
 constexpr double least_gain_per_cycle = 1e-6;
 
-struct Scalars {
+struct GmresScalars {
   Index j = 0;        // columns of H so far
   Index vectors = 0;  // j + 1: those that w is made orthogonal to
   int skips_second_pass = 1;
@@ -26,7 +26,7 @@ struct Cycle {
   LeastSquares<T> small;
   Span<const T> h;  // V^H w, and then |w|^2
   Index length;
-  Scalars* s;
+  GmresScalars* s;
   Progress* progress;
 
   KRYLANE_DEVICE void begin(double beta) const {
@@ -93,7 +93,7 @@ class Gmres final : public KrylovMethod<T> {
     const Columns<T> v{basis_, system_.n, &cycle_.s->vectors};
     const Span<const T> diagonal = system_.m.diagonal();
     const Span<T> w = w_, z = z_.span();
-    const Scalars* const s = scalars_.data();
+    const GmresScalars* const s = scalars_.data();
 
     for_each(context, system_.n, [=] KRYLANE_DEVICE(Index i) {
       const T unit = w[i] * s->inverse_norm;
@@ -171,7 +171,7 @@ class Gmres final : public KrylovMethod<T> {
   InputVector<T> z_;
   Buffer<T> small_;
   Projection<T> sums_;
-  Buffer<Scalars> scalars_;
+  Buffer<GmresScalars> scalars_;
   Cycle<T> cycle_;
 };
 

@@ -6,22 +6,22 @@
 namespace krylane {
 namespace {
 
-AnyMatrix parse(const std::string& text) {
+AnyMatrix parse_rest(const std::string& text) {
   Notes notes;
   return parse_matrix_market("a.mtx", "%%MatrixMarket matrix " + text, notes);
 }
 
 template <class T>
 void expect_reads_as(const std::string& text, const std::vector<std::vector<T>>& rows) {
-  const auto found = std::get<HostCsr<T>>(parse(text));
+  const auto found = std::get<HostCsr<T>>(parse_rest(text));
   const HostCsr<T> expected = testing::dense(rows);
   EXPECT_EQ(std::tie(found.column_count, found.starts, found.columns, found.values),
             std::tie(expected.column_count, expected.starts, expected.columns, expected.values))
       << text;
 }
 
-void expect_refused(const std::string& text, const std::vector<std::string>& parts) {
-  testing::expect_refusal([&] { parse(text); }, parts);
+void expect_text_refused(const std::string& text, const std::vector<std::string>& parts) {
+  testing::expect_refusal([&] { parse_rest(text); }, parts);
 }
 
 TEST(MatrixMarket, EitherTriangleIsMirrored) {
@@ -52,18 +52,18 @@ TEST(MatrixMarket, RepeatsAreSummedWithANote) {
 }
 
 TEST(MatrixMarket, FaultsAreNamedWithFileAndLine) {
-  expect_refused("coordinate real general\n2 2 3\n1 1 1\n", {"a.mtx:3", "after 1 of its 3"});
-  expect_refused("coordinate real general\n2 2 1\n1 1 1\n2 2 1\n", {"a.mtx:4", "more entries"});
-  expect_refused("coordinate real general\n2 2 1\n0 1 1\n", {"a.mtx:3", "from 1 to 2"});
-  expect_refused("coordinate real general\n2 2 1\n1 1 nan\n", {"a.mtx:3", "finite"});
-  expect_refused("coordinate real general\n2 2 1\n1 1 1,5\n", {"a.mtx:3", "'1,5'"});
-  expect_refused("coordinate real general\n2 2 1\n1 1 1 2\n", {"a.mtx:3", "one word more"});
-  expect_refused("coordinate complex general\n2 2 1\n1 1 1\n", {"a.mtx:3", "imaginary part"});
-  expect_refused("coordinate real general\n2 2 9000000000000\n", {"a.mtx:2", "number of entries"});
-  expect_refused("coordinate real lower\n", {"a.mtx:1", "symmetry"});
-  expect_refused("coordinate real general\n1 1 2\n1 1 1e308\n1 1 1e308\n", {"a.mtx", "finite"});
-  expect_refused("coordinate real symmetric\n2 2 2\n1 2 1\n2 1 1\n", {"a.mtx", "both (1, 2) and (2, 1)"});
-  expect_refused("coordinate complex hermitian\n1 1 1\n1 1 1 1\n", {"a.mtx", "must be real"});
+  expect_text_refused("coordinate real general\n2 2 3\n1 1 1\n", {"a.mtx:3", "after 1 of its 3"});
+  expect_text_refused("coordinate real general\n2 2 1\n1 1 1\n2 2 1\n", {"a.mtx:4", "more entries"});
+  expect_text_refused("coordinate real general\n2 2 1\n0 1 1\n", {"a.mtx:3", "from 1 to 2"});
+  expect_text_refused("coordinate real general\n2 2 1\n1 1 nan\n", {"a.mtx:3", "finite"});
+  expect_text_refused("coordinate real general\n2 2 1\n1 1 1,5\n", {"a.mtx:3", "'1,5'"});
+  expect_text_refused("coordinate real general\n2 2 1\n1 1 1 2\n", {"a.mtx:3", "one word more"});
+  expect_text_refused("coordinate complex general\n2 2 1\n1 1 1\n", {"a.mtx:3", "imaginary part"});
+  expect_text_refused("coordinate real general\n2 2 9000000000000\n", {"a.mtx:2", "number of entries"});
+  expect_text_refused("coordinate real lower\n", {"a.mtx:1", "symmetry"});
+  expect_text_refused("coordinate real general\n1 1 2\n1 1 1e308\n1 1 1e308\n", {"a.mtx", "finite"});
+  expect_text_refused("coordinate real symmetric\n2 2 2\n1 2 1\n2 1 1\n", {"a.mtx", "both (1, 2) and (2, 1)"});
+  expect_text_refused("coordinate complex hermitian\n1 1 1\n1 1 1 1\n", {"a.mtx", "must be real"});
 }
 
 }  // namespace

@@ -9,7 +9,7 @@
 namespace krylane {
 namespace {
 
-using Oracle = testing::Oracle<double>;
+using RealOracle = testing::Oracle<double>;
 
 HostCsr<double> generate(Family family, Count rows, Count seed = 1) {
   return generate_matrix({{family}, {rows}, {seed}});
@@ -26,10 +26,10 @@ TEST(Models, HaveAboutTheRowsAskedForAndTheirSymmetry) {
     const auto family = static_cast<Family>(k);
     SCOPED_TRACE(name_of(family));
     const HostCsr<double> a = generate(family, 5000);
-    const HostCsr<double> transposed = Oracle::adjoint(a);
+    const HostCsr<double> transposed = RealOracle::adjoint(a);
     EXPECT_NEAR(a.rows, 5000, 500);
     EXPECT_EQ(a.columns, transposed.columns);
-    EXPECT_EQ(Oracle::error(a.values, transposed.values) < 1e-15, family != Family::convect);
+    EXPECT_EQ(RealOracle::error(a.values, transposed.values) < 1e-15, family != Family::convect);
     EXPECT_EQ(a.values, generate(family, 5000).values);
     EXPECT_NE(a.values, generate(family, 5000, 2).values);
     EXPECT_GE(generate(family, 1).entries(), 1);
@@ -54,7 +54,7 @@ TEST(Models, ElasticityDoesNotResistARotationAwayFromItsClampedFace) {
     const Index x = row / 3 % side;
     rotation[row] = std::array{0, -x, y}.at(row % 3);
   }
-  const auto forces = Oracle::multiply(a, rotation);
+  const auto forces = RealOracle::multiply(a, rotation);
   const auto largest = [](auto first, auto end) {
     return std::abs(*std::ranges::max_element(first, end, {}, std::negate()));
   };
@@ -67,7 +67,7 @@ TEST(Models, ARandomBDependsOnlyOnSeedAndIndex) {
   const auto values = random_vector(100'000, 3);
   EXPECT_EQ(random_vector(10, 3), std::vector(values.begin(), values.begin() + 10));
   EXPECT_NEAR(std::accumulate(values.begin(), values.end(), 0.0) / 1e5, 0, 0.02);
-  EXPECT_NEAR(Oracle::dot(values, values) / 1e5, 1, 0.02);
+  EXPECT_NEAR(RealOracle::dot(values, values) / 1e5, 1, 0.02);
 }
 
 TEST(Models, TooLargeOnesAreRefusedBeforeAnyWork) {
