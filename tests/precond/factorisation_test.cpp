@@ -11,7 +11,7 @@ template <class T>
 class Factorisations : public SolverTest {
  protected:
   // Each assignment is to a key of the preconditioner.
-  void make(const HostCsr<T>& a, const std::string& type, std::vector<std::string> assignments) {
+  void make(const HostCsr<T>& a, const std::string& type, const std::vector<std::string>& assignments) {
     for (std::string& assignment : assignments) assignment.insert(0, "preconditioner.");
     const Settings given = settings_with("bicg", type, assignments);
     const ExaminedMatrix<T> matrix(context(), {context(), a}, given);

@@ -6,7 +6,7 @@
 namespace krylane {
 namespace {
 
-constexpr DeviceShape card{.is_gpu = true, .lane_width = 32, .processors = 128, .resident_threads = 262'144};
+constexpr DeviceShape solving_card{.is_gpu = true, .lane_width = 32, .processors = 128, .resident_threads = 262'144};
 
 // Each run is a number of levels, and the slices in each.
 std::vector<Stretch> plan(const std::vector<std::pair<Index, Index>>& runs) {
@@ -14,7 +14,7 @@ std::vector<Stretch> plan(const std::vector<std::pair<Index, Index>>& runs) {
   for (const auto& [levels, slices] : runs) {
     for (Index level = 0; level < levels; ++level) level_starts.push_back(level_starts.back() + slices);
   }
-  return plan_stretches(card, level_starts);
+  return plan_stretches(solving_card, level_starts);
 }
 
 TEST(SubstitutionPlan, WiderLevelsGetMoreWarpsUpToWhatTheDeviceHolds) {
