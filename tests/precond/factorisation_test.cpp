@@ -10,8 +10,9 @@ namespace {
 template <class T>
 class Factorisations : public SolverTest {
  protected:
-  // Each assignment is to a key of the preconditioner.
-  void make(const HostCsr<T>& a, const std::string& type, const std::vector<std::string>& assignments) {
+  // Each short form assigns to a key of the preconditioner.
+  void make(const HostCsr<T>& a, const std::string& type, const std::vector<std::string>& short_forms) {
+    std::vector<std::string> assignments = short_forms;
     for (std::string& assignment : assignments) assignment.insert(0, "preconditioner.");
     const Settings given = settings_with("bicg", type, assignments);
     const ExaminedMatrix<T> matrix(context(), {context(), a}, given);
