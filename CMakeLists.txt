@@ -4,7 +4,7 @@ project(Krylane VERSION 0.1.0 LANGUAGES C CXX)  # C is for FindHDF5
 option(KRYLANE_TESTS "Build the tests" OFF)
 option(KRYLANE_WERROR "Treat warnings as errors" OFF)
 option(KRYLANE_PETSC "Offer the benchmark peer krylane_petsc" OFF)
-set(KRYLANE_GPU auto CACHE STRING "GPU back end: auto (CUDA if its compiler is found), cuda or none")
+set(KRYLANE_GPU auto CACHE STRING "GPU back end: auto (CUDA if it is found, else HIP if that is), cuda, hip or none")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -26,7 +26,7 @@ find_package(Threads REQUIRED)
 find_package(yaml-cpp 0.7 REQUIRED)
 find_package(ZLIB REQUIRED)
 
-include(cmake/Cuda.cmake)
+include(cmake/Gpu.cmake)
 include(cmake/Backends.cmake)
 
 foreach(folder core formats precond solver io app)
@@ -38,4 +38,3 @@ if(KRYLANE_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
-include(cmake/HipObjects.cmake)

@@ -55,6 +55,7 @@ struct InspectArguments {
 Exit inspect_command(const InspectArguments& arguments);
 
 Exit devices_command(bool json);
+Exit test_device_command(const Assignments& assignments, bool json);
 
 enum class KeysFormat { text, schema, markdown };
 Exit keys_command(KeysFormat format);

@@ -1,7 +1,9 @@
 #include <fmt/core.h>
 
 #include "app/commands.hpp"
+#include "io/device_trials.hpp"
 #include "io/json.hpp"
+#include "solver/solve.hpp"
 
 namespace krylane::app {
 
@@ -16,6 +18,41 @@ Exit devices_command(bool json) {
   }
   if (json) fmt::print("{}\n", to_json_text(backends));
   return Exit::success;
+}
+
+Exit test_device_command(const Assignments& assignments, bool json) {
+  const std::vector<Trial> trials = device_trials(assignments);
+  ComputeSettings compute = trials.front().deck.settings.compute;
+  std::vector<std::string> notes;
+  const DeviceStatus device = resolve_device(compute, notes);
+  if (device.backend == Backend::cpu) {
+    if (notes.empty()) throw InputError("--test compares a GPU with the CPU, so compute.backend cannot be cpu");
+    throw MachineError("there is no GPU to test: " + why_no_gpu());
+  }
+  if (!json) fmt::print("{}: {}, beside the CPU\n", name_of(device.backend), device.description);
+
+  Json results = Json::array();
+  int failures = 0;
+  for (const Trial& trial : trials) {
+    if (!json) fmt::print("{:<32}", trial.name);
+    static_cast<void>(std::fflush(stdout));  // a trial that hangs has then been named
+    const auto [agrees, difference, message] = run_trial(trial);
+    failures += agrees ? 0 : 1;
+    results.push_back({{"name", trial.name},
+                       {"agrees", agrees},
+                       {"difference", difference ? Json(*difference) : Json()},
+                       {"message", message}});
+    if (!json)
+      fmt::print("{}\n", agrees ? fmt::format("agrees to {:.0e}", difference.value_or(0)) : "FAILS: " + message);
+  }
+  if (json) {
+    fmt::print(
+        "{}\n",
+        to_json_text({{"backend", name_of(device.backend)}, {"device", device.description}, {"trials", results}}));
+  } else {
+    fmt::print("{} of {} trials agree\n", std::ssize(trials) - failures, trials.size());
+  }
+  return failures == 0 ? Exit::success : Exit::numerical_failure;
 }
 
 }  // namespace krylane::app

@@ -23,9 +23,7 @@ class CommandLine {
     add_convert();
     add_generate();
     add_inspect();
-    add("devices", "List the back ends that are built and usable", [this] {
-      return devices_command(json_);
-    }).add_flag("--json", json_, "Print JSON");
+    add_devices();
     add_keys();
   }
 
@@ -47,8 +45,8 @@ class CommandLine {
     return *app_.add_subcommand(name, description)->callback([this, command] { chosen_ = command; });
   }
 
-  static void add_set(CLI::App& command, Assignments& assignments) {
-    command.add_option("--set", assignments, "Set a deck key; may be repeated")
+  static CLI::Option* add_set(CLI::App& command, Assignments& assignments) {
+    return command.add_option("--set", assignments, "Set a deck key; may be repeated")
         ->type_name("KEY=VALUE")
         ->allow_extra_args(false);
   }
@@ -101,6 +99,16 @@ class CommandLine {
     command.add_flag("--json", inspect_.json, "Print JSON");
   }
 
+  void add_devices() {
+    CLI::App& command = add("devices", "List the back ends that are built and usable", [this] {
+      return tests_device_ ? test_device_command(trial_assignments_, json_) : devices_command(json_);
+    });
+    CLI::Option* test =
+        command.add_flag("--test", tests_device_, "Run every kernel on the GPU, and compare with the CPU");
+    add_set(command, trial_assignments_)->needs(test);
+    command.add_flag("--json", json_, "Print JSON");
+  }
+
   void add_keys() {
     CLI::App& command = add("keys", "List every deck key", [this] { return keys_command(keys_); });
     CLI::Option* schema =
@@ -118,6 +126,8 @@ class CommandLine {
   GenerateArguments generate_;
   InspectArguments inspect_;
   KeysFormat keys_ = KeysFormat::text;
+  Assignments trial_assignments_;
+  bool tests_device_ = false;
   bool json_ = false;
 };
 

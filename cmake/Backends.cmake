@@ -1,28 +1,40 @@
 # What every target is compiled with.
 add_library(krylane_options INTERFACE)
 target_include_directories(krylane_options INTERFACE ${PROJECT_SOURCE_DIR})
-target_compile_definitions(krylane_options INTERFACE $<$<BOOL:${KRYLANE_HAS_GPU}>:KRYLANE_HAS_GPU>)
 target_compile_options(krylane_options INTERFACE
-  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;$<$<BOOL:${KRYLANE_WERROR}>:-Werror>>"
+  "$<$<COMPILE_LANGUAGE:CXX,HIP>:-Wall;-Wextra;-Wpedantic;-Wshadow;$<$<BOOL:${KRYLANE_WERROR}>:-Werror>>"
   "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;$<$<BOOL:${KRYLANE_WERROR}>:--Werror=all-warnings>>")
+if(KRYLANE_BUILT_GPU STREQUAL "hip")
+  target_include_directories(krylane_options SYSTEM INTERFACE $<$<COMPILE_LANGUAGE:HIP>:${KRYLANE_ROCPRIM}>)
+  target_link_libraries(krylane_options INTERFACE $<LINK_ONLY:hip::host>)
+endif()
 
 # krylane_sources(TARGET ...) adds sources of the current folder, by how they are compiled:
 #   HOST      once
+#   DISPATCH  once, and told by KRYLANE_HAS_GPU whether there is a GPU back end to call
 #   BACKENDS  once for each back end, by the host compiler: they launch no kernels themselves
 #   KERNELS   once for each back end, by that back end's compiler
 #   GPU       by the GPU's compiler alone
+# The target's property KRYLANE_GPU_SOURCES lists all but the first kind.
 function(krylane_sources target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "HOST;BACKENDS;KERNELS;GPU")
-  target_sources(${target} PRIVATE ${arg_HOST} ${arg_BACKENDS} ${arg_KERNELS})
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "HOST;DISPATCH;BACKENDS;KERNELS;GPU")
+  target_sources(${target} PRIVATE ${arg_HOST} ${arg_DISPATCH} ${arg_BACKENDS} ${arg_KERNELS})
   target_link_libraries(${target} PRIVATE krylane_options)
-  foreach(source IN LISTS arg_BACKENDS arg_KERNELS arg_GPU)
+  # HIP's clang would link its own OpenMP runtime beside the host compiler's.
+  if(KRYLANE_BUILT_GPU STREQUAL "hip")
+    set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)
+  endif()
+  foreach(source IN LISTS arg_DISPATCH arg_BACKENDS arg_KERNELS arg_GPU)
     set(path ${CMAKE_CURRENT_SOURCE_DIR}/${source})
+    set_property(TARGET ${target} APPEND PROPERTY KRYLANE_GPU_SOURCES ${path})
     set(wrapper ${CMAKE_CURRENT_BINARY_DIR}/gpu_pass/${source})
-    if(NOT source IN_LIST arg_BACKENDS)
-      string(APPEND wrapper .cu)
-      set_property(GLOBAL APPEND PROPERTY KRYLANE_DEVICE_SOURCES ${path})
+    if(source IN_LIST arg_KERNELS OR source IN_LIST arg_GPU)
+      string(APPEND wrapper ${KRYLANE_KERNEL_SUFFIX})
+      file(APPEND ${PROJECT_BINARY_DIR}/device_sources.txt "${path}\n")
     endif()
-    if(KRYLANE_HAS_GPU)
+    if(KRYLANE_HAS_GPU AND source IN_LIST arg_DISPATCH)
+      set_source_files_properties(${source} PROPERTIES COMPILE_DEFINITIONS KRYLANE_HAS_GPU)
+    elseif(KRYLANE_HAS_GPU)
       # CMake gives a file one language, so the GPU pass compiles a wrapper that includes it.
       file(CONFIGURE OUTPUT ${wrapper} CONTENT "#define KRYLANE_GPU_PASS 1\n#include \"${path}\"\n")
       target_sources(${target} PRIVATE ${wrapper})
@@ -30,3 +42,4 @@ function(krylane_sources target)
     endif()
   endforeach()
 endfunction()
+file(WRITE ${PROJECT_BINARY_DIR}/device_sources.txt "")  # for the linter

@@ -8,6 +8,7 @@
 #endif
 
 #if defined(__CUDACC__) || defined(__HIP__)
+#define KRYLANE_DEVICE_COMPILER
 #define KRYLANE_DEVICE __attribute__((device))
 #define KRYLANE_ANYWHERE __attribute__((host)) __attribute__((device))
 #define KRYLANE_UNROLL _Pragma("unroll")

@@ -8,6 +8,7 @@
 
 namespace krylane::KRYLANE_BACKEND {
 
+class Pool;
 class Staging;
 
 // One device with its stream, memory pool and counters. Work is queued in order; only `download` and
@@ -34,7 +35,6 @@ class Context {
   // For the GPU primitives; null on the CPU.
   void* stream() const { return stream_; }
   void* scratch() const { return scratch_; }
-  void* pool() const { return pool_; }
 
  private:
   friend class SkipWhen;
@@ -50,7 +50,7 @@ class Context {
   const int* skip_flag_ = nullptr;
   void* stream_ = nullptr;
   void* scratch_ = nullptr;
-  void* pool_ = nullptr;
+  std::shared_ptr<Pool> pool_;
   std::shared_ptr<Staging> staging_;
 };
 

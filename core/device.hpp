@@ -12,6 +12,12 @@ namespace krylane {
 enum class Backend { automatic, cpu, cuda, hip };
 constexpr auto names(Backend /*tag*/) { return std::to_array<std::string_view>({"auto", "cpu", "cuda", "hip"}); }
 
+// What a GPU's runtime is trusted to record and replay.
+struct GraphLimits {
+  Index most_levels = 0;  // of factors that take a launch, and so a node, for each
+  bool takes_waiting_launches = false;
+};
+
 // The figures that launch rules read.
 struct DeviceShape {
   bool is_gpu = false;
@@ -19,6 +25,8 @@ struct DeviceShape {
   int processors = 1;        // multiprocessors, or CPU threads
   int resident_threads = 1;  // threads that the whole device holds at once
   Count memory_bytes = 0;
+  bool has_resident_launch = false;  // one that runs all its blocks together, or is refused
+  GraphLimits graphs{};
 };
 
 struct DeviceStatus {

@@ -7,7 +7,7 @@
 
 namespace krylane {
 
-// A view of memory that kernels can capture. Builds with assertions check its bounds on the CPU back end.
+// A view of memory that kernels can capture. Builds with assertions check its bounds, except on a GPU.
 template <class T>
 class Span {
  public:
@@ -18,7 +18,7 @@ class Span {
   KRYLANE_ANYWHERE Span(Span<Mutable> other) : data_(other.data()), size_(other.size()) {}
 
   KRYLANE_ANYWHERE T& operator[](Count i) const {
-#ifndef KRYLANE_GPU_PASS
+#ifndef KRYLANE_DEVICE_COMPILER
     assert(i >= 0 && i < size_);
 #endif
     return data_[i];

@@ -1,7 +1,7 @@
 add_library(krylane_io STATIC)
 krylane_sources(krylane_io
-  HOST binsparse_reader.cpp binsparse_writer.cpp deck.cpp entries.cpp hdf5_reader.cpp hdf5_writer.cpp input_files.cpp
-       json.cpp matrix_market.cpp problem.cpp result_file.cpp text_file.cpp
+  HOST binsparse_reader.cpp binsparse_writer.cpp deck.cpp device_trials.cpp entries.cpp hdf5_reader.cpp hdf5_writer.cpp
+       input_files.cpp json.cpp matrix_market.cpp problem.cpp result_file.cpp text_file.cpp
        models/diffusion.cpp models/elasticity.cpp models/models.cpp models/network.cpp models/point_cloud.cpp)
 
 # yaml-cpp's target gained its namespace in 0.8.

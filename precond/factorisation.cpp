@@ -75,10 +75,12 @@ class Factorisation {
     follow(std::move(old_of_new));
   }
 
+  Orderings find_orderings() const { return {context_, *b_.pattern, pattern_is_symmetric_, settings_.schedule.value}; }
+
   void reorder() {
     const Ordering ordering = settings_.ordering.value;
     if (ordering == Ordering::multicolor) {
-      renumber_by(Orderings(context_, *b_.pattern, pattern_is_symmetric_).take(ordering).old_of_new);
+      renumber_by(find_orderings().take(ordering).old_of_new);
     } else if (ordering == Ordering::rcm || ordering == Ordering::amd) {
       const HostPattern graph = (pattern_is_symmetric_ ? b_ : pad_to_symmetric(context_, b_)).pattern->to_host();
       renumber_by(Buffer<Index>(context_, ordering == Ordering::amd
@@ -95,6 +97,7 @@ class Factorisation {
         find_fill(b_.pattern->to_host(), settings_.fill.value.value_or(0), is_icc, request_.budget);
     const SharedPattern extra = make_pattern(context_, b_.rows(), {context_, fill.starts}, {context_, fill.columns});
     b_ = pad_with_zeros(context_, b_, *extra);
+    if (is_icc && labels_look_ahead(settings_.schedule.value)) pattern_is_symmetric_ = false;  // its fill lies below
   }
 
   // Puts L and U in place of the matrix. False if a pivot fails.
@@ -127,7 +130,7 @@ class Factorisation {
 
   // Returns no order where one thread is to work through the rows as they are.
   LevelOrder sort_by_level(FactorForm& form) {
-    const Orderings orderings(context_, *b_.pattern, pattern_is_symmetric_);
+    const Orderings orderings = find_orderings();
     choose_factor_form(settings_, context_.shape(),
                        {.matrix = b_.pattern->profile,
                         .scalar_bytes = sizeof(T),

@@ -5,6 +5,8 @@
 namespace krylane::KRYLANE_BACKEND {
 namespace {
 
+enum class Way : bool { inwards, outwards };
+
 // The rows or the columns. Both ways are gathers, so that the stores are in order.
 class Side {
  public:
@@ -22,23 +24,14 @@ class Side {
     });
   }
 
+  // The scales go by the outer numbering.
   template <class T>
-  void inwards(Span<const T> from, Span<T> to) const {
-    const Span<const Index> outer = outer_;
+  void carry(Way way, Span<const T> from, Span<T> to) const {
+    const Span<const Index> source = way == Way::inwards ? outer_ : inner_;
     const Span<const double> scales = scales_;
     for_each(context_, static_cast<Index>(to.size()), [=] KRYLANE_DEVICE(Index i) {
-      const Index j = outer[i];
-      to[i] = j == no_index ? T{} : (scales.empty() ? from[j] : scales[j] * from[j]);
-    });
-  }
-
-  template <class T>
-  void outwards(Span<const T> from, Span<T> to) const {
-    const Span<const Index> inner = inner_;
-    const Span<const double> scales = scales_;
-    for_each(context_, static_cast<Index>(to.size()), [=] KRYLANE_DEVICE(Index j) {
-      const Index i = inner[j];
-      to[j] = i == no_index ? T{} : (scales.empty() ? from[i] : scales[j] * from[i]);
+      const Index j = source[i];
+      to[i] = j == no_index ? T{} : (scales.empty() ? from[j] : scales[way == Way::inwards ? j : i] * from[j]);
     });
   }
 
@@ -60,15 +53,15 @@ class Mapped final : public Operator<T> {
         columns_(context, size, std::move(maps.columns), std::move(maps.column_scales)) {}
 
   void apply(Span<const T> x, Span<T> y) override {
-    rows_.inwards<T>(x, in_);
+    rows_.carry<T>(Way::inwards, x, in_);
     inner_->apply(in_, out_);
-    columns_.outwards<T>(out_, y);
+    columns_.carry<T>(Way::outwards, out_, y);
   }
 
   void apply_adjoint(Span<const T> x, Span<T> y) override {
-    columns_.inwards<T>(x, in_);
+    columns_.carry<T>(Way::inwards, x, in_);
     inner_->apply_adjoint(in_, out_);
-    rows_.outwards<T>(out_, y);
+    rows_.carry<T>(Way::outwards, out_, y);
   }
 
   Work work() const override {

@@ -16,9 +16,11 @@ void merge_earlier(Context& context, const Pattern& own, PatternView other, Inde
   });
 }
 
-Buffer<Label> label_symmetrised(Context& context, const Pattern& pattern) {
-  const SharedPattern transposed = transpose(context, pattern).pattern;
+Buffer<Label> label(Context& context, const Pattern& pattern, bool is_symmetric, Schedule schedule) {
+  const SharedPattern transposed = is_symmetric ? nullptr : transpose(context, pattern).pattern;
+  if (labels_look_ahead(schedule)) return label_in_rounds(context, pattern, transposed.get());
   const PatternView a = pattern.view();
+  if (is_symmetric) return label_in_order(context, a);
   const PatternView b = transposed->view();
   const Buffer<Index> starts = starts_of(context, pattern.rows(), [=] KRYLANE_DEVICE(Index i) {
     return (a.seek(i, i) - a.starts[i]) + (b.seek(i, i) - b.starts[i]);
@@ -35,9 +37,8 @@ Label largest_of(Context& context, Span<const Label> labels) {
 
 }  // namespace
 
-Orderings::Orderings(Context& context, const Pattern& pattern, bool pattern_is_symmetric)
-    : context_(context),
-      labels_(pattern_is_symmetric ? label_in_order(context, pattern.view()) : label_symmetrised(context, pattern)) {
+Orderings::Orderings(Context& context, const Pattern& pattern, bool pattern_is_symmetric, Schedule schedule)
+    : context_(context), labels_(label(context, pattern, pattern_is_symmetric, schedule)) {
   const Label largest = largest_of(context, labels_);
   natural_levels_ = largest.level + 1;
   colours_ = largest.colour + 1;

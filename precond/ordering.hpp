@@ -24,13 +24,18 @@ struct alignas(8) Label {
   }
 };
 
+// A GPU that may not wait inside a kernel has each row tell its later neighbours. Otherwise rows only look back, and a
+// pattern serves as symmetric if the mirror image of each entry above the diagonal is stored.
+inline bool labels_look_ahead(Schedule schedule) { return on_gpu && schedule != Schedule::single_launch; }
+
 // Both orders of a pattern, found in one pass over that of A + A^T, so that each serves L, U and their transposes.
 //
 // In the natural one a level is the longest chain of earlier neighbours. Coupled rows keep their order, so incomplete
 // factors are the same as in the old numbering. In the multicolour one a level is a colour.
 class Orderings {
  public:
-  Orderings(Context& context, const Pattern& pattern, bool pattern_is_symmetric);
+  Orderings(Context& context, const Pattern& pattern, bool pattern_is_symmetric,
+            Schedule schedule = Schedule::per_level);
 
   Index natural_levels() const { return natural_levels_; }
   Index colours() const { return colours_; }

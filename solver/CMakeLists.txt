@@ -1,7 +1,8 @@
 add_library(krylane_solver STATIC)
 krylane_sources(krylane_solver
-  HOST attempt_plan.cpp choices.cpp endings.cpp inspection.cpp memory_need.cpp remarks.cpp settings.cpp solve.cpp
+  HOST attempt_plan.cpp choices.cpp endings.cpp inspection.cpp memory_need.cpp remarks.cpp settings.cpp
        spectrum.cpp stall_watch.cpp reference/direct.cpp reference/iterative.cpp reference/reference.cpp
+  DISPATCH solve.cpp
   BACKENDS examined_matrix.cpp prepared_system.cpp solve_here.cpp
   KERNELS attempts.cpp null_space.cpp pass.cpp solver.cpp true_residual.cpp
           krylov/bicg.cpp krylov/bicgstab.cpp krylov/cg.cpp krylov/gmres.cpp)

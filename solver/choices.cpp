@@ -29,6 +29,19 @@ void require_suitable(const Settings& settings, const Symmetry& symmetry) {
   if (type.value == PreconditionerType::icc) require_hermitian(symmetry, type, "preconditioner.type", "ilu");
 }
 
+void choose_graphs(Settings& settings, Index levels, const DeviceShape& device) {
+  const PreconditionerSettings& m = settings.preconditioner;
+  const bool solves_triangles = has_factors(m.type.value) && m.triangular_sweeps.value == 0;
+  const bool waits = solves_triangles && m.schedule.value == Schedule::single_launch;
+  const bool can_record = device.is_gpu && (!waits || device.graphs.takes_waiting_launches);
+  auto& [graphs, origin] = settings.compute.graphs;
+  if (!graphs) graphs = can_record && (!solves_triangles || waits || levels <= device.graphs.most_levels);
+  if (*graphs && device.is_gpu && !can_record) {
+    throw InputError(origin +
+                     ": compute.graphs: HIP cannot record preconditioner.schedule: single_launch; leave one at auto");
+  }
+}
+
 void record_factors(PreconditionerSettings& settings, const PreconditionerReport& report) {
   if (!report.last_failure) settings.shift.value = report.shift;
   if (settings.precision.value == Precision::automatic) settings.precision.value = report.precision;

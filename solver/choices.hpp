@@ -14,6 +14,9 @@ inline bool assumes_definite(const Settings& settings) {
   return settings.solver.method.value == Method::cg || settings.preconditioner.type.value == PreconditionerType::icc;
 }
 
+// Resolves compute.graphs, once the factors' form is known. Throws InputError if the device cannot do as asked.
+void choose_graphs(Settings& settings, Index levels, const DeviceShape& device);
+
 void record_factors(PreconditionerSettings& settings, const PreconditionerReport& report);
 void record_storage(StorageSettings& settings, const ProductPlan& plan);
 

@@ -41,6 +41,9 @@ void resolve_layout(Context& context, const ExaminedMatrix<T>& matrix, const Ord
   if (m.ordering.value == Ordering::automatic) m.ordering.value = Ordering::natural;
   if (!has_factors(m.type.value) && m.precision.value == Precision::automatic) m.precision.value = Precision::full;
   m.triangular_sweeps.value = m.triangular_sweeps.value.value_or(0);
+  if (!has_factors(m.type.value) || is_plain(m)) {
+    choose_graphs(settings, levels_are_colours(m) ? orderings.colours() : orderings.natural_levels(), device);
+  }
   const Pattern& pattern = *renumbered.pattern;
   record_storage(settings.compute.storage,
                  plan_product(device, pattern.profile, settings.compute.storage, [&](const SellShape& shape) {

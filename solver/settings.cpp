@@ -31,6 +31,10 @@ Options options(ComputeSettings& settings) {
   table.push_back(integer("compute.threads", settings.threads, {1, 1024},
                           "Threads of the CPU back end, and of the search for fill. auto is what OpenMP offers. The "
                           "answer does not depend on it."));
+  table.push_back(
+      boolean("compute.graphs", settings.graphs,
+              "Records a GPU's iteration once and replays it, which spares launches and changes no result. "
+              "auto does so unless the graph would be very large, or HIP would have to record single_launch."));
   return table;
 }
 

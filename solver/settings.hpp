@@ -33,6 +33,7 @@ struct ComputeSettings {
   Setting<Backend> backend;
   StorageSettings storage;
   AutoSetting<Index> threads;
+  AutoSetting<bool> graphs;
 };
 
 struct CheckSettings {

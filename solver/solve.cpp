@@ -14,13 +14,11 @@ DeviceStatus choose_device(const Setting<Backend>& backend, std::vector<std::str
     throw MachineError(fmt::format("compute.backend: {} cannot be used: {}; see `krylane devices`",
                                    name_of(backend.value), status.description));
   }
-  std::string reason = "this program was built without a GPU back end";
   for (const Backend candidate : {Backend::cuda, Backend::hip}) {
     DeviceStatus status = device_status(candidate);
     if (status.usable) return status;
-    if (status.built) reason = fmt::format("{}: {}", name_of(candidate), status.description);
   }
-  notes.push_back(fmt::format("ran on the CPU ({})", reason));
+  notes.push_back(fmt::format("ran on the CPU ({})", why_no_gpu()));
   return device_status(Backend::cpu);
 }
 
@@ -33,6 +31,14 @@ Solution<T> dispatch(const System<T>& system, const Settings& settings, const Ru
 }
 
 }  // namespace
+
+std::string why_no_gpu() {
+  for (const Backend candidate : {Backend::cuda, Backend::hip}) {
+    const DeviceStatus status = device_status(candidate);
+    if (status.built) return fmt::format("{}: {}", name_of(candidate), status.description);
+  }
+  return "this program was built without a GPU back end";
+}
 
 DeviceStatus resolve_device(ComputeSettings& settings, std::vector<std::string>& notes) {
   DeviceStatus device = choose_device(settings.backend, notes);

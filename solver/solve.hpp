@@ -23,6 +23,9 @@ struct RunOptions {
 // Starts a GPU, if `backend` may take one, while the caller reads its input. `solve` works without it, too.
 [[nodiscard]] std::future<void> start_device(Backend backend);
 
+// For messages, where no GPU is usable.
+std::string why_no_gpu();
+
 // Resolves the back end and the threads. Adds a note when `auto` finds no GPU, and throws MachineError if a named back
 // end cannot be used.
 DeviceStatus resolve_device(ComputeSettings& settings, std::vector<std::string>& notes);

@@ -1,6 +1,7 @@
 #include "solver/solver.hpp"
 
 #include "core/parallel.hpp"
+#include "solver/choices.hpp"
 #include "solver/endings.hpp"
 #include "solver/true_residual.hpp"
 
@@ -15,19 +16,12 @@ Solver<T>::Solver(Context& context, ExaminedMatrix<T>& matrix, const Settings& s
     without_pass_ = spent.is_time ? Stop::time_limit : Stop::too_costly;
     return;
   }
+  choose_graphs(setup_.settings, setup_.preconditioner.levels, context.shape());
   if (!setup_.preconditioner.last_failure) {
-    pass_ = std::make_unique<Pass<T>>(context, *prepared_, setup_.settings.solver, loop_mode());
+    const bool is_recorded = setup_.settings.compute.graphs.value == true;
+    pass_ = std::make_unique<Pass<T>>(context, *prepared_, setup_.settings.solver,
+                                      is_recorded ? Loop::Mode::recorded : Loop::Mode::direct);
   }
-}
-
-// A graph holds a node for every launch, and with one launch a level there may be millions.
-template <class T>
-Loop::Mode Solver<T>::loop_mode() const {
-  constexpr Index most_levels_in_graph = 4096;
-  const PreconditionerSettings& factors = setup_.settings.preconditioner;
-  const bool is_per_level = factors.schedule.value == Schedule::per_level && factors.triangular_sweeps.value == 0;
-  return is_per_level && setup_.preconditioner.levels > most_levels_in_graph ? Loop::Mode::direct
-                                                                             : Loop::Mode::recorded;
 }
 
 // One solve. Norms are in the units of TrueResidual::scale.

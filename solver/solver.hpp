@@ -31,8 +31,6 @@ class Solver {
  private:
   struct Run;
 
-  Loop::Mode loop_mode() const;
-
   // Returns why it ended. x is replaced if the pass improves it.
   Stop run_pass(Run& run);
 

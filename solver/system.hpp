@@ -16,8 +16,6 @@ struct System {
   std::vector<T> b;
   std::vector<T> guess{};  // none for zero, one for all, or one for each b
   std::vector<T> null_vectors{};
-
-  Index rhs_count() const { return static_cast<Index>(b.size() / a.rows); }
 };
 
 }  // namespace krylane

@@ -16,6 +16,7 @@ set(contract
   formats/product_test.cpp formats/rearrange_test.cpp formats/schur_complement_test.cpp precond/factorisation_test.cpp
   precond/factors_test.cpp precond/ordering_test.cpp precond/preconditioner_test.cpp solver/attempts_test.cpp
   solver/endings_test.cpp solver/methods_test.cpp solver/null_space_test.cpp)
+list(TRANSFORM contract PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 add_executable(krylane_cpu_tests ${contract} core/parallel_test.cpp precond/serial_factors_test.cpp)
 target_link_libraries(krylane_cpu_tests PRIVATE krylane_test_support)
 add_test(NAME contract_cpu COMMAND krylane_cpu_tests)
@@ -31,8 +32,10 @@ if(KRYLANE_HAS_GPU)
   set_tests_properties(contract_gpu PROPERTIES LABELS gpu SKIP_REGULAR_EXPRESSION "no usable GPU")
 endif()
 
+add_subdirectory(lanes)
+
 add_test(NAME program COMMAND Python3::Interpreter -B -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR})
-set_tests_properties(program PROPERTIES ENVIRONMENT KRYLANE=$<TARGET_FILE:krylane>)
+set_tests_properties(program PROPERTIES ENVIRONMENT "KRYLANE=$<TARGET_FILE:krylane>;KRYLANE_BUILT_GPU=${KRYLANE_BUILT_GPU}")
 
 get_property(all_tests DIRECTORY PROPERTY TESTS)
 set_tests_properties(${all_tests} PROPERTIES TIMEOUT 900)

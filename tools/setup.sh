@@ -7,7 +7,7 @@ packages=(
   g++ cmake ninja-build libcli11-dev libeigen3-dev libfmt-dev libhdf5-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev
 )
 # shellcheck disable=SC2034
-test_packages=(libgtest-dev python3-h5py python3-jsonschema python3-pytest python3-scipy python3-yaml)
+test_packages=(libgmock-dev libgtest-dev python3-h5py python3-jsonschema python3-pytest python3-scipy python3-yaml)
 
 say() { echo "krylane: $*" >&2; }
 

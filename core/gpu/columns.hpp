@@ -36,11 +36,11 @@ __global__ __launch_bounds__(block_threads) void project(const int* skip, Scratc
     }
   }
   if (!is_last_block(scratch)) return;
-  const unsigned lane = threadIdx.x % lane_width;
-  for (auto k = static_cast<Index>(threadIdx.x / lane_width); k < wanted; k += block_threads / lane_width) {
+  const unsigned lane = threadIdx.x % lane_width();
+  for (auto k = static_cast<Index>(threadIdx.x / lane_width()); k < wanted; k += block_threads / lane_width()) {
     T sum{};
-    for (unsigned block = lane; block < gridDim.x; block += lane_width) sum += parts[Count{k} * gridDim.x + block];
-    sum = sum_over_lanes(sum, lane_width);
+    for (unsigned block = lane; block < gridDim.x; block += lane_width()) sum += parts[Count{k} * gridDim.x + block];
+    sum = sum_over_lanes(sum, lane_width());
     if (lane == 0) totals[k] = sum;
   }
 }

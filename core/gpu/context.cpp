@@ -1,15 +1,11 @@
 #include "core/context.hpp"
 
-#include <limits>
-
 #include "core/gpu/scratch.hpp"
-#include "core/gpu/shim.hpp"
+#include "core/gpu/shim_memory.hpp"
 #include "core/gpu/staging.hpp"
 
 namespace krylane::gpu {
 namespace {
-
-using Pool = KRYLANE_API(MemPool_t);
 
 constexpr int first_device = 0;
 
@@ -26,21 +22,13 @@ DeviceShape shape_of(const DeviceProperties& device) {
           .lane_width = device.warpSize,
           .processors = device.multiProcessorCount,
           .resident_threads = device.multiProcessorCount * device.maxThreadsPerMultiProcessor,
-          .memory_bytes = static_cast<Count>(device.totalGlobalMem)};
+          .memory_bytes = static_cast<Count>(device.totalGlobalMem),
+          .has_resident_launch = device.cooperativeLaunch != 0,
+          .graphs = graph_limits};
 }
 
-// Freed memory stays in the pool, since taking it from the driver costs more than most set-up steps.
-Pool make_pool() {
-  KRYLANE_API(MemPoolProps) wanted{};
-  wanted.allocType = KRYLANE_API(MemAllocationTypePinned);
-  wanted.location.type = KRYLANE_API(MemLocationTypeDevice);
-  wanted.location.id = first_device;
-  Pool pool = nullptr;
-  check(KRYLANE_API(MemPoolCreate)(&pool, &wanted), "make a memory pool");
-  std::uint64_t kept = std::numeric_limits<std::uint64_t>::max();
-  check(KRYLANE_API(MemPoolSetAttribute)(pool, KRYLANE_API(MemPoolAttrReleaseThreshold), &kept), "make a memory pool");
-  return pool;
-}
+// Or the next library call would report it as its own.
+void forget_error() { static_cast<void>(KRYLANE_API(GetLastError)()); }
 
 }  // namespace
 
@@ -50,16 +38,20 @@ DeviceStatus probe() {
   DeviceStatus status{.backend = this_vendor, .built = true, .usable = false, .description = ""};
   int count = 0;
   if (const Error error = KRYLANE_API(GetDeviceCount)(&count); error != KRYLANE_API(Success)) {
-    status.description = means_no_device(error) ? "no device found" : KRYLANE_API(GetErrorString)(error);
+    status.description = why_no_device(error);
     return status;
   }
   const DeviceProperties device = properties();
   KRYLANE_API(FuncAttributes) attributes{};
-  const Error error = KRYLANE_API(FuncGetAttributes)(&attributes, reinterpret_cast<const void*>(do_nothing));
+  const Error error = KRYLANE_API(FuncGetAttributes)(&attributes, entry_of(do_nothing));
   status.usable = error == KRYLANE_API(Success);
-  status.description = device.name;
+  status.description = card_name(device);
   status.shape = shape_of(device);
-  if (!status.usable) status.description += std::string(": ") + KRYLANE_API(GetErrorString)(error);
+  if (!status.usable) {
+    status.description +=
+        std::string(": ") + KRYLANE_API(GetErrorString)(error) + "; was the program built for this card?";
+    forget_error();
+  }
   return status;
 }
 
@@ -69,7 +61,7 @@ Context::Context(int /*threads*/) {
   Stream stream = nullptr;
   check(KRYLANE_API(StreamCreateWithFlags)(&stream, KRYLANE_API(StreamNonBlocking)), "make a stream");
   stream_ = stream;
-  pool_ = make_pool();
+  pool_ = std::make_shared<Pool>(first_device, stream);
   scratch_ = allocate(sizeof(Scratch));
   check(KRYLANE_API(MemsetAsync)(scratch_, 0, sizeof(Scratch), stream), "clear memory");
 }
@@ -77,15 +69,15 @@ Context::Context(int /*threads*/) {
 Context::~Context() {
   release(scratch_, sizeof(Scratch));
   static_cast<void>(KRYLANE_API(StreamSynchronize)(stream_of(*this)));
-  static_cast<void>(KRYLANE_API(MemPoolDestroy)(static_cast<Pool>(pool_)));
+  pool_.reset();
   static_cast<void>(KRYLANE_API(StreamDestroy)(stream_of(*this)));
 }
 
 void* Context::allocate(std::size_t bytes) {
   void* memory = nullptr;
-  const Error error = KRYLANE_API(MallocFromPoolAsync)(&memory, bytes, static_cast<Pool>(pool_), stream_of(*this));
+  const Error error = pool_->allocate(&memory, bytes);
   if (error == out_of_memory) {
-    static_cast<void>(KRYLANE_API(GetLastError)());  // or the next library call would report it as its own
+    forget_error();
     throw OutOfMemory("out of GPU memory: " + std::to_string(bytes) + " more bytes were needed, with " +
                       std::to_string(counters_.bytes_held) +
                       " in use; try a smaller solver.restart, preconditioner.type: jacobi or compute.backend: cpu");
@@ -96,7 +88,7 @@ void* Context::allocate(std::size_t bytes) {
 }
 
 void Context::release(void* memory, std::size_t bytes) noexcept {
-  static_cast<void>(KRYLANE_API(FreeAsync)(memory, stream_of(*this)));
+  static_cast<void>(pool_->release(memory));
   counters_.bytes_held -= static_cast<Count>(bytes);
 }
 

@@ -34,7 +34,9 @@ Loop::Loop(Context& context, const int* stop, std::function<void()> body, Mode m
 }
 
 Loop::~Loop() {
-  if (is_recorded()) static_cast<void>(KRYLANE_API(GraphExecDestroy)(static_cast<Replay>(graph_)));
+  if (!is_recorded()) return;
+  static_cast<void>(KRYLANE_API(StreamSynchronize)(stream_of(context_)));  // ROCm 5 would free a graph that still runs
+  static_cast<void>(KRYLANE_API(GraphExecDestroy)(static_cast<Replay>(graph_)));
 }
 
 void Loop::iterate(int rounds) {

@@ -40,22 +40,24 @@ namespace kernels {
 // The sum over the block, in thread 0.
 template <class Sum>
 __device__ Sum sum_over_block(Sum sum) {
-  constexpr int warps = block_threads / lane_width;
-  alignas(16) __shared__ unsigned char storage[warps * sizeof(Sum)];
+  struct alignas(Sum) Room {
+    unsigned char bytes[sizeof(Sum)];
+  };
+  KRYLANE_SHARED(storage, Room[block_threads / least_lane_width]);
   auto* of_warp = reinterpret_cast<Sum*>(storage);
-  sum = sum_over_lanes(sum, lane_width);
+  sum = sum_over_lanes(sum, lane_width());
   __syncthreads();  // thread 0 may still be reading an earlier sum
-  if (threadIdx.x % lane_width == 0) of_warp[threadIdx.x / lane_width] = sum;
+  if (threadIdx.x % lane_width() == 0) of_warp[threadIdx.x / lane_width()] = sum;
   __syncthreads();
   if (threadIdx.x == 0) {
-    for (int warp = 1; warp < warps; ++warp) sum = sum + of_warp[warp];
+    for (int warp = 1; warp < block_threads / lane_width(); ++warp) sum = sum + of_warp[warp];
   }
   return sum;
 }
 
 // True in the one block that arrives last, which then sees what thread 0 of every block has stored.
 __device__ inline bool is_last_block(Scratch* scratch) {
-  __shared__ bool is_last;
+  KRYLANE_SHARED(is_last, bool);
   if (threadIdx.x == 0) {
     __threadfence();
     is_last = atomicInc(&scratch->blocks_done, gridDim.x - 1) == gridDim.x - 1;
@@ -125,7 +127,7 @@ template <class F>
 __global__ __launch_bounds__(block_threads) void for_each_entry(const int* skip, Span<const Index> starts,
                                                                 Index entries, F f) {
   if (is_skipped(skip)) return;
-  __shared__ Index bounds[2];
+  KRYLANE_SHARED(bounds, Index[2]);
   const Index first = static_cast<Index>(blockIdx.x) * entries_per_block;
   const Index end = entries - first < entries_per_block ? entries : first + entries_per_block;
   if (threadIdx.x < 2) {
@@ -162,6 +164,15 @@ __global__ __launch_bounds__(block_threads) void reduce(const int* skip, Scratch
 
 inline Grid grid_for(Count threads) { return {divide_up<Count>(threads, block_threads), block_threads}; }
 
+// Teams shrink where they would make more threads than one launch may have.
+inline int lane_bits_for(Index n, int lanes) {
+  int bits = std::countr_zero(static_cast<unsigned>(lanes));
+  while ((Count{n} << bits) > most_threads - block_threads) --bits;
+  return bits;
+}
+
+inline Grid grid_for(Index n, int lanes) { return grid_for(Count{n} << lane_bits_for(n, lanes)); }
+
 inline Scratch* scratch_of(const Context& context) { return static_cast<Scratch*>(context.scratch()); }
 
 // One full wave of blocks at most, so that none is left to run alone at the end.
@@ -179,24 +190,23 @@ void for_each(Context& context, Index n, F f) {
 template <class F>
 void for_each_group(Context& context, Index n, int lanes, F f) {
   if (n == 0) return;
-  launch(context, grid_for(Count{n} * lanes), kernels::for_each_group<F>, context.skip_flag(), n,
-         std::countr_zero(static_cast<unsigned>(lanes)), f);
+  launch(context, grid_for(n, lanes), kernels::for_each_group<F>, context.skip_flag(), n, lane_bits_for(n, lanes), f);
 }
 
 template <class Sum, class Part, class Finish>
 void reduce_groups(Context& context, Index n, int lanes, Part part, Finish finish) {
   if (n == 0) return;
-  launch(context, grid_for(Count{n} * lanes), kernels::reduce_groups<Sum, Part, Finish>, context.skip_flag(), n,
-         std::countr_zero(static_cast<unsigned>(lanes)), part, finish);
+  launch(context, grid_for(n, lanes), kernels::reduce_groups<Sum, Part, Finish>, context.skip_flag(), n,
+         lane_bits_for(n, lanes), part, finish);
 }
 
-inline Index part_count(Index n, int lanes) { return static_cast<Index>(grid_for(Count{n} * lanes).blocks); }
+inline Index part_count(Index n, int lanes) { return static_cast<Index>(grid_for(n, lanes).blocks); }
 
 template <class Sum, class Part, class Finish>
 void reduce_groups(Context& context, Index n, int lanes, Part part, Finish finish, Span<Sum> parts) {
   if (n == 0) return;
-  launch(context, grid_for(Count{n} * lanes), kernels::reduce_groups_into_parts<Sum, Part, Finish>, context.skip_flag(),
-         n, std::countr_zero(static_cast<unsigned>(lanes)), part, finish, parts);
+  launch(context, grid_for(n, lanes), kernels::reduce_groups_into_parts<Sum, Part, Finish>, context.skip_flag(), n,
+         lane_bits_for(n, lanes), part, finish, parts);
 }
 
 template <class Sum, class Step>

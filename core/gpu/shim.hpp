@@ -1,7 +1,11 @@
-// What differs between CUDA and HIP in kernels and launches: names, lane width, shuffles and polling.
+// What differs between CUDA and HIP in kernels and launches: names, lane width, shuffles, polling and limits.
 #pragma once
 
-#ifdef __HIP__
+#if defined(__HIP__) || defined(__HIP_PLATFORM_AMD__)
+#define KRYLANE_HIP
+#endif
+
+#ifdef KRYLANE_HIP
 #include <hip/hip_runtime.h>
 #define KRYLANE_API(name) hip##name
 #else
@@ -16,28 +20,44 @@
 #include "core/context.hpp"
 #include "core/scalar.hpp"
 
+// Declares a variable that the threads of a block share. The lane emulator has a definition of its own.
+#ifndef KRYLANE_SHARED
+#define KRYLANE_SHARED(name, ...) __shared__ std::type_identity_t<__VA_ARGS__> name
+#endif
+
 namespace krylane::gpu {
 
 using Error = KRYLANE_API(Error_t);
 using Stream = KRYLANE_API(Stream_t);
 using Bits = unsigned long long;
 
+inline constexpr int least_lane_width = 32;  // device code asks lane_width(), and host code Context::shape
+inline constexpr Count most_threads = (Count{1} << 32) - 1;  // in one launch, by HIP's rule
+
 // Whose stores a polling load must see. Within a block it may stop at the first cache.
 enum class Scope { block, device };
 
-#ifdef __HIP__
+#ifdef KRYLANE_HIP
 inline constexpr Backend this_vendor = Backend::hip;
-inline constexpr Error out_of_memory = hipErrorOutOfMemory;
-#ifdef __HIP_DEVICE_COMPILE__
-inline constexpr int lane_width = __AMDGCN_WAVEFRONT_SIZE;
-#else
-inline constexpr int lane_width = 64;  // only parsed: host code asks Context::shape
-#endif
 using DeviceProperties = hipDeviceProp_t;
 
-inline bool means_no_device(Error error) { return error == hipErrorNoDevice; }
-inline Error allocate_pinned(void** memory, std::size_t bytes) { return hipHostMalloc(memory, bytes); }
-inline Error free_pinned(void* memory) { return hipHostFree(memory); }
+// 64 on CDNA and 32 on RDNA. The optimiser knows which, but since ROCm 7 no constant expression does.
+__device__ inline int lane_width() { return warpSize; }
+
+// Before ROCm 6 a cooperative launch runs at once and is missing from the graph, and 6.4 replays it as a plain one.
+// Graphs of over 200 kernels have been reported to give stale values.
+inline constexpr GraphLimits graph_limits{.most_levels = 32, .takes_waiting_launches = false};
+
+// A card that the user may not open is reported as none.
+inline std::string why_no_device(Error error) {
+  return error == hipErrorNoDevice ? "no device found, or no access to /dev/kfd" : hipGetErrorString(error);
+}
+
+// Some releases leave the name of an Instinct card empty.
+inline std::string card_name(const DeviceProperties& card) {
+  return std::string(card.name[0] == 0 ? "AMD GPU" : card.name) + " (" + card.gcnArchName + ")";
+}
+
 __device__ inline int shuffle_word(int word, int distance) { return __shfl_xor(word, distance); }
 __device__ inline bool any_lane(bool holds) { return __any(static_cast<int>(holds)) != 0; }
 // NOLINTNEXTLINE(readability-redundant-declaration): rocPRIM declares this built-in again
@@ -54,23 +74,32 @@ template <Scope scope>
 __device__ void publish(void* target, Bits bits) {
   __hip_atomic_store(static_cast<Bits*>(target), bits, __ATOMIC_RELAXED, hip_scope<scope>);
 }
+
 template <class T>
 __device__ T load_once(const T& source) {
-  return source;
+  if constexpr (std::is_arithmetic_v<T>) {
+    return __builtin_nontemporal_load(&source);
+  } else {
+    return {load_once(source.re), load_once(source.im)};
+  }
 }
 #else
 inline constexpr Backend this_vendor = Backend::cuda;
-inline constexpr Error out_of_memory = cudaErrorMemoryAllocation;
-inline constexpr int lane_width = 32;  // device code only: host code asks Context::shape
 using DeviceProperties = cudaDeviceProp;
 
+__device__ constexpr int lane_width() { return 32; }
+
+inline constexpr GraphLimits graph_limits{.most_levels = 4096, .takes_waiting_launches = true};
+
 // Without any driver the runtime calls the driver too old.
-inline bool means_no_device(Error error) {
+inline std::string why_no_device(Error error) {
   int driver = 0;
-  return error == cudaErrorNoDevice || (cudaDriverGetVersion(&driver) == cudaSuccess && driver == 0);
+  const bool has_none = error == cudaErrorNoDevice || (cudaDriverGetVersion(&driver) == cudaSuccess && driver == 0);
+  return has_none ? "no device found" : cudaGetErrorString(error);
 }
-inline Error allocate_pinned(void** memory, std::size_t bytes) { return cudaMallocHost(memory, bytes); }
-inline Error free_pinned(void* memory) { return cudaFreeHost(memory); }
+
+inline std::string card_name(const DeviceProperties& card) { return card.name; }
+
 __device__ inline int shuffle_word(int word, int distance) { return __shfl_xor_sync(~0U, word, distance); }
 __device__ inline bool any_lane(bool holds) { return __any_sync(~0U, holds) != 0; }
 
@@ -135,10 +164,21 @@ struct Grid {
   bool all_resident = false;  // a kernel whose blocks wait for each other: the driver runs them together or refuses
 };
 
+// The runtime knows a kernel by its address.
+template <class Kernel>
+const void* entry_of(Kernel* kernel) {
+  return reinterpret_cast<const void*>(kernel);
+}
+
 template <class... Parameters>
 void launch(Context& context, Grid grid, void (*kernel)(Parameters...), std::type_identity_t<Parameters>... arguments) {
+  if (grid.all_resident && !context.shape().has_resident_launch) {
+    throw MachineError(
+        "this GPU or its driver has no cooperative launch, which preconditioner.schedule: single_launch needs; "
+        "use per_level");
+  }
   std::array<void*, sizeof...(Parameters)> addresses{static_cast<void*>(&arguments)...};
-  const auto* entry = reinterpret_cast<const void*>(kernel);
+  const auto entry = entry_of(kernel);
   const dim3 blocks(static_cast<unsigned>(grid.blocks));
   const dim3 threads(grid.threads);
   check(grid.all_resident

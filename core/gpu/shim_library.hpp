@@ -1,11 +1,11 @@
-// The shim's other half: CUB against rocPRIM. It stands apart because these headers are slow to compile.
+// The shim's part for sorts and scans: CUB against rocPRIM. It stands apart because these headers are slow to compile.
 #pragma once
 
 #include <cstring>  // rocPRIM uses it, and does not include it
 
 #include "core/gpu/shim.hpp"
 
-#ifdef __HIP__
+#ifdef KRYLANE_HIP
 #include <rocprim/rocprim.hpp>
 #else
 #include <cub/device/device_radix_sort.cuh>
@@ -15,7 +15,7 @@
 namespace krylane::gpu::library {
 
 // With a null workspace, each function only says how many bytes it needs.
-#ifdef __HIP__
+#ifdef KRYLANE_HIP
 template <class T>
 using TwoBuffers = rocprim::double_buffer<T>;
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/gpu/shim.hpp"
+#include "core/gpu/shim_memory.hpp"
 #include "core/host_memory.hpp"
 
 namespace krylane::gpu {

@@ -6,12 +6,12 @@ namespace krylane::gpu {
 namespace {
 
 constexpr int label_threads = 1024;
-constexpr Bits pending = ~Bits{0};
+constexpr Bits unlabelled = ~Bits{0};
 
-__device__ Bits to_bits(Label label) {
+__device__ Bits pack(Label label) {
   return Bits{static_cast<unsigned>(label.colour)} << 32 | static_cast<unsigned>(label.level);
 }
-__device__ Label from_bits(Bits bits) { return {static_cast<Index>(bits), static_cast<Index>(bits >> 32)}; }
+__device__ Label unpack(Bits bits) { return {static_cast<Index>(bits), static_cast<Index>(bits >> 32)}; }
 
 // A row's walk along its earlier neighbours: first those in other blocks, up to `far_end`, and then the near ones.
 // No step waits, since the lanes of a warp depend on each other.
@@ -30,13 +30,13 @@ struct Walk {
     KRYLANE_UNROLL
     for (int u = 0; u < count; ++u) {
       const Index at = first + u * stride;
-      bits[u] = at < last ? poll<Scope::device>(&labels[columns[at]]) : pending;
+      bits[u] = at < last ? poll<Scope::device>(&labels[columns[at]]) : unlabelled;
     }
     int labelled = 0;
     KRYLANE_UNROLL
     for (int u = 0; u < count; ++u) {
-      if (bits[u] == pending) continue;
-      found.add(from_bits(bits[u]));
+      if (bits[u] == unlabelled) continue;
+      found.add(unpack(bits[u]));
       if (labelled == u) ++labelled;
     }
     return labelled;
@@ -52,24 +52,24 @@ struct Walk {
   // The whole warp takes the next stretch of one very long row.
   __device__ void help_a_long_row(bool is_moving) {
     constexpr int per_lane = 4;
-    const bool asks = is_moving && far_end - k >= 2 * per_lane * lane_width;
+    const bool asks = is_moving && far_end - k >= 2 * per_lane * lane_width();
     if (!any_lane(asks)) return;
-    const Index first = sum_over_lanes(Largest<Index>{asks ? k : 0}, lane_width).value;
+    const Index first = sum_over_lanes(Largest<Index>{asks ? k : 0}, lane_width()).value;
     Neighbours found;
-    const auto lane = static_cast<Index>(threadIdx.x % lane_width);
-    if (any_lane(look<per_lane>(first + lane, index_limit, lane_width, found) < per_lane)) return;
-    found = sum_over_lanes(found, lane_width);
+    const auto lane = static_cast<Index>(threadIdx.x % lane_width());
+    if (any_lane(look<per_lane>(first + lane, index_limit, lane_width(), found) < per_lane)) return;
+    found = sum_over_lanes(found, lane_width());
     if (!asks || k != first) return;
     seen = seen + found;
-    k += per_lane * lane_width;
+    k += per_lane * lane_width();
   }
 };
 
 __global__ __launch_bounds__(label_threads) void label_rows(PatternView a, Span<Label> labels, Index* rows_taken) {
-  __shared__ Index first_row;
-  __shared__ Bits near[label_threads];
+  KRYLANE_SHARED(first_row, Index);
+  KRYLANE_SHARED(near, Bits[label_threads]);
   if (threadIdx.x == 0) first_row = atomic_add(*rows_taken, static_cast<Index>(blockDim.x));
-  near[threadIdx.x] = pending;
+  near[threadIdx.x] = unlabelled;
   __syncthreads();
   const Index first = first_row;
   const Index row = first + static_cast<Index>(threadIdx.x);
@@ -84,20 +84,20 @@ __global__ __launch_bounds__(label_threads) void label_rows(PatternView a, Span<
   const auto settle_near = [&](int patience) {
     for (int idle_rounds = 0; idle_rounds < patience;) {
       const bool is_due = is_open && walk.k >= walk.far_end;
-      const Bits bits = is_due && next != no_index ? atomicCAS(&near[next], pending, pending) : pending;
-      if (bits != pending) {
-        walk.seen.add(from_bits(bits));
+      const Bits bits = is_due && next != no_index ? atomicCAS(&near[next], unlabelled, unlabelled) : unlabelled;
+      if (bits != unlabelled) {
+        walk.seen.add(unpack(bits));
         next = after_next;
         after_next = place_of(++walk.k + 1);
       }
       const bool is_done = is_due && next == no_index;
       if (is_done) {
-        const Bits own = to_bits(walk.seen.label());
+        const Bits own = pack(walk.seen.label());
         atomicExch(&near[threadIdx.x], own);
         publish<Scope::device>(&labels[row], own);
         is_open = false;
       }
-      idle_rounds = any_lane(is_done || bits != pending) ? 0 : idle_rounds + 1;
+      idle_rounds = any_lane(is_done || bits != unlabelled) ? 0 : idle_rounds + 1;
     }
   };
 

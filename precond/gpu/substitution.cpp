@@ -82,9 +82,9 @@ __device__ bool join_pieces(const Triangular<T, Stored>& system, Slice slice, In
   if (!any_lane(is_last)) return false;
   __threadfence();
   sum = T{};
-  for (int piece = lane; piece < slice.pieces; piece += lane_width)
+  for (int piece = lane; piece < slice.pieces; piece += lane_width())
     sum += peek<Scope::device>(system.piece_sums[first + piece]);
-  sum = sum_over_lanes(sum, lane_width);
+  sum = sum_over_lanes(sum, lane_width());
   return true;
 }
 
@@ -93,7 +93,7 @@ __device__ bool join_pieces(const Triangular<T, Stored>& system, Slice slice, In
 // pieces of long rows each have code of their own.
 template <bool is_piece, class T, class Stored, class Exchange>
 __device__ void solve_rows(const Triangular<T, Stored>& system, Slice slice, Index number, const Exchange& exchange) {
-  const auto lane = static_cast<int>(threadIdx.x % lane_width);
+  const auto lane = static_cast<int>(threadIdx.x % lane_width());
   const int width = slice.width();
   const int lanes = 1 << slice.lane_bits;
   const Index row = slice.first_row + (lane >> slice.lane_bits);
@@ -136,8 +136,8 @@ __global__ __launch_bounds__(scope == Scope::block ? one_block_threads
                                                                                        Triangular<T, Stored> system,
                                                                                        Sweep sweep) {
   const auto count = static_cast<Index>(system.slices.size());
-  const auto warps = static_cast<Index>(gridDim.x * blockDim.x / lane_width);
-  auto step = static_cast<Index>(thread_number() / lane_width);
+  const auto warps = static_cast<Index>(gridDim.x * blockDim.x / lane_width());
+  auto step = static_cast<Index>(thread_number() / lane_width());
   if (step >= count || is_skipped(skip)) return;
   const auto number_at = [&](Index at) { return sweep == Sweep::forward ? at : count - 1 - at; };
   const auto gate_at = [&](Index at) { return system.gates.empty() ? no_index : system.gates[number_at(at)]; };
@@ -156,7 +156,7 @@ __global__ __launch_bounds__(scope == Scope::block ? one_block_threads
 
 template <class T, class Stored>
 __global__ __launch_bounds__(solve_threads) void solve_level(const int* skip, Triangular<T, Stored> system) {
-  const Count number = thread_number() / lane_width;
+  const Count number = thread_number() / lane_width();
   if (number >= system.slices.size() || is_skipped(skip)) return;
   solve_slice(system, system.slices[number], static_cast<Index>(number), Settled<T>{system.vectors});
 }

@@ -82,6 +82,20 @@ TEST_F(Parallel, TeamsOfEverySizeShareTheirItems) {
   }
 }
 
+Index count_teams(Context& context, Index n, int lanes) {
+  Buffer<Index> parts(context, part_count(n, lanes));
+  reduce_groups<Index>(
+      context, n, lanes, [] KRYLANE_DEVICE(Index, Team team) { return team.lane == team.size - 1 ? 1 : 0; },
+      [] KRYLANE_DEVICE(Index, Index one) { return one; }, parts);
+  const std::vector<Index> counts = parts.to_host();
+  return std::accumulate(counts.begin(), counts.end(), 0);
+}
+
+TEST_F(Parallel, TeamsMayHaveMoreLanesThanALaunchHasThreads) {
+  constexpr Index teams = (1 << 27) + 1;
+  EXPECT_EQ(count_teams(context(), teams, context().shape().lane_width), teams);
+}
+
 std::vector<Index> rows_of_entries(Context& context, const std::vector<Index>& starts) {
   Buffer<Index> rows(context, starts.back());
   const Span<Index> out = rows;

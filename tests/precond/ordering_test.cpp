@@ -3,10 +3,13 @@
 #include <set>
 
 #include "io/models/models.hpp"
+#include "precond/labels.hpp"
 #include "tests/support/backend_test.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 namespace {
+
+constexpr std::array schedules{Schedule::single_launch, Schedule::per_level};
 
 // Row by row, as in a textbook, on the pattern of A + A^T.
 std::vector<Label> serial_labels(const HostCsr<double>& host) {
@@ -40,15 +43,18 @@ void expect_order(const LevelOrder& order, const std::vector<Label>& labels, Ind
 
 class Orders : public BackendTest {
  protected:
-  Orderings orderings_of(const HostCsr<double>& host, bool is_symmetric) {
-    return {context(), *Csr<double>(context(), host).pattern, is_symmetric};
+  Orderings orderings_of(const HostCsr<double>& host, bool is_symmetric, Schedule schedule) {
+    return {context(), *Csr<double>(context(), host).pattern, is_symmetric, schedule};
   }
 
   void expect_serial_orders(const HostCsr<double>& host, bool is_symmetric) {
     const std::vector<Label> labels = serial_labels(host);
-    const Orderings orderings = orderings_of(host, is_symmetric);
-    expect_order(orderings.take(Ordering::natural), labels, &Label::level);
-    expect_order(orderings.take(Ordering::multicolor), labels, &Label::colour);
+    for (const Schedule schedule : schedules) {
+      SCOPED_TRACE(name_of(schedule));
+      const Orderings orderings = orderings_of(host, is_symmetric, schedule);
+      expect_order(orderings.take(Ordering::natural), labels, &Label::level);
+      expect_order(orderings.take(Ordering::multicolor), labels, &Label::colour);
+    }
   }
 };
 
@@ -70,11 +76,18 @@ TEST_F(Orders, ReuseColoursBelow128AndStayValidAbove) {
   std::vector<std::vector<double>> rows(142, std::vector<double>(140, 1));
   for (auto& row : rows) row.resize(142);
   rows[140][100] = rows[141][130] = 0;
-  const LevelOrder order = orderings_of(testing::dense(rows), false).take(Ordering::multicolor);
-  const std::vector<Index> old_of_new = order.old_of_new.to_host();
-  ASSERT_EQ(order.starts.size(), 142U);
-  EXPECT_EQ(std::pair(order.starts[101], old_of_new[101]), std::pair(102, 140));
-  EXPECT_EQ(old_of_new[order.starts[140]], 141);
+  for (const Schedule schedule : schedules) {
+    const LevelOrder order = orderings_of(testing::dense(rows), false, schedule).take(Ordering::multicolor);
+    const std::vector<Index> old_of_new = order.old_of_new.to_host();
+    ASSERT_EQ(order.starts.size(), 142U);
+    EXPECT_EQ(std::pair(order.starts[101], old_of_new[101]), std::pair(102, 140));
+    EXPECT_EQ(old_of_new[order.starts[140]], 141);
+  }
+}
+
+TEST_F(Orders, InRoundsRefuseAPatternThatOnlyClaimsToBeSymmetric) {
+  const Csr<double> lower(context(), testing::dense<double>({{1, 0}, {1, 1}}));
+  EXPECT_THROW(label_in_rounds(context(), *lower.pattern, nullptr), std::logic_error);
 }
 
 }  // namespace

@@ -29,7 +29,8 @@ Factored time_setup(Context& context, const Csr<double>& a, Ordering ordering) {
   fmt::print("set-up:");
   const Symmetry symmetry = examine_symmetry(context, a, row_maxima(context, a));
   lap("symmetry");
-  const LevelOrder order = Orderings(context, *a.pattern, symmetry.pattern_is_symmetric).take(ordering);
+  const LevelOrder order =
+      Orderings(context, *a.pattern, symmetry.pattern_is_symmetric, Schedule::single_launch).take(ordering);
   lap("ordering");
   const Csr<double> renumbered = renumber(context, a, order.old_of_new);
   lap("renumber");

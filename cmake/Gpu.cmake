@@ -1,0 +1,22 @@
+# Chooses the GPU back end as KRYLANE_GPU asks. Sets KRYLANE_BUILT_GPU to cuda, hip or none, and KRYLANE_HAS_GPU.
+if(NOT KRYLANE_GPU MATCHES "^(auto|cuda|hip|none)$")
+  message(FATAL_ERROR "KRYLANE_GPU is '${KRYLANE_GPU}', but must be auto, cuda, hip or none")
+endif()
+if(CMAKE_CXX_COMPILER MATCHES "/hipcc$")
+  message(FATAL_ERROR "hipcc would compile the CPU back end as GPU code. Leave CXX unset or name a host compiler, in a "
+                      "fresh build folder, and give -DKRYLANE_GPU=hip: CMake finds ROCm's own clang for the kernels.")
+endif()
+
+set(KRYLANE_BUILT_GPU none)
+if(KRYLANE_GPU MATCHES "auto|cuda")
+  include(cmake/Cuda.cmake)
+endif()
+if(KRYLANE_GPU MATCHES "auto|hip" AND KRYLANE_BUILT_GPU STREQUAL "none")
+  include(cmake/Hip.cmake)
+endif()
+
+set(KRYLANE_HAS_GPU ON)
+if(KRYLANE_BUILT_GPU STREQUAL "none")
+  set(KRYLANE_HAS_GPU OFF)
+  message(STATUS "Krylane: building the CPU back end only (CUDA needs nvcc 12 or later; HIP needs ROCm with rocPRIM)")
+endif()

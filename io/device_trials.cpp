@@ -1,0 +1,105 @@
+#include "io/device_trials.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "solver/solve.hpp"
+
+namespace krylane {
+namespace {
+
+// A few iterations show a wrong kernel, where a whole solve might converge in spite of it. Rounding then stays far
+// below this, even where a factor's last bit differs in single precision.
+constexpr double largest_difference = 1e-7;
+constexpr const char* common_keys =
+    "problem.generate.rows=1e5 problem.rhs=random solver.rtol=0 solver.max_iterations=5 "
+    "preconditioner.ordering=natural "
+    "preconditioner.precision=double preconditioner.triangular_sweeps=0";
+
+struct Recipe {
+  const char* name;
+  const char* family;
+  const char* method;
+  const char* preconditioner;
+  const char* keys;
+};
+
+constexpr auto recipes = std::to_array<Recipe>({
+    {"CSR", "elastic", "cg", "none", "compute.storage=csr"},
+    {"SELL", "mesh", "cg", "jacobi", "compute.storage=sell"},
+    {"long rows", "network", "cg", "icc", ""},
+    {"thin levels", "plate5", "cg", "icc", ""},
+    {"wide rows", "elastic", "cg", "icc", ""},
+    {"colours, single", "box27", "cg", "icc", "preconditioner.ordering=multicolor preconditioner.precision=single"},
+    {"fill", "star7", "cg", "icc", "preconditioner.fill=1 preconditioner.ordering=rcm"},
+    {"transposes", "convect", "bicg", "ilu", ""},
+    {"sweeps, restarts", "convect", "gmres", "ilu", "preconditioner.triangular_sweeps=2 solver.restart=3"},
+    {"colours", "convect", "bicgstab", "ilu", "preconditioner.ordering=multicolor"},
+    {"matching", "convect", "gmres", "ilut", "preconditioner.drop_tolerance=0.1 preconditioner.matching=true"},
+    {"complex CSR", "convect", "bicg", "ilu", "problem.diagonal_shift=0.1j compute.storage=csr"},
+    {"complex SELL", "box27", "gmres", "ilu",
+     "problem.diagonal_shift=0.1j compute.storage=sell preconditioner.ordering=multicolor "
+     "preconditioner.precision=single"},
+});
+
+// Over the largest modulus in `expected`; infinite if anything is not finite or is missing.
+template <class T>
+double difference_between(const std::vector<T>& found, const std::vector<T>& expected) {
+  constexpr double infinite = std::numeric_limits<double>::infinity();
+  if (found.size() != expected.size()) return infinite;
+  double gap = 0;
+  double size = std::numeric_limits<double>::min();
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    if (!is_finite(found[i] - expected[i])) return infinite;
+    gap = std::max(gap, modulus(found[i] - expected[i]));
+    size = std::max(size, modulus(expected[i]));
+  }
+  return gap / size;
+}
+
+template <class T>
+TrialResult compare_with_cpu(const System<T>& system, const Settings& given) {
+  const Solution<T> found = solve(system, given);
+  const Report& report = found.report;
+  if (report.iterations == 0) return {false, {}, fmt::format("{}: {}", name_of(report.status), report.message)};
+  Settings resolved = report.settings;
+  resolved.compute.backend.value = Backend::cpu;
+  const Solution<T> expected = solve(system, resolved);
+  const double difference =
+      std::max(difference_between(found.x, expected.x), difference_between(report.history, expected.report.history));
+  if (difference <= largest_difference) return {true, difference, ""};
+  return {false, difference,
+          fmt::format("residual {:.6e} after {} iterations, against the CPU's {:.6e} after {}", report.history.back(),
+                      report.iterations, expected.report.history.back(), expected.report.iterations)};
+}
+
+}  // namespace
+
+std::vector<Trial> device_trials(const std::vector<std::string>& assignments) {
+  std::vector<Trial> trials;
+  for (const auto& [name, family, method, preconditioner, keys] : recipes) {
+    Deck deck;
+    std::istringstream own(fmt::format("problem.generate.family={} solver.method={} preconditioner.type={} {} {}",
+                                       family, method, preconditioner, common_keys, keys));
+    for (std::string assignment; own >> assignment;) apply_assignment(deck, assignment);
+    for (const std::string& assignment : assignments) apply_assignment(deck, assignment);
+    require_complete(deck, "--set");
+    trials.push_back({fmt::format("{}, {}: {}", method, preconditioner, name), deck});
+  }
+  return trials;
+}
+
+TrialResult run_trial(const Trial& trial) {
+  ProblemSettings problem = trial.deck.problem;
+  std::vector<std::string> warnings;
+  const AnySystem system = make_system(read_problem(problem), problem, warnings);
+  try {
+    return std::visit([&](const auto& typed) { return compare_with_cpu(typed, trial.deck.settings); }, system);
+  } catch (const MachineError& error) {
+    return {false, {}, error.what()};
+  }
+}
+
+}  // namespace krylane

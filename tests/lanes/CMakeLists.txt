@@ -1,0 +1,34 @@
+# The HIP back end, built by the host compiler against the emulator. Its objects come before the product's libraries,
+# so the linker takes none of the real GPU back end. Each folder is one unit, which halves the time to compile.
+add_executable(krylane_lane_tests fiber.cpp machine.cpp runtime.cpp faults_test.cpp trials_test.cpp)
+
+function(add_unit name)
+  list(TRANSFORM ARGN REPLACE ".+" "#include \"\\0\"\n" OUTPUT_VARIABLE lines)
+  list(JOIN lines "" text)
+  file(CONFIGURE OUTPUT ${name}.cpp CONTENT "${text}")
+  target_sources(krylane_lane_tests PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+  set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endfunction()
+
+foreach(folder core formats precond solver)
+  get_target_property(sources krylane_${folder} KRYLANE_GPU_SOURCES)
+  add_unit(emulated_${folder} ${sources})
+endforeach()
+add_unit(emulated_contract ${PROJECT_SOURCE_DIR}/tests/core/parallel_test.cpp ${contract})
+
+set(sanitizers -fsanitize=address,shift -fno-sanitize-recover=all)
+target_include_directories(krylane_lane_tests BEFORE PRIVATE include)
+target_compile_definitions(krylane_lane_tests PRIVATE
+  __HIP_PLATFORM_AMD__ KRYLANE_GPU_PASS KRYLANE_HAS_GPU KRYLANE_ROOT="${PROJECT_SOURCE_DIR}")
+target_compile_options(krylane_lane_tests PRIVATE -O1 -g1 -UNDEBUG -fno-strict-aliasing ${sanitizers}
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)  # GCC takes the sources of a unit for headers
+set_source_files_properties(fiber.cpp machine.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/emulated_contract.cpp PROPERTIES COMPILE_OPTIONS -O0)
+target_link_options(krylane_lane_tests PRIVATE ${sanitizers})
+target_link_libraries(krylane_lane_tests PRIVATE krylane_test_support GTest::gmock)
+set_target_properties(krylane_lane_tests PROPERTIES LINKER_LANGUAGE CXX)
+
+foreach(lanes 32 64)
+  add_test(NAME lanes_${lanes} COMMAND krylane_lane_tests)
+  set_tests_properties(lanes_${lanes} PROPERTIES LABELS lanes ENVIRONMENT KRYLANE_LANES=${lanes} TIMEOUT 600)
+endforeach()
