@@ -75,12 +75,19 @@ Buffer<Label> label_in_rounds(Context& context, const Pattern& pattern, const Pa
   const DeviceShape& device = context.shape();
   const Index longest = std::max(pattern.profile.longest, transposed != nullptr ? transposed->profile.longest : 0);
   const int lanes = std::max(team_size(device, pattern.profile.mean(), 2), team_size(device, longest, 256));
-  const Index most_rows = std::clamp(device.resident_threads / lanes, 1, std::max(rows, 1));
+  Index most_rows = 0;
   Loop loop(
       context, &state.data()->is_drained, [&] { label_one_round(context, queue, a, b, most_rows, lanes); },
       Loop::Mode::direct);
-  for (int batch = 4; state.read(0).is_drained == 0; batch = std::min(2 * batch, 64)) loop.iterate(batch);
-  if (state.read(0).length != rows) throw std::logic_error("the pattern to be labelled is not symmetric");
+  QueueState seen = state.read(0);
+  for (int batch = 2; seen.is_drained == 0; batch = std::min(2 * batch, 32)) {
+    // Room for levels somewhat wider than the last. Rows that find none stay queued.
+    most_rows =
+        static_cast<Index>(std::min<Count>(Count{2} * (seen.length - seen.first) + 4, device.resident_threads / lanes));
+    loop.iterate(batch);
+    seen = state.read(0);
+  }
+  if (seen.length != rows) throw std::logic_error("the pattern to be labelled is not symmetric");
   return labels;
 }
 

@@ -13,11 +13,11 @@ add_test(NAME host COMMAND krylane_host_tests)
 
 # The contract suite: the same sources, once for each back end.
 set(contract
-  formats/product_test.cpp formats/rearrange_test.cpp formats/schur_complement_test.cpp precond/factorisation_test.cpp
-  precond/factors_test.cpp precond/ordering_test.cpp precond/preconditioner_test.cpp solver/attempts_test.cpp
-  solver/endings_test.cpp solver/methods_test.cpp solver/null_space_test.cpp)
+  core/parallel_test.cpp formats/product_test.cpp formats/rearrange_test.cpp formats/schur_complement_test.cpp
+  precond/factorisation_test.cpp precond/factors_test.cpp precond/ordering_test.cpp precond/preconditioner_test.cpp
+  solver/attempts_test.cpp solver/endings_test.cpp solver/methods_test.cpp solver/null_space_test.cpp)
 list(TRANSFORM contract PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
-add_executable(krylane_cpu_tests ${contract} core/parallel_test.cpp precond/serial_factors_test.cpp)
+add_executable(krylane_cpu_tests ${contract} core/parallel_kernels.cpp precond/serial_factors_test.cpp)
 target_link_libraries(krylane_cpu_tests PRIVATE krylane_test_support)
 add_test(NAME contract_cpu COMMAND krylane_cpu_tests)
 # glibc then fills fresh memory with bytes that spoil any result that reads it.
@@ -25,14 +25,20 @@ set_tests_properties(contract_cpu PROPERTIES ENVIRONMENT MALLOC_PERTURB_=1)
 
 if(KRYLANE_HAS_GPU)
   add_executable(krylane_gpu_tests ${contract})
-  krylane_sources(krylane_gpu_tests GPU core/parallel_test.cpp)
+  krylane_sources(krylane_gpu_tests GPU core/parallel_kernels.cpp)
   target_compile_definitions(krylane_gpu_tests PRIVATE KRYLANE_GPU_PASS)
   target_link_libraries(krylane_gpu_tests PRIVATE krylane_test_support)
   add_test(NAME contract_gpu COMMAND krylane_gpu_tests)
   set_tests_properties(contract_gpu PROPERTIES LABELS gpu SKIP_REGULAR_EXPRESSION "no usable GPU")
 endif()
 
-add_subdirectory(lanes)
+include(CheckLinkerFlag)
+check_linker_flag(CXX -fsanitize=address KRYLANE_HAS_ASAN)
+if(KRYLANE_HAS_ASAN AND TARGET GTest::gmock)
+  add_subdirectory(lanes)
+else()
+  message(STATUS "Krylane: leaving out the lane emulator's tests, which need GoogleMock and AddressSanitizer")
+endif()
 
 add_test(NAME program COMMAND Python3::Interpreter -B -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR})
 set_tests_properties(program PROPERTIES ENVIRONMENT "KRYLANE=$<TARGET_FILE:krylane>;KRYLANE_BUILT_GPU=${KRYLANE_BUILT_GPU}")

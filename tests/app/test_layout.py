@@ -38,4 +38,4 @@ def test_the_eigen_check_shares_no_kernels():
 
 def test_only_the_shim_knows_the_vendor():
     vendor = r"\basm\b|\b(cuda|hip)[A-Z]\w+|__shfl|\bcub::|\brocprim::"
-    assert files_matching(vendor) == {"core/gpu/shim.hpp", "core/gpu/shim_library.hpp"}
+    assert files_matching(vendor) == {f"core/gpu/{name}.hpp" for name in ["shim", "shim_library", "shim_memory"]}

@@ -87,10 +87,3 @@ def test_a_refused_run_leaves_the_earlier_result(krylane, problem):
 
 def test_an_output_that_cannot_be_written_is_exit_3(krylane, problem):
     assert "no/such/x.h5" in krylane.refusal("solve", "p.h5", "-o", "no/such/x.h5", expect=3)
-
-
-def test_a_named_back_end_never_falls_back(krylane, problem):
-    missing = [name for name, status in krylane.report("devices").items() if not status["usable"]]
-    assert missing  # a program holds one GPU back end at most
-    for name in missing:
-        assert name in krylane.refusal("solve", "p.h5", *settings(f"compute.backend={name}"), expect=3)

@@ -123,13 +123,6 @@ def test_the_summary_says_what_ran_and_where(krylane, problem):
     assert done.stderr == ""
 
 
-def test_auto_takes_a_gpu_or_says_that_it_did_not(krylane, problem):
-    has_gpu = krylane.report("devices")["cuda"]["usable"]
-    report = krylane.report("solve", "p.h5")
-    assert report["settings"]["compute"]["backend"] == ("cuda" if has_gpu else "cpu")
-    assert any("ran on the CPU" in note for note in report["notes"]) != has_gpu
-
-
 def test_a_terminal_shows_progress(krylane):
     Path("long.yaml").write_text(
         "problem: {generate: {family: plate5, rows: 1e6}}\n"

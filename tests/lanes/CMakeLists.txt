@@ -14,7 +14,7 @@ foreach(folder core formats precond solver)
   get_target_property(sources krylane_${folder} KRYLANE_GPU_SOURCES)
   add_unit(emulated_${folder} ${sources})
 endforeach()
-add_unit(emulated_contract ${PROJECT_SOURCE_DIR}/tests/core/parallel_test.cpp ${contract})
+add_unit(emulated_contract ${PROJECT_SOURCE_DIR}/tests/core/parallel_kernels.cpp ${contract})
 
 set(sanitizers -fsanitize=address,shift -fno-sanitize-recover=all)
 target_include_directories(krylane_lane_tests BEFORE PRIVATE include)
@@ -28,7 +28,12 @@ target_link_options(krylane_lane_tests PRIVATE ${sanitizers})
 target_link_libraries(krylane_lane_tests PRIVATE krylane_test_support GTest::gmock)
 set_target_properties(krylane_lane_tests PROPERTIES LINKER_LANGUAGE CXX)
 
+# Of the contract suite, what bears on hand-written kernels and is quick. `krylane_lane_tests` alone runs it all.
+set(quick
+  Emulator* Trials.* Parallel.* Rearranging/0.* SchurComplements/0.* Triangles/0.* Triangles/1.DoNotHang* Orders.*
+  Preconditioners/0.IluIsTheTextbooks)
+list(JOIN quick ":" quick)
 foreach(lanes 32 64)
-  add_test(NAME lanes_${lanes} COMMAND krylane_lane_tests)
+  add_test(NAME lanes_${lanes} COMMAND krylane_lane_tests --gtest_filter=${quick})
   set_tests_properties(lanes_${lanes} PROPERTIES LABELS lanes ENVIRONMENT KRYLANE_LANES=${lanes} TIMEOUT 600)
 endforeach()

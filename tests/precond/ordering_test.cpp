@@ -3,7 +3,6 @@
 #include <set>
 
 #include "io/models/models.hpp"
-#include "precond/labels.hpp"
 #include "tests/support/backend_test.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
@@ -86,8 +85,8 @@ TEST_F(Orders, ReuseColoursBelow128AndStayValidAbove) {
 }
 
 TEST_F(Orders, InRoundsRefuseAPatternThatOnlyClaimsToBeSymmetric) {
-  const Csr<double> lower(context(), testing::dense<double>({{1, 0}, {1, 1}}));
-  EXPECT_THROW(label_in_rounds(context(), *lower.pattern, nullptr), std::logic_error);
+  if (!on_gpu) GTEST_SKIP() << "the CPU labels in order";
+  EXPECT_THROW(orderings_of(testing::dense<double>({{1, 0}, {1, 1}}), true, Schedule::per_level), std::logic_error);
 }
 
 }  // namespace

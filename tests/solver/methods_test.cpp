@@ -63,6 +63,16 @@ TYPED_TEST(Methods, GmresMatchesEigen) { this->expect_solutions("gmres", "ilu");
 
 TYPED_TEST(Methods, BicgstabMatchesEigen) { this->expect_solutions("bicgstab", "ilu"); }
 
+TYPED_TEST(Methods, GiveTheSameBitsWithAndWithoutGraphs) {
+  for (const auto& [method, factors] : with_factors) {
+    const System<TypeParam> system = this->system_of("grid", method);
+    const auto x_with = [&, method = method, factors = factors](const char* graphs) {
+      return solve(system, this->settings_with(method, factors, {graphs, "preconditioner.schedule=per_level"})).x;
+    };
+    EXPECT_EQ(x_with("compute.graphs=true"), x_with("compute.graphs=false")) << method;
+  }
+}
+
 TYPED_TEST(Methods, CgEstimatesTheExtremeEigenvalues) {
   using T = TypeParam;
   const System<T> system{testing::second_difference<T>(50), random_values<T>(50, 3)};

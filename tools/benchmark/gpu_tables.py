@@ -82,6 +82,12 @@ def fill_row(case: Case) -> list[object]:
     return [case.name, f"{timing.report['preconditioner']['entries']:,}", timing, milliseconds(timing.setup_ms)]
 
 
+def schedule_row(m: Measured) -> list[object]:
+    default = m.case.krylane(CUDA, schedule="per_level")
+    textbook = m.case.krylane(CUDA, schedule="per_level", type=m.case.factors, **TEXTBOOK)
+    return [m.case.name, default, speedup(default, m.default), textbook, speedup(textbook, m.textbook)]
+
+
 def print_wall_time(case: Case, rounds: int = 5) -> None:
     empty = statistics.median(run_timed(case.build / "krylane_empty")[0] for _ in range(rounds))
     with tempfile.TemporaryDirectory() as folder:
@@ -108,6 +114,11 @@ def print_tables(results: list[Measured]) -> None:
         "One level of fill, in ms (iterations)",
         ["System", "Entries of the factors", "Krylane", "Its set-up"],
         [fill_row(m.case) for m in results if m.case.system.stem not in TOO_DENSE_WITH_FILL],
+    )
+    print_table(
+        "With schedule: per_level, in ms (iterations)",
+        ["System", "Defaults", "Over single_launch", "Textbook factors", "Over single_launch"],
+        [schedule_row(m) for m in results],
     )
     print_table(
         "One product, in µs",
