@@ -1,6 +1,7 @@
 #include "io/input_files.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -83,9 +83,8 @@ def fill_row(case: Case) -> list[object]:
 
 
 def schedule_row(m: Measured) -> list[object]:
-    default = m.case.krylane(CUDA, schedule="per_level")
-    textbook = m.case.krylane(CUDA, schedule="per_level", type=m.case.factors, **TEXTBOOK)
-    return [m.case.name, default, speedup(default, m.default), textbook, speedup(textbook, m.textbook)]
+    timing = m.case.krylane(CUDA, schedule="per_level")
+    return [m.case.name, timing, milliseconds(timing.setup_ms), speedup(timing, m.default)]
 
 
 def print_wall_time(case: Case, rounds: int = 5) -> None:
@@ -116,8 +115,8 @@ def print_tables(results: list[Measured]) -> None:
         [fill_row(m.case) for m in results if m.case.system.stem not in TOO_DENSE_WITH_FILL],
     )
     print_table(
-        "With schedule: per_level, in ms (iterations)",
-        ["System", "Defaults", "Over single_launch", "Textbook factors", "Over single_launch"],
+        "Defaults but for schedule: per_level, in ms (iterations)",
+        ["System", "Krylane", "Its set-up", "Times as long"],
         [schedule_row(m) for m in results],
     )
     print_table(
