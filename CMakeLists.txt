@@ -16,6 +16,11 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
+if(CMAKE_CXX_COMPILER MATCHES "/hipcc$")
+  message(FATAL_ERROR "hipcc would compile the CPU back end as GPU code. Leave CXX unset or name a host compiler, in a "
+                      "fresh build folder, and give -DKRYLANE_GPU=hip: CMake finds ROCm's own clang for the kernels.")
+endif()
+
 find_package(CLI11 2 REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)  # asking for 3.4 would rule out 5
 if(Eigen3_VERSION VERSION_LESS 3.4)

@@ -104,7 +104,7 @@ class CommandLine {
       return tests_device_ ? test_device_command(trial_assignments_, json_) : devices_command(json_);
     });
     CLI::Option* test =
-        command.add_flag("--test", tests_device_, "Run every kernel on the GPU, and compare with the CPU");
+        command.add_flag("--test", tests_device_, "Run short solves on the GPU, and compare with the CPU");
     add_set(command, trial_assignments_)->needs(test);
     command.add_flag("--json", json_, "Print JSON");
   }

@@ -2,10 +2,6 @@
 if(NOT KRYLANE_GPU MATCHES "^(auto|cuda|hip|none)$")
   message(FATAL_ERROR "KRYLANE_GPU is '${KRYLANE_GPU}', but must be auto, cuda, hip or none")
 endif()
-if(CMAKE_CXX_COMPILER MATCHES "/hipcc$")
-  message(FATAL_ERROR "hipcc would compile the CPU back end as GPU code. Leave CXX unset or name a host compiler, in a "
-                      "fresh build folder, and give -DKRYLANE_GPU=hip: CMake finds ROCm's own clang for the kernels.")
-endif()
 
 set(KRYLANE_BUILT_GPU none)
 if(KRYLANE_GPU MATCHES "auto|cuda")

@@ -14,7 +14,7 @@ constexpr auto names(Backend /*tag*/) { return std::to_array<std::string_view>({
 
 // What a GPU's runtime is trusted to record and replay.
 struct GraphLimits {
-  Index most_levels = 0;  // of factors that take a launch, and so a node, for each
+  Index most_per_triangle = 0;  // launches, and so nodes, in one triangular solve
   bool takes_waiting_launches = false;
 };
 

@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <sstream>
 
-#include "solver/solve.hpp"
-
 namespace krylane {
 namespace {
 
@@ -16,7 +14,7 @@ constexpr double largest_difference = 1e-7;
 constexpr const char* common_keys =
     "problem.generate.rows=1e5 problem.rhs=random solver.rtol=0 solver.max_iterations=5 "
     "preconditioner.ordering=natural "
-    "preconditioner.precision=double preconditioner.triangular_sweeps=0";
+    "preconditioner.precision=double preconditioner.shift=none preconditioner.triangular_sweeps=0";
 
 struct Recipe {
   const char* name;
@@ -29,13 +27,15 @@ struct Recipe {
 constexpr auto recipes = std::to_array<Recipe>({
     {"CSR", "elastic", "cg", "none", "compute.storage=csr"},
     {"SELL", "mesh", "cg", "jacobi", "compute.storage=sell"},
+    {"null space", "network", "cg", "jacobi", "problem.diagonal_shift=-1e-4 problem.nullspace=constant"},
     {"long rows", "network", "cg", "icc", ""},
     {"thin levels", "plate5", "cg", "icc", ""},
     {"wide rows", "elastic", "cg", "icc", ""},
     {"colours, single", "box27", "cg", "icc", "preconditioner.ordering=multicolor preconditioner.precision=single"},
     {"fill", "star7", "cg", "icc", "preconditioner.fill=1 preconditioner.ordering=rcm"},
     {"transposes", "convect", "bicg", "ilu", ""},
-    {"sweeps, restarts", "convect", "gmres", "ilu", "preconditioner.triangular_sweeps=2 solver.restart=3"},
+    {"sweeps, restarts", "convect", "gmres", "ilu",
+     "preconditioner.triangular_sweeps=2 solver.restart=3 solver.norm=scaled"},
     {"colours", "convect", "bicgstab", "ilu", "preconditioner.ordering=multicolor"},
     {"matching", "convect", "gmres", "ilut", "preconditioner.drop_tolerance=0.1 preconditioner.matching=true"},
     {"complex CSR", "convect", "bicg", "ilu", "problem.diagonal_shift=0.1j compute.storage=csr"},
@@ -59,23 +59,41 @@ double difference_between(const std::vector<T>& found, const std::vector<T>& exp
   return gap / size;
 }
 
+// The method's own, and the recomputed ones that convergence is judged by.
+std::vector<double> residuals_of(const Report& report) {
+  std::vector<double> all = report.history;
+  all.insert(all.end(), {report.relative_residual, report.scaled_residual});
+  return all;
+}
+
+std::string ending_of(const Report& report) {
+  return fmt::format("{} after {} iterations with a residual of {:.6e}", name_of(report.status), report.iterations,
+                     report.relative_residual);
+}
+
 template <class T>
 TrialResult compare_with_cpu(const System<T>& system, const Settings& given) {
   const Solution<T> found = solve(system, given);
-  const Report& report = found.report;
-  if (report.iterations == 0) return {false, {}, fmt::format("{}: {}", name_of(report.status), report.message)};
-  Settings resolved = report.settings;
+  Settings resolved = found.report.settings;
   resolved.compute.backend.value = Backend::cpu;
-  const Solution<T> expected = solve(system, resolved);
-  const double difference =
-      std::max(difference_between(found.x, expected.x), difference_between(report.history, expected.report.history));
-  if (difference <= largest_difference) return {true, difference, ""};
-  return {false, difference,
-          fmt::format("residual {:.6e} after {} iterations, against the CPU's {:.6e} after {}", report.history.back(),
-                      report.iterations, expected.report.history.back(), expected.report.iterations)};
+  return compare_solutions(found, solve(system, resolved));
 }
 
 }  // namespace
+
+template <class T>
+TrialResult compare_solutions(const Solution<T>& found, const Solution<T>& expected) {
+  const Report& report = found.report;
+  if (report.iterations == 0) return {false, {}, fmt::format("no iteration ran: {}", report.message)};
+  const double difference = std::max(difference_between(found.x, expected.x),
+                                     difference_between(residuals_of(report), residuals_of(expected.report)));
+  if (difference <= largest_difference && report.status == expected.report.status) return {true, difference, ""};
+  return {
+      false, difference,
+      fmt::format("differs by {:.0e}: {}; on the CPU, {}", difference, ending_of(report), ending_of(expected.report))};
+}
+
+template TrialResult compare_solutions(const Solution<double>&, const Solution<double>&);
 
 std::vector<Trial> device_trials(const std::vector<std::string>& assignments) {
   std::vector<Trial> trials;
@@ -95,11 +113,7 @@ TrialResult run_trial(const Trial& trial) {
   ProblemSettings problem = trial.deck.problem;
   std::vector<std::string> warnings;
   const AnySystem system = make_system(read_problem(problem), problem, warnings);
-  try {
-    return std::visit([&](const auto& typed) { return compare_with_cpu(typed, trial.deck.settings); }, system);
-  } catch (const MachineError& error) {
-    return {false, {}, error.what()};
-  }
+  return std::visit([&](const auto& typed) { return compare_with_cpu(typed, trial.deck.settings); }, system);
 }
 
 }  // namespace krylane

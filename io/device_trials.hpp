@@ -1,7 +1,8 @@
-// Short solves of model problems that between them run every GPU kernel, each compared with the CPU back end.
+// Short solves of model problems that between them run the GPU's kernels, each compared with the CPU back end.
 #pragma once
 
 #include "io/deck.hpp"
+#include "solver/solve.hpp"
 
 namespace krylane {
 
@@ -15,11 +16,14 @@ std::vector<Trial> device_trials(const std::vector<std::string>& assignments);
 
 struct TrialResult {
   bool agrees = false;
-  std::optional<double> difference;  // the largest in x or in any iteration's residual, relative
+  std::optional<double> difference;  // the largest in x or in any residual, relative
   std::string message;               // why, unless it agrees
 };
 
-// The CPU takes the settings that the GPU resolved. A GPU that fails is a result, and throws nothing.
+template <class T>
+TrialResult compare_solutions(const Solution<T>& found, const Solution<T>& expected);
+
+// The CPU takes the settings that the GPU resolved.
 TrialResult run_trial(const Trial& trial);
 
 }  // namespace krylane

@@ -37,7 +37,8 @@ Options options(PreconditionerSettings& settings) {
               "Jacobi sweeps in place of each triangular solve. 0 solves exactly."),
       choice("preconditioner.schedule", settings.schedule,
              "Triangular solves: one launch whose rows wait for each other, or one launch a level, which never waits. "
-             "auto is single_launch on CUDA and per_level on HIP. On the CPU, single_launch uses one thread and per_level shares wide levels; auto goes by their width."),
+             "auto is single_launch on CUDA and per_level on HIP. On the CPU, single_launch uses one thread and "
+             "per_level shares wide levels; auto goes by their width."),
   };
 }
 

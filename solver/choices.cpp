@@ -31,11 +31,12 @@ void require_suitable(const Settings& settings, const Symmetry& symmetry) {
 
 void choose_graphs(Settings& settings, Index levels, const DeviceShape& device) {
   const PreconditionerSettings& m = settings.preconditioner;
-  const bool solves_triangles = has_factors(m.type.value) && m.triangular_sweeps.value == 0;
-  const bool waits = solves_triangles && m.schedule.value == Schedule::single_launch;
+  const Index sweeps = m.triangular_sweeps.value.value_or(0);
+  const bool waits = has_factors(m.type.value) && sweeps == 0 && m.schedule.value == Schedule::single_launch;
+  const Index launches = !has_factors(m.type.value) || waits ? 0 : (sweeps > 0 ? sweeps : levels);
   const bool can_record = device.is_gpu && (!waits || device.graphs.takes_waiting_launches);
   auto& [graphs, origin] = settings.compute.graphs;
-  if (!graphs) graphs = can_record && (!solves_triangles || waits || levels <= device.graphs.most_levels);
+  if (!graphs) graphs = can_record && launches <= device.graphs.most_per_triangle;
   if (*graphs && device.is_gpu && !can_record) {
     throw InputError(origin +
                      ": compute.graphs: HIP cannot record preconditioner.schedule: single_launch; leave one at auto");

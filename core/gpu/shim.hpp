@@ -46,7 +46,7 @@ __device__ inline int lane_width() { return warpSize; }
 
 // Before ROCm 6 a cooperative launch runs at once and is missing from the graph, and 6.4 replays it as a plain one.
 // Graphs of over 200 kernels have been reported to give stale values.
-inline constexpr GraphLimits graph_limits{.most_levels = 32, .takes_waiting_launches = false};
+inline constexpr GraphLimits graph_limits{.most_per_triangle = 32, .takes_waiting_launches = false};
 
 // A card that the user may not open is reported as none.
 inline std::string why_no_device(Error error) {
@@ -89,7 +89,7 @@ using DeviceProperties = cudaDeviceProp;
 
 __device__ constexpr int lane_width() { return 32; }
 
-inline constexpr GraphLimits graph_limits{.most_levels = 4096, .takes_waiting_launches = true};
+inline constexpr GraphLimits graph_limits{.most_per_triangle = 4096, .takes_waiting_launches = true};
 
 // Without any driver the runtime calls the driver too old.
 inline std::string why_no_device(Error error) {

@@ -84,11 +84,29 @@ TEST_F(Trials, AllFailOnACardThatIsSlightlyWrong) {
   EXPECT_EQ(failures("solver.max_iterations=2").size(), device_trials({}).size());
 }
 
-TEST_F(Trials, HipRecordsNoWaitingLaunch) {
+TEST_F(Trials, CompareAllThatAUserIsTold) {
+  const Solution<double> sound = solve(grid_system(), settings_with("cg", "jacobi", {"solver.max_iterations=3"}));
+  EXPECT_TRUE(compare_solutions(sound, sound).agrees);
+  using Spoil = void (*)(Solution<double>&);
+  for (const Spoil spoil : std::initializer_list<Spoil>{
+           [](Solution<double>& s) { s.x[7] += 1e-5; }, [](Solution<double>& s) { s.x[7] = not_a_number; },
+           [](Solution<double>& s) { s.report.history[2] *= 1.001; },
+           [](Solution<double>& s) { s.report.history.pop_back(); },
+           [](Solution<double>& s) { s.report.relative_residual = 0; },
+           [](Solution<double>& s) { s.report.scaled_residual = 0; },
+           [](Solution<double>& s) { s.report.status = Status::converged; }}) {
+    Solution<double> spoiled = sound;
+    spoil(spoiled);
+    EXPECT_FALSE(compare_solutions(spoiled, sound).agrees);
+  }
+}
+
+TEST_F(Trials, HipRecordsNoWaitingLaunchAndNoLargeGraph) {
   const auto records = [](const std::vector<std::string>& assignments) {
     return solve(grid_system(), settings_with("cg", "icc", assignments)).report.settings.compute.graphs.value;
   };
   EXPECT_EQ(records({}), true);
+  EXPECT_EQ(records({"preconditioner.triangular_sweeps=33", "solver.max_iterations=1"}), false);
   EXPECT_EQ(records({"preconditioner.schedule=single_launch"}), false);
   EXPECT_THROW(records({"preconditioner.schedule=single_launch", "compute.graphs=true"}), InputError);
 }
