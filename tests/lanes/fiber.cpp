@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <new>
+#include <system_error>
 
 // Frames must stay on the fiber's own stack, since the sanitizer is not told of switches.
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
@@ -41,7 +42,7 @@ char* map_stack() {
 Fiber::Fiber(void (*body)()) : body_(body), stack_(map_stack()) {
   static std::size_t made = 0;
   ucontext_t context{};
-  getcontext(&context);
+  if (getcontext(&context) != 0) throw std::system_error(errno, std::generic_category());
   context.uc_stack.ss_sp = stack_;
   context.uc_stack.ss_size = stack_bytes - made++ * 1088 % 65536;  // so that the tops fall in different cache sets
   makecontext(&context, start, 0);
