@@ -5,6 +5,8 @@ option(KRYLANE_TESTS "Build the tests" OFF)
 option(KRYLANE_WERROR "Treat warnings as errors" OFF)
 option(KRYLANE_PETSC "Offer the benchmark peer krylane_petsc" OFF)
 set(KRYLANE_GPU auto CACHE STRING "GPU back end: auto (CUDA if it is found, else HIP if that is), cuda, hip or none")
+set(KRYLANE_MPI auto CACHE STRING "Solve over several ranks: auto (if MPI is found), ON or OFF")
+set(KRYLANE_METIS auto CACHE STRING "Offer problem.partition: metis: auto (if METIS is found), ON or OFF")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -35,6 +37,7 @@ find_package(yaml-cpp 0.7 REQUIRED)
 find_package(ZLIB REQUIRED)
 
 include(cmake/Gpu.cmake)
+include(cmake/Ranks.cmake)
 include(cmake/Backends.cmake)
 
 foreach(folder core formats precond solver io app)

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "core/communicator.hpp"
+
 namespace krylane::app {
 
 enum class Exit { success = 0, numerical_failure = 1, bad_input = 2, machine_failure = 3 };
@@ -20,7 +22,8 @@ struct SolveArguments {
   bool json = false;
   bool quiet = false;
 };
-Exit solve_command(const SolveArguments& arguments);
+// All ranks take part, and the exit code is that of the first.
+Exit solve_command(const SolveArguments& arguments, const Communicator& ranks);
 
 struct CheckArguments {
   std::string result;

@@ -15,7 +15,8 @@ ProblemData make_problem_file(ProblemSettings problem, const std::string& output
   ProblemData data = read_problem(problem);
   if (const auto guess = unmentioned_guess(problem)) {
     Location stored = Location::parse(*guess);
-    data.guess = read_vectors(stored, columns_of(data.a), {}, data.notes);
+    const Count length = columns_of(data.a.local);
+    data.guess = read_vectors(stored, length, {0, length}, {}, data.notes);
   }
   progress.phase("writing");
   write_problem_file(output, data);
@@ -26,8 +27,8 @@ Exit write_and_describe(const ProblemSettings& problem, const std::string& input
   require_safe_output(output, input, problem);
   const ProblemData data = make_problem_file(problem, output);
   print_notes(data.notes);
-  fmt::print("wrote {}: {} by {}, {} entries{}{}\n", output, rows_of(data.a), columns_of(data.a),
-             std::visit([](const auto& a) { return a.entries(); }, data.a), data.b ? ", with b" : "",
+  fmt::print("wrote {}: {} by {}, {} entries{}{}\n", output, rows_of(data.a.local), columns_of(data.a.local),
+             std::visit([](const auto& a) { return a.entries(); }, data.a.local), data.b ? ", with b" : "",
              data.guess ? ", with x0" : "");
   return Exit::success;
 }

@@ -7,7 +7,6 @@
 #endif
 
 #include "app/commands.hpp"
-#include "core/errors.hpp"
 
 namespace krylane::app {
 namespace {
@@ -15,7 +14,7 @@ namespace {
 // The command line, and the command that it chose.
 class CommandLine {
  public:
-  CommandLine() {
+  explicit CommandLine(const Communicator& ranks) : ranks_(ranks) {
     app_.set_version_flag("--version", "krylane " KRYLANE_VERSION);
     app_.require_subcommand(0, 1);
     add_solve();
@@ -31,13 +30,13 @@ class CommandLine {
     try {
       app_.parse(count, words);
     } catch (const CLI::Success& help_or_version) {
-      app_.exit(help_or_version);
+      if (ranks_.is_first()) app_.exit(help_or_version);
       return Exit::success;
     } catch (const CLI::ParseError& error) {
       throw InputError(std::string(error.what()) + "; see --help");
     }
     if (!chosen_) throw InputError("a command is needed\n" + app_.help());
-    return chosen_();
+    return ranks_.is_first() || app_.got_subcommand("solve") ? chosen_() : Exit::success;
   }
 
  private:
@@ -52,7 +51,7 @@ class CommandLine {
   }
 
   void add_solve() {
-    CLI::App& command = add("solve", "Solve one system", [this] { return solve_command(solve_); });
+    CLI::App& command = add("solve", "Solve one system", [this] { return solve_command(solve_, ranks_); });
     command.add_option("INPUT", solve_.input, "A YAML deck, or a matrix file to take with all defaults")->required();
     command.add_option("--rhs", solve_.rhs, "The right-hand side")->type_name("FILE[:/path]");
     command.add_option("-o,--output", solve_.output, "The result file")->type_name("FILE");
@@ -118,6 +117,7 @@ class CommandLine {
         ->excludes(schema);
   }
 
+  const Communicator& ranks_;
   CLI::App app_{"Krylane solves sparse Ax = b on a GPU or the CPU.", "krylane"};
   std::function<Exit()> chosen_;
   SolveArguments solve_;
@@ -131,11 +131,6 @@ class CommandLine {
   bool json_ = false;
 };
 
-Exit fail(Exit code, const char* message) {
-  static_cast<void>(std::fprintf(stderr, "krylane: %s\n", message));
-  return code;
-}
-
 // Set-up frees and takes many arrays, and fresh pages from the system cost more than most of its steps.
 void keep_freed_memory() {
 #ifdef __GLIBC__
@@ -144,15 +139,24 @@ void keep_freed_memory() {
 #endif
 }
 
+// The first rank speaks for all, and does so before MPI ends and the launcher may stop it.
 Exit run(int count, char** words) {
   keep_freed_memory();
+  Communicator ranks;
+  const auto fail = [&](Exit code, const char* message) {
+    if (ranks.is_first()) static_cast<void>(std::fprintf(stderr, "krylane: %s\n", message));
+    return code;
+  };
   try {
-    const Exit code = CommandLine().run(count, words);
-    return std::fflush(stdout) == 0 ? code : fail(Exit::machine_failure, "standard output cannot be written");
+    ranks = Communicator::of_launcher();
+    Exit code = Exit::success;
+    ranks.together([&] {
+      code = CommandLine(ranks).run(count, words);
+      if (std::fflush(stdout) != 0) throw MachineError("standard output cannot be written");
+    });
+    return ranks.from(0, code);
   } catch (const InputError& error) {
     return fail(Exit::bad_input, error.what());
-  } catch (const std::bad_alloc&) {
-    return fail(Exit::machine_failure, "out of host memory");
   } catch (const std::exception& error) {
     return fail(Exit::machine_failure, error.what());
   }

@@ -81,6 +81,15 @@ std::string describe_device(const Json& report) {
                      word(product.at("kernel")), 100 * (product.at("padding").get<double>() - 1));
 }
 
+std::string describe_ranks(const Json& report) {
+  const Json& blocks = report.at("blocks");
+  const Json& halo = report.at("halo");
+  return fmt::format("{}, with {} to {} each; a halo of {} in all, and at most {} from {}",
+                     report.at("ranks").get<int>(), grouped(blocks.at("fewest_rows")),
+                     counted(blocks.at("most_rows"), "row", "rows"), counted(halo.at("rows"), "row", "rows"),
+                     grouped(halo.at("most_rows")), counted(halo.at("most_neighbours"), "neighbour", "neighbours"));
+}
+
 std::string describe_times(const Json& seconds) {
   constexpr double worth_showing = 5e-5;
   std::vector<std::string> parts;
@@ -105,6 +114,7 @@ void print_summary(const Json& report) {
   print_attempts(report.at("attempts"));
   line("method", describe_method(report));
   line("device", describe_device(report));
+  if (report.contains("halo")) line("ranks", describe_ranks(report));
   if (report.contains("columns")) print_columns(report.at("columns"));
   line("status", describe_status(report));
   if (!word(report.at("message")).empty()) line("", report.at("message"));

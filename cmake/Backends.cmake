@@ -1,6 +1,6 @@
 # What every target is compiled with.
 add_library(krylane_options INTERFACE)
-target_include_directories(krylane_options INTERFACE ${PROJECT_SOURCE_DIR})
+target_include_directories(krylane_options INTERFACE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(krylane_options INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX,HIP>:-Wall;-Wextra;-Wpedantic;-Wshadow;$<$<BOOL:${KRYLANE_WERROR}>:-Werror>>"
   "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;$<$<BOOL:${KRYLANE_WERROR}>:--Werror=all-warnings>>")
@@ -19,7 +19,7 @@ endif()
 function(krylane_sources target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "HOST;DISPATCH;BACKENDS;KERNELS;GPU")
   target_sources(${target} PRIVATE ${arg_HOST} ${arg_DISPATCH} ${arg_BACKENDS} ${arg_KERNELS})
-  target_link_libraries(${target} PRIVATE krylane_options)
+  target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:krylane_options>)
   # HIP's clang would link its own OpenMP runtime beside the host compiler's.
   if(KRYLANE_BUILT_GPU STREQUAL "hip")
     set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)

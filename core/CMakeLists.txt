@@ -1,6 +1,14 @@
 add_library(krylane_core STATIC)
 krylane_sources(krylane_core
-  HOST host_limits.cpp host_memory.cpp numbers.cpp options.cpp cpu/context.cpp cpu/loop.cpp cpu/sort_scan.cpp
+  HOST communicator.cpp host_limits.cpp host_memory.cpp numbers.cpp options.cpp
+       cpu/context.cpp cpu/exchange.cpp cpu/loop.cpp cpu/sort_scan.cpp
   DISPATCH device.cpp
-  GPU gpu/context.cpp gpu/loop.cpp gpu/sort_scan.cpp)
+  GPU gpu/context.cpp gpu/exchange.cpp gpu/loop.cpp gpu/sort_scan.cpp)
 target_link_libraries(krylane_core PUBLIC fmt::fmt OpenMP::OpenMP_CXX)
+
+if(KRYLANE_HAS_MPI)
+  target_sources(krylane_core PRIVATE mpi/transport.cpp)
+  target_link_libraries(krylane_core PRIVATE MPI::MPI_CXX)
+else()
+  target_sources(krylane_core PRIVATE mpi/absent.cpp)
+endif()

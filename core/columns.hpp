@@ -17,19 +17,26 @@ namespace krylane::KRYLANE_BACKEND {
 template <class T>
 struct Projection {
   Projection(Context& context, Index most_columns)
-      : totals(context, most_columns + 1), parts(context, totals.size() * most_parts) {}
+      : totals(context, most_columns + 1), parts(context, totals.size() * most_parts), on_host(totals.size()) {}
   Buffer<T> totals;
   Buffer<T> parts;
+  std::vector<T> on_host;
 };
 
 template <class T>
 void global_project(Context& context, Columns<T> v, Span<const T> w, Projection<T>& sums) {
   project<T>(context, v, w, sums.parts, sums.totals);
+  if (context.ranks().is_alone() || is_stopped(context)) return;
+  const std::span<T> totals = std::span(sums.on_host).first(read_now(context, v.count) + 1);
+  context.download(totals.data(), sums.totals.data(), totals.size_bytes());
+  context.ranks().sum_each(totals);
+  context.upload(sums.totals.data(), totals.data(), totals.size_bytes());
 }
 
 template <class Sum, class T, class Term, class Finish>
 void global_reduce_combination(Context& context, Columns<T> v, Span<const T> y, Term term, Finish finish) {
-  reduce_combination<Sum>(context, v, y, term, finish);
+  finish_over_ranks<Sum>(context, finish, Reduce::now,
+                         [&](auto end) { reduce_combination<Sum>(context, v, y, term, end); });
 }
 
 }  // namespace krylane::KRYLANE_BACKEND

@@ -1,21 +1,30 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <memory>
 #include <utility>
 
-#include "core/device.hpp"
+#include "core/communicator.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 
 class Pool;
 class Staging;
 
+// This rank's part of a sum that waits to share an all-reduce; see core/global_sums.hpp.
+struct PostponedSum {
+  using Parts = std::array<double, 4>;
+  Parts parts{};
+  std::function<void(const Parts&)> finish;
+};
+
 // One device with its stream, memory pool and counters. Work is queued in order; only `download` and
 // `synchronize` wait for it.
 class Context {
  public:
-  explicit Context(int threads = 1);
+  explicit Context(Placement placement);
+  explicit Context(int threads = 1) : Context(Placement{threads}) {}
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
   ~Context();
@@ -26,6 +35,15 @@ class Context {
   void download(void* to, const void* from, std::size_t bytes);
   void synchronize();
 
+  // For a caller that uses GPUs itself. `wait_for_caller` waits for all streams of the device.
+  void make_current();
+  void wait_for_caller();
+  bool can_read(const void* memory) const;
+  void copy_on_device(void* to, const void* from, std::size_t bytes);
+
+  const Communicator& ranks() const { return placement_.ranks; }
+  bool sends_from_device() const { return placement_.sends_from_device; }
+  PostponedSum& postponed() { return postponed_; }
   const DeviceShape& shape() const { return shape_; }
   const Counters& counters() const { return counters_; }
 
@@ -45,6 +63,8 @@ class Context {
     if (counters_.bytes_held > counters_.peak_bytes_held) counters_.peak_bytes_held = counters_.bytes_held;
   }
 
+  Placement placement_;
+  PostponedSum postponed_;
   DeviceShape shape_;
   Counters counters_;
   const int* skip_flag_ = nullptr;

@@ -27,6 +27,7 @@ struct DeviceShape {
   Count memory_bytes = 0;
   bool has_resident_launch = false;  // one that runs all its blocks together, or is refused
   GraphLimits graphs{};
+  int devices_on_node = 1;
 };
 
 struct DeviceStatus {
@@ -35,6 +36,7 @@ struct DeviceStatus {
   bool usable = false;
   std::string description;  // the device's name, or why there is none
   DeviceShape shape{};
+  int number = 0;
 };
 
 struct Counters {
@@ -45,10 +47,17 @@ struct Counters {
   Count peak_bytes_held = 0;
 };
 
-DeviceStatus device_status(Backend backend);
+inline constexpr int callers_device = -1;
+
+// The ranks of a node take its GPUs in turn, by their `place`. callers_device stands for the current one.
+DeviceStatus device_status(Backend backend, int place = 0);
 
 // The CPU threads that the environment offers.
 int available_threads();
+
+// Leaves each of a node's ranks its share of the cores, unless OMP_NUM_THREADS is set.
+int threads_for_one_of(int ranks_on_node);
+void use_threads(int threads);
 
 namespace cpu {
 inline constexpr int rows_at_once = 8;
@@ -57,7 +66,7 @@ DeviceShape shape_with(int threads);
 
 namespace gpu {
 Backend vendor();
-DeviceStatus probe();
+DeviceStatus probe(int place);
 }  // namespace gpu
 
 }  // namespace krylane

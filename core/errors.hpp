@@ -1,21 +1,13 @@
 #pragma once
 
-#include <stdexcept>
+#include <krylane/errors.hpp>
 
 namespace krylane {
 
-// The settings or the data are at fault. The message names the place and the cause.
-struct InputError : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-// The machine is at fault: no such device, no memory, nowhere to write.
-struct MachineError : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
-struct OutOfMemory : MachineError {
-  using MachineError::MachineError;
+// Factors would fit, but take too much work or time. It never leaves the solver.
+struct BudgetSpent : std::exception {
+  explicit BudgetSpent(bool of_time) : is_time(of_time) {}
+  bool is_time;
 };
 
 }  // namespace krylane

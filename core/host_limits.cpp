@@ -41,4 +41,14 @@ Count host_memory_bytes() {
   return bytes;
 }
 
+// getrusage would count what the parent held before this program was started.
+Count peak_host_bytes() {
+  std::ifstream status("/proc/self/status");
+  Count kibibytes = 0;
+  for (std::string word; status >> word;) {
+    if (word == "VmHWM:") status >> kibibytes;
+  }
+  return 1024 * kibibytes;
+}
+
 }  // namespace krylane

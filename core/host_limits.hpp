@@ -8,4 +8,7 @@ namespace krylane {
 // does not count, so that choices made from it repeat.
 Count host_memory_bytes();
 
+// The most that this process has held.
+Count peak_host_bytes();
+
 }  // namespace krylane

@@ -16,9 +16,10 @@ inline constexpr Index no_index = -1;
 // Short of 2^31, so that a loop may step past its end without wrapping.
 inline constexpr Index index_limit = 2'000'000'000;
 
-inline Index narrow(Count count, const std::string& what) {
+inline Index narrow(Count count, const std::string& what, const std::string& place = "") {
   if (count > index_limit) {
-    throw InputError(std::to_string(count) + " " + what + " are more than the limit of " + std::to_string(index_limit));
+    throw InputError(place + std::to_string(count) + " " + what + " are more than the limit of " +
+                     std::to_string(index_limit));
   }
   return static_cast<Index>(count);
 }

@@ -40,4 +40,7 @@ class Operator {
 // Transposed copies cost memory and set-up time, so an operator is told whether its adjoint will be wanted.
 enum class Adjoint : bool { unused, needed };
 
+// Likewise whether it will get new values, since it must then keep its analysis of the pattern.
+enum class Refresh : bool { unused, needed };
+
 }  // namespace krylane::KRYLANE_BACKEND

@@ -143,6 +143,11 @@ Option path(std::string key, Setting<std::string>& member, std::vector<std::stri
   return plain(std::move(key), member, {.kind = Kind::path, .words = std::move(words)}, std::move(sentence));
 }
 
+const Option* find_option(const Options& table, const std::string& key) {
+  const auto found = std::ranges::find(table, key, &Option::key);
+  return found == table.end() ? nullptr : &*found;
+}
+
 std::string nearest(const std::string& word, const std::vector<std::string>& candidates) {
   // A right name under the wrong section should find its home, so last parts count most. An abbreviation is near too.
   const auto last_part = [](const std::string& key) { return key.substr(key.rfind('.') + 1); };

@@ -76,6 +76,9 @@ Option number_or_none(std::string key, AutoSetting<double>& member, Range range,
 // One of the words, or a path, which is made absolute.
 Option path(std::string key, Setting<std::string>& member, std::vector<std::string> words, std::string sentence);
 
+// Null if the table has no such key.
+const Option* find_option(const Options& table, const std::string& key);
+
 // The candidate that the fewest edits turn `word` into.
 std::string nearest(const std::string& word, const std::vector<std::string>& candidates);
 

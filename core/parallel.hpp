@@ -15,28 +15,11 @@
 #pragma once
 
 #include "core/buffer.hpp"
+#include "core/global_sums.hpp"
 #include "core/sort_scan.hpp"
 #include "core/sums.hpp"
 
-#ifdef KRYLANE_GPU_PASS
-#include "core/gpu/primitives.hpp"
-#else
-#include "core/cpu/primitives.hpp"
-#endif
-
 namespace krylane::KRYLANE_BACKEND {
-
-// Sums that Krylov methods need are global; set-up uses `reduce`, since its rounds differ from rank to rank.
-// With one rank the local sum and the scalar step are one kernel.
-template <class Sum, class Term, class Finish>
-void global_reduce(Context& context, Index n, Term term, Finish finish) {
-  reduce_on_device<Sum>(context, n, term, finish);
-}
-
-template <class Sum, class Term>
-Sum global_total(Context& context, Index n, Term term) {
-  return reduce<Sum>(context, n, term);
-}
 
 // Runs a scalar step on the device.
 template <class Step>

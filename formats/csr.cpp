@@ -14,6 +14,16 @@ SharedPattern make_pattern(Context& context, Index column_count, Buffer<Index> s
 }
 
 template <class T>
+Csr<T> with_values_of(Context& context, const DerivedPattern& derived, const Csr<T>& original) {
+  if (derived.source.empty()) return {derived.pattern, original.values};
+  const Span<const Index> source = derived.source;
+  const Span<const T> values = *original.values;
+  return {derived.pattern, tabulate<T>(context, derived.pattern->entries(), [=] KRYLANE_DEVICE(Index k) {
+            return source[k] == no_index ? T{} : values[source[k]];
+          })};
+}
+
+template <class T>
 Buffer<T> diagonal_of(Context& context, const Csr<T>& matrix) {
   const PatternView a = matrix.pattern->view();
   const Span<const T> values = *matrix.values;
@@ -42,6 +52,8 @@ Buffer<double> row_maxima(Context& context, const Csr<T>& matrix) {
   return maxima;
 }
 
+template Csr<double> with_values_of(Context&, const DerivedPattern&, const Csr<double>&);
+template Csr<Complex> with_values_of(Context&, const DerivedPattern&, const Csr<Complex>&);
 template Buffer<double> diagonal_of(Context&, const Csr<double>&);
 template Buffer<Complex> diagonal_of(Context&, const Csr<Complex>&);
 template Buffer<double> row_maxima(Context&, const Csr<double>&);

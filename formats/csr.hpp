@@ -56,6 +56,8 @@ struct Csr {
 
   Csr(SharedPattern shared, Buffer<T> entries)
       : pattern(std::move(shared)), values(std::make_shared<const Buffer<T>>(std::move(entries))) {}
+  Csr(SharedPattern shared, std::shared_ptr<const Buffer<T>> entries)
+      : pattern(std::move(shared)), values(std::move(entries)) {}
   Csr(Context& context, const HostCsr<T>& host)
       : Csr(make_pattern(context, host.column_count, {context, host.starts}, {context, host.columns}),
             Buffer<T>(context, host.values)) {}
@@ -71,6 +73,11 @@ struct DerivedPattern {
   SharedPattern pattern;
   Buffer<Index> source;
 };
+
+// The values of `original` on a pattern made from its own. A source of no_index gives zero, and with no sources all
+// entries keep their places.
+template <class T>
+Csr<T> with_values_of(Context& context, const DerivedPattern& derived, const Csr<T>& original);
 
 // The diagonal, with a zero where none is stored.
 template <class T>

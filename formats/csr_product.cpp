@@ -23,6 +23,7 @@ class CsrProduct final : public Product<T> {
         [=] KRYLANE_DEVICE(Index i, T sum) { return output.store(i, sum); }, output.parts);
   }
 
+  void refresh(const Csr<T>& matrix) override { matrix_ = matrix; }
   Index dot_parts() const override { return part_count(matrix_.rows(), plan_.lanes_per_row); }
   Count padding_entries() const override { return 0; }
 

@@ -31,13 +31,17 @@ template <class T>
 LongRows<T>::LongRows(Context& context, const Csr<T>& matrix, Index longest_ordinary_row)
     : context_(context), rows_(rows_longer_than(context, *matrix.pattern, longest_ordinary_row)) {
   if (rows_.empty()) return;
-  const DerivedPattern taken = take_rows(context, *matrix.pattern, rows_);
-  pattern_ = taken.pattern;
-  values_ = gather<T>(context, *matrix.values, taken.source);
-  first_piece_ = count_pieces(context, *pattern_);
+  taken_ = take_rows(context, *matrix.pattern, rows_);
+  refresh(matrix);
+  first_piece_ = count_pieces(context, *taken_.pattern);
   const Index pieces = first_piece_.read(count());
-  piece_starts_ = cut_pieces(context, *pattern_, first_piece_, pieces);
+  piece_starts_ = cut_pieces(context, *taken_.pattern, first_piece_, pieces);
   piece_sums_ = Buffer<T>(context, pieces);
+}
+
+template <class T>
+void LongRows<T>::refresh(const Csr<T>& matrix) {
+  values_ = gather<T>(context_, *matrix.values, taken_.source);
 }
 
 template <class T>
@@ -49,7 +53,7 @@ template <class T>
 void LongRows<T>::multiply(Span<const T> x, const ProductOutput<T>& output) {
   if (rows_.empty()) return;
   const Span<const Index> rows = rows_;
-  const Span<const Index> columns = pattern_->columns;
+  const Span<const Index> columns = taken_.pattern->columns;
   const Span<const T> values = values_;
   const Span<const Index> first_piece = first_piece_;
   const Span<const Index> starts = piece_starts_;

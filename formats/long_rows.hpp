@@ -12,6 +12,8 @@ class LongRows {
 
   Index count() const { return static_cast<Index>(rows_.size()); }
 
+  void refresh(const Csr<T>& matrix);
+
   // Touches these rows of the output alone.
   void multiply(Span<const T> x, const ProductOutput<T>& output);
   Index dot_parts() const;
@@ -19,7 +21,7 @@ class LongRows {
  private:
   Context& context_;
   Buffer<Index> rows_;
-  SharedPattern pattern_;
+  DerivedPattern taken_;
   Buffer<T> values_;
   Buffer<Index> first_piece_;   // for each row, and then the total
   Buffer<Index> piece_starts_;  // for each piece, and then the total

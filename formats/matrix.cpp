@@ -18,6 +18,12 @@ Matrix<T>::Direction::Direction(Context& context, const Csr<T>& matrix, const Pr
       long_rows(context, matrix, plan.shape.longest_row) {}
 
 template <class T>
+void Matrix<T>::Direction::refresh(const Csr<T>& matrix) {
+  ordinary_rows->refresh(matrix);
+  long_rows.refresh(matrix);
+}
+
+template <class T>
 void Matrix<T>::Direction::multiply(Span<const T> x, ProductOutput<T> output) {
   ordinary_rows->multiply(x, output);
   output.update = Update::add;
@@ -26,15 +32,29 @@ void Matrix<T>::Direction::multiply(Span<const T> x, ProductOutput<T> output) {
 }
 
 template <class T>
-Matrix<T>::Matrix(Context& context, const Csr<T>& matrix, const ProductPlan& plan, Adjoint adjoint)
-    : forward_(context, matrix, plan),
+Matrix<T>::Matrix(Context& context, const Csr<T>& matrix, const ProductPlan& plan, Adjoint adjoint, Refresh refresh)
+    : context_(context),
+      forward_(context, matrix, plan),
       dot_parts_(context, forward_.ordinary_rows->dot_parts() + forward_.long_rows.dot_parts()),
       report_{plan, forward_.long_rows.count(), matrix.pattern->entries(), forward_.ordinary_rows->padding_entries()} {
-  if (adjoint == Adjoint::needed) adjoint_.emplace(context, adjoint_of(context, matrix), plan);
+  if (adjoint == Adjoint::needed) {
+    transposed_ = transpose(context, *matrix.pattern);
+    const Csr<T> turned = adjoint_of(context, matrix, transposed_);
+    if (refresh == Refresh::unused) transposed_ = {};
+    adjoint_.emplace(context, turned, plan);
+  }
   const double entries = matrix.pattern->entries();
   const double row_bytes = sizeof(T) + (plan.storage == Storage::csr ? sizeof(Index) : 0);
   work_ = {entries * (sizeof(T) + sizeof(Index)) + matrix.rows() * row_bytes + matrix.pattern->column_count * sizeof(T),
            entries * flops_per_multiply_add<T>};
+}
+
+template <class T>
+void Matrix<T>::refresh(const Csr<T>& matrix) {
+  forward_.refresh(matrix);
+  if (!adjoint_) return;
+  if (!transposed_.pattern) throw std::logic_error("this matrix was built for one set of values");
+  adjoint_->refresh(adjoint_of(context_, matrix, transposed_));
 }
 
 template <class T>

@@ -15,7 +15,11 @@ ProductPlan plan_for(Context& context, const Pattern& pattern, const StorageSett
 template <class T>
 class Matrix final : public Operator<T> {
  public:
-  Matrix(Context& context, const Csr<T>& matrix, const ProductPlan& plan, Adjoint adjoint);
+  Matrix(Context& context, const Csr<T>& matrix, const ProductPlan& plan, Adjoint adjoint,
+         Refresh refresh = Refresh::unused);
+
+  // Takes new values on the same pattern.
+  void refresh(const Csr<T>& matrix);
 
   void apply(Span<const T> x, Span<T> y) override { forward_.multiply(x, {y}); }
   void apply_adjoint(Span<const T> x, Span<T> y) override;
@@ -28,14 +32,17 @@ class Matrix final : public Operator<T> {
  private:
   struct Direction {
     Direction(Context& context, const Csr<T>& matrix, const ProductPlan& plan);
+    void refresh(const Csr<T>& matrix);
     void multiply(Span<const T> x, ProductOutput<T> output);
 
     std::unique_ptr<Product<T>> ordinary_rows;
     LongRows<T> long_rows;
   };
 
+  Context& context_;
   Direction forward_;
   std::optional<Direction> adjoint_;
+  DerivedPattern transposed_;  // for refreshing the adjoint
   Buffer<T> dot_parts_;
   ProductReport report_;
   Work work_;

@@ -81,6 +81,19 @@ Csr<T> renumber(Context& context, const Csr<T>& matrix, Span<const Index> old_of
   return {make_pattern(context, pattern.column_count, std::move(starts), std::move(columns)), std::move(values)};
 }
 
+DerivedPattern trace_entries(Context& context, const SharedPattern& original, SharedPattern derived,
+                             Span<const Index> old_of_new) {
+  if (derived == original) return {std::move(derived), {}};
+  Buffer<Index> sources(context, derived->entries());
+  const PatternView a = original->view();
+  const PatternView b = derived->view();
+  const Span<Index> source = sources;
+  for_each_entry(context, b.starts, derived->entries(), [=] KRYLANE_DEVICE(Index i, Index k) {
+    source[k] = old_of_new.empty() ? a.find(i, b.columns[k]) : a.find(old_of_new[i], old_of_new[b.columns[k]]);
+  });
+  return {std::move(derived), std::move(sources)};
+}
+
 template Csr<double> renumber(Context&, const Csr<double>&, Span<const Index>);
 template Csr<Complex> renumber(Context&, const Csr<Complex>&, Span<const Index>);
 

@@ -34,6 +34,7 @@ class Product {
   virtual ~Product() = default;
 
   virtual void multiply(Span<const T> x, const ProductOutput<T>& output) = 0;
+  virtual void refresh(const Csr<T>& matrix) = 0;
   virtual Index dot_parts() const = 0;
   virtual Count padding_entries() const = 0;
 };

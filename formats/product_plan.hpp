@@ -15,6 +15,8 @@ struct StorageSettings {
   Setting<Storage> storage;
   AutoSetting<Index> slice_height;
   AutoSetting<Index> sort_window;
+
+  bool operator==(const StorageSettings&) const = default;
 };
 Options options(StorageSettings& settings);
 
@@ -36,7 +38,7 @@ constexpr double padding_ratio(Count entries, Count padding_entries) {
 
 struct ProductReport {
   ProductPlan plan;
-  Index long_rows = 0;
+  Count long_rows = 0;
   Count entries = 0;
   Count padding_entries = 0;
 

@@ -16,22 +16,36 @@ Buffer<T> leading_pivots(Context& context, const Csr<T>& matrix, Index count) {
   return gather<T>(context, *matrix.values, matrix.pattern->view().starts.subspan(0, count));
 }
 
-// -D^-1 B
-template <class T>
-Csr<T> divided_upper_rows(Context& context, const Csr<T>& matrix, Index eliminated) {
-  const PatternView a = matrix.pattern->view();
-  const Span<const T> from = *matrix.values;
-  const Index entries = matrix.pattern->starts.read(eliminated) - eliminated;
+// That of B.
+SharedPattern upper_right_pattern(Context& context, const Pattern& pattern, Index eliminated) {
+  const PatternView a = pattern.view();
+  const Index entries = pattern.starts.read(eliminated) - eliminated;
   auto starts = tabulate<Index>(context, eliminated + 1, [=] KRYLANE_DEVICE(Index i) { return a.starts[i] - i; });
   Buffer<Index> columns(context, entries);
-  Buffer<T> values(context, entries);
   const Span<Index> column = columns;
+  for_each_entry(context, starts, entries,
+                 [=] KRYLANE_DEVICE(Index i, Index k) { column[k] = a.columns[k + i + 1] - eliminated; });
+  return make_pattern(context, pattern.rows() - eliminated, std::move(starts), std::move(columns));
+}
+
+// -D^-1 B
+template <class T>
+Csr<T> divided_upper_rows(Context& context, const Csr<T>& matrix, const SharedPattern& pattern) {
+  const Span<const Index> starts = matrix.pattern->starts;
+  const Span<const T> from = *matrix.values;
+  Buffer<T> values(context, pattern->entries());
   const Span<T> value = values;
-  for_each_entry(context, starts, entries, [=] KRYLANE_DEVICE(Index i, Index k) {
-    column[k] = a.columns[k + i + 1] - eliminated;
-    value[k] = -from[k + i + 1] / from[a.starts[i]];
-  });
-  return {make_pattern(context, matrix.rows() - eliminated, std::move(starts), std::move(columns)), std::move(values)};
+  for_each_entry(context, pattern->starts, pattern->entries(),
+                 [=] KRYLANE_DEVICE(Index i, Index k) { value[k] = -from[k + i + 1] / from[starts[i]]; });
+  return {pattern, std::move(values)};
+}
+
+// [E C]
+template <class T>
+Csr<T> last_rows(Context& context, const Csr<T>& matrix, const SharedPattern& pattern) {
+  Buffer<T> values(context, pattern->entries());
+  copy<T>(context, Span<const T>(*matrix.values).subspan(matrix.values->size() - values.size(), values.size()), values);
+  return {pattern, std::move(values)};
 }
 
 // Frees the CSR form before the caller goes on.
@@ -44,22 +58,44 @@ Matrix<T> converted(Context& context, Csr<T>& matrix, const ProductPlan& plan) {
 
 template <class T>
 SchurComplement<T>::SchurComplement(Context& context, Csr<T> matrix, Index eliminated, const ProductPlan& plan,
-                                    Adjoint adjoint)
+                                    Adjoint adjoint, Refresh refresh)
     : pivots_(leading_pivots(context, matrix, eliminated)) {
-  if (adjoint == Adjoint::needed) adjoint_ = split(context, adjoint_of(context, matrix), plan);
-  forward_ = split(context, std::move(matrix), plan);
+  if (adjoint == Adjoint::needed) {
+    transposed_ = transpose(context, *matrix.pattern);
+    Csr<T> turned = adjoint_of(context, matrix, transposed_);
+    if (refresh == Refresh::unused) transposed_ = {};
+    adjoint_ = split(context, std::move(turned), plan, refresh);
+  }
+  forward_ = split(context, std::move(matrix), plan, refresh);
   report_ = forward_->upper_rows.report() + forward_->lower_rows.report();
 }
 
 template <class T>
-auto SchurComplement<T>::split(Context& context, Csr<T> matrix, const ProductPlan& plan) -> std::unique_ptr<Direction> {
+auto SchurComplement<T>::split(Context& context, Csr<T> matrix, const ProductPlan& plan, Refresh refresh)
+    -> std::unique_ptr<Direction> {
   const Index rows = matrix.rows();
-  Csr<T> upper = divided_upper_rows(context, matrix, eliminated());
+  Csr<T> upper = divided_upper_rows(context, matrix, upper_right_pattern(context, *matrix.pattern, eliminated()));
   Csr<T> lower = row_range(context, Csr<T>(std::move(matrix)), eliminated(), rows);
   const Index size = rows - eliminated() + divide_up(eliminated(), tail_alignment) * tail_alignment;
+  const auto kept = [&](const Csr<T>& part) { return refresh == Refresh::needed ? part.pattern : nullptr; };
   // NOLINTNEXTLINE(modernize-make-unique): it would move the matrices, which cannot be moved
-  return std::unique_ptr<Direction>(new Direction{context, rows, eliminated(), converted(context, upper, plan),
-                                                  converted(context, lower, plan), Buffer<T>(context, size)});
+  return std::unique_ptr<Direction>(new Direction{context, rows, eliminated(), kept(upper), kept(lower),
+                                                  converted(context, upper, plan), converted(context, lower, plan),
+                                                  Buffer<T>(context, size)});
+}
+
+template <class T>
+void SchurComplement<T>::refresh(const Csr<T>& matrix) {
+  if (!forward_->upper_pattern) throw std::logic_error("this matrix was built for one set of values");
+  pivots_ = leading_pivots(forward_->context, matrix, eliminated());
+  forward_->refresh(matrix);
+  if (adjoint_) adjoint_->refresh(adjoint_of(forward_->context, matrix, transposed_));
+}
+
+template <class T>
+void SchurComplement<T>::Direction::refresh(const Csr<T>& matrix) {
+  upper_rows.refresh(divided_upper_rows(context, matrix, upper_pattern));
+  lower_rows.refresh(last_rows(context, matrix, lower_pattern));
 }
 
 template <class T>

@@ -14,7 +14,11 @@ template <class T>
 class SchurComplement final : public Operator<T> {
  public:
   // Frees `matrix` as early as it can.
-  SchurComplement(Context& context, Csr<T> matrix, Index eliminated, const ProductPlan& plan, Adjoint adjoint);
+  SchurComplement(Context& context, Csr<T> matrix, Index eliminated, const ProductPlan& plan, Adjoint adjoint,
+                  Refresh refresh = Refresh::unused);
+
+  // Takes new values on the same pattern.
+  void refresh(const Csr<T>& matrix);
 
   void apply(Span<const T> x, Span<T> y) override { forward_->lower_rows.apply(forward_->extend(x), y); }
   void apply_adjoint(Span<const T> x, Span<T> y) override;
@@ -43,19 +47,24 @@ class SchurComplement final : public Operator<T> {
     // [-D^-1 B x; x]
     Span<const T> extend(Span<const T> x);
 
+    void refresh(const Csr<T>& matrix);
+
     Context& context;
     Index rows;
     Index eliminated;
+    SharedPattern upper_pattern;  // these two only for `refresh`
+    SharedPattern lower_pattern;
     Matrix<T> upper_rows;  // -D^-1 B
     Matrix<T> lower_rows;  // [E C]
     Buffer<T> storage;
   };
 
-  std::unique_ptr<Direction> split(Context& context, Csr<T> matrix, const ProductPlan& plan);
+  std::unique_ptr<Direction> split(Context& context, Csr<T> matrix, const ProductPlan& plan, Refresh refresh);
 
   Buffer<T> pivots_;
   std::unique_ptr<Direction> forward_;
   std::unique_ptr<Direction> adjoint_;
+  DerivedPattern transposed_;  // for refreshing the adjoint
   ProductReport report_;
 };
 

@@ -21,11 +21,37 @@ Buffer<Index> longest_first_in_windows(Context& context, const Pattern& pattern,
   return sorting_order<std::uint64_t>(context, keys, divide_up(pattern.rows(), window) * (longest + 1));
 }
 
+// Empty `columns` are left out.
+template <class T>
+void fill_sell(Context& context, const Csr<T>& matrix, Sell<T>& sell, Span<Index> columns) {
+  const PatternView a = matrix.pattern->view();
+  const Span<const T> from = *matrix.values;
+  const KeptLength length{a, sell.layout.longest_row};
+  const SlotView slots = sell.layout.view();
+  const Span<T> values = sell.values;
+  // With four lanes a row, a warp reads and writes whole sectors.
+  const int lanes = std::min(team_size(context.shape(), matrix.pattern->profile.mean(), 4), 4);
+  const Index rows = matrix.rows();
+  for_each_group(
+      context, divide_up(rows, slots.height) * slots.height, lanes, [=] KRYLANE_DEVICE(Index slot, Team team) {
+        const Index row = slot < rows ? slots.row(slot) : 0;
+        const Index row_end = slot < rows ? a.starts[row] + length(row) : 0;
+        const Count end = slots.end(slot);
+        const Count stride = Count{team.size} * slots.height;
+        Index k = a.starts[row] + team.lane;
+        for (Count at = slots.first(slot) + team.lane * slots.height; at < end; at += stride, k += team.size) {
+          if (!columns.empty()) columns[at] = k < row_end ? a.columns[k] : no_index;
+          values[at] = k < row_end ? from[k] : T{};
+        }
+      });
+}
+
 }  // namespace
 
 SellLayout lay_out_sell(Context& context, const Pattern& pattern, const SellShape& shape) {
   SellLayout layout;
   layout.height = shape.slice_height;
+  layout.longest_row = shape.longest_row;
   if (shape.sort_window > 1) layout.row_of_slot = longest_first_in_windows(context, pattern, shape);
 
   const KeptLength length{pattern.view(), shape.longest_row};
@@ -47,32 +73,19 @@ SellLayout lay_out_sell(Context& context, const Pattern& pattern, const SellShap
 template <class T>
 Sell<T> make_sell(Context& context, const Csr<T>& matrix, const SellShape& shape) {
   SellLayout layout = lay_out_sell(context, *matrix.pattern, shape);
-  Buffer<Index> all_columns(context, layout.stored);
-  Buffer<T> all_values(context, layout.stored);
-  const PatternView a = matrix.pattern->view();
-  const Span<const T> from = *matrix.values;
-  const KeptLength length{a, shape.longest_row};
-  const SlotView slots = layout.view();
-  const Span<Index> columns = all_columns;
-  const Span<T> values = all_values;
-  // With four lanes a row, a warp reads and writes whole sectors.
-  const int lanes = std::min(team_size(context.shape(), matrix.pattern->profile.mean(), 4), 4);
-  const Index rows = matrix.rows();
-  for_each_group(
-      context, divide_up(rows, slots.height) * slots.height, lanes, [=] KRYLANE_DEVICE(Index slot, Team team) {
-        const Index row = slot < rows ? slots.row(slot) : 0;
-        const Index row_end = slot < rows ? a.starts[row] + length(row) : 0;
-        const Count end = slots.end(slot);
-        const Count stride = Count{team.size} * slots.height;
-        Index k = a.starts[row] + team.lane;
-        for (Count at = slots.first(slot) + team.lane * slots.height; at < end; at += stride, k += team.size) {
-          columns[at] = k < row_end ? a.columns[k] : no_index;
-          values[at] = k < row_end ? from[k] : T{};
-        }
-      });
-  return {matrix.rows(), std::move(layout), std::move(all_columns), std::move(all_values)};
+  const Count stored = layout.stored;
+  Sell<T> sell{matrix.rows(), std::move(layout), {context, stored}, {context, stored}};
+  fill_sell(context, matrix, sell, sell.columns);
+  return sell;
 }
 
+template <class T>
+void refresh_sell(Context& context, const Csr<T>& matrix, Sell<T>& sell) {
+  fill_sell(context, matrix, sell, {});
+}
+
+template void refresh_sell(Context&, const Csr<double>&, Sell<double>&);
+template void refresh_sell(Context&, const Csr<Complex>&, Sell<Complex>&);
 template Sell<double> make_sell(Context&, const Csr<double>&, const SellShape&);
 template Sell<Complex> make_sell(Context&, const Csr<Complex>&, const SellShape&);
 

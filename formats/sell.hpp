@@ -22,6 +22,7 @@ struct SlotView {
 
 struct SellLayout {
   Index height = 1;
+  Index longest_row = index_limit;
   Buffer<Index> slice_starts;
   Buffer<Index> row_of_slot;
   Count stored = 0;
@@ -43,5 +44,9 @@ struct Sell {
 
 template <class T>
 Sell<T> make_sell(Context& context, const Csr<T>& matrix, const SellShape& shape);
+
+// Takes the values of a matrix with the pattern that `sell` was made from.
+template <class T>
+void refresh_sell(Context& context, const Csr<T>& matrix, Sell<T>& sell);
 
 }  // namespace krylane::KRYLANE_BACKEND

@@ -51,7 +51,7 @@ constexpr double weak_diagonal = 1e-3;
 
 struct Tally {
   DiagonalCounts diagonal;
-  Index more_below = 0;  // entries below the diagonal, less those above it
+  Count more_below = 0;  // entries below the diagonal, less those above it
 
   KRYLANE_ANYWHERE Tally operator+(Tally other) const {
     return {diagonal + other.diagonal, more_below + other.more_below};

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/csr.hpp"
+#include "formats/split_matrix.hpp"
 #include "formats/symmetry_facts.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
@@ -14,5 +14,9 @@ enum class MirrorImage : bool { conjugated, plain };
 template <class T>
 Symmetry examine_symmetry(Context& context, const Csr<T>& matrix, Span<const double> row_maxima,
                           MirrorImage image = MirrorImage::conjugated);
+
+// Of the whole matrix, and the same on all ranks.
+template <class T>
+Symmetry examine_symmetry(Context& context, const SplitMatrix<T>& matrix, Span<const double> row_maxima);
 
 }  // namespace krylane::KRYLANE_BACKEND

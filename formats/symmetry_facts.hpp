@@ -17,10 +17,10 @@ struct Asymmetry {
 
 // Rows, counted by their diagonal entry.
 struct DiagonalCounts {
-  Index positive = 0;  // in the real part
-  Index negative = 0;
-  Index zero = 0;  // or not stored
-  Index weak = 0;  // zero, or under a thousandth of the row's largest modulus
+  Count positive = 0;  // in the real part
+  Count negative = 0;
+  Count zero = 0;  // or not stored
+  Count weak = 0;  // zero, or under a thousandth of the row's largest modulus
 
   KRYLANE_ANYWHERE DiagonalCounts operator+(DiagonalCounts other) const {
     return {positive + other.positive, negative + other.negative, zero + other.zero, weak + other.weak};

@@ -24,15 +24,14 @@ DerivedPattern transpose(Context& context, const Pattern& pattern) {
 }
 
 template <class T>
-Csr<T> adjoint_of(Context& context, const Csr<T>& matrix) {
-  const DerivedPattern transposed = transpose(context, *matrix.pattern);
+Csr<T> adjoint_of(Context& context, const Csr<T>& matrix, const DerivedPattern& transposed) {
   const Span<const Index> source = transposed.source;
   const Span<const T> values = *matrix.values;
   return {transposed.pattern, tabulate<T>(context, matrix.pattern->entries(),
                                           [=] KRYLANE_DEVICE(Index k) { return conjugate(values[source[k]]); })};
 }
 
-template Csr<double> adjoint_of(Context&, const Csr<double>&);
-template Csr<Complex> adjoint_of(Context&, const Csr<Complex>&);
+template Csr<double> adjoint_of(Context&, const Csr<double>&, const DerivedPattern&);
+template Csr<Complex> adjoint_of(Context&, const Csr<Complex>&, const DerivedPattern&);
 
 }  // namespace krylane::KRYLANE_BACKEND

@@ -1,10 +1,11 @@
 // Matrices and vectors as files hold them: real or complex, which is known only once they are read.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <variant>
 
-#include "formats/host_csr.hpp"
+#include "formats/host_split.hpp"
 
 namespace krylane {
 
@@ -22,6 +23,32 @@ std::vector<T> transposed(std::vector<T> values, Count height) {
   }
   return turned;
 }
+
+template <class T>
+std::vector<T> part_of(std::vector<T> values, RowRange part) {
+  if (part.size() == std::ssize(values)) return values;
+  return {values.begin() + part.first, values.begin() + part.end};
+}
+
+inline AnyVector part_of(AnyVector vector, RowRange part) {
+  return std::visit([&](auto& values) { return AnyVector(part_of(std::move(values), part)); }, vector);
+}
+
+// A whole matrix of any shape, or one rank's rows of a square one.
+struct MatrixPart {
+  AnyMatrix local;
+  std::optional<RowBlocks> blocks{};  // none for a whole matrix
+  RowRange own{};
+  AnyMatrix nonlocal{};
+  std::vector<Count> ghosts{};
+
+  template <class T>
+  static MatrixPart of(HostSplit<T> split, RowBlocks blocks, int rank) {
+    const RowRange own = blocks.of(rank);
+    return {std::move(split.local), std::move(blocks), own, std::move(split.coupling.nonlocal),
+            std::move(split.coupling.ghosts)};
+  }
+};
 
 // What a reader did on the user's behalf.
 using Notes = std::vector<std::string>;

@@ -14,8 +14,12 @@ bool is_dense(const hdf5::Reader& file, const std::string& path);
 // A vector becomes one column.
 AnyMatrix read_matrix(const hdf5::Reader& file, const std::string& path, Notes& notes);
 
-// All values, zeros too, row after row.
-AnyVector read_dense(const hdf5::Reader& file, const std::string& path, Notes& notes);
+// None unless it is square and stored as CSR with both triangles, since the rows of no other format can be read alone.
+std::optional<MatrixPart> read_own_rows(const hdf5::Reader& file, const std::string& path, const Communicator& ranks,
+                                        Notes& notes);
+
+// A part of all values, zeros too, row after row.
+AnyVector read_dense(const hdf5::Reader& file, const std::string& path, RowRange part, Notes& notes);
 
 void write(hdf5::Writer& file, const std::string& path, const AnyMatrix& matrix);
 

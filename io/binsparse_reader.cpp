@@ -1,109 +1,15 @@
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <map>
 
 #include "io/binsparse.hpp"
-#include "io/entries.hpp"
+#include "io/binsparse_descriptor.hpp"
 #include "io/search.hpp"
 
 namespace krylane::binsparse {
 namespace {
 
 using hdf5::child;
-
-enum class Layout { compressed, doubly_compressed, coordinates, dense, sparse_vector };
-
-struct Format {
-  Layout layout = Layout::compressed;
-  bool by_column = false;
-};
-
-struct Descriptor {
-  Format format;
-  std::vector<Count> shape;
-  Index rows = 0;
-  Index columns = 1;
-  Index stored = 0;
-  Mirror mirror = Mirror::none;
-  bool is_complex = false;
-  bool is_iso = false;  // one value stands for all
-  bool has_fill = false;
-
-  // The format's first dimension, and its second.
-  Index majors() const { return format.by_column ? columns : rows; }
-  Index minors() const { return format.by_column ? rows : columns; }
-};
-
-Format format_named(const std::string& name) {
-  const std::map<std::string, Format> formats{{"CSR", {Layout::compressed, false}},
-                                              {"CSC", {Layout::compressed, true}},
-                                              {"DCSR", {Layout::doubly_compressed, false}},
-                                              {"DCSC", {Layout::doubly_compressed, true}},
-                                              {"COO", {Layout::coordinates, false}},
-                                              {"COOR", {Layout::coordinates, false}},
-                                              {"COOC", {Layout::coordinates, true}},
-                                              {"DMAT", {Layout::dense, false}},
-                                              {"DMATR", {Layout::dense, false}},
-                                              {"DMATC", {Layout::dense, true}},
-                                              {"DVEC", {Layout::dense, false}},
-                                              {"CVEC", {Layout::sparse_vector, false}}};
-  const auto found = formats.find(name);
-  if (found == formats.end()) throw InputError(fmt::format("its format '{}' is unknown", name));
-  return found->second;
-}
-
-Mirror mirror_named(const std::string& structure) {
-  if (structure == "general") return Mirror::none;
-  const std::map<std::string, Mirror> kinds{
-      {"symmetric", Mirror::symmetric}, {"hermitian", Mirror::hermitian}, {"skew_symmetric", Mirror::skew}};
-  for (const auto& [kind, mirror] : kinds) {
-    if (structure == kind + "_lower" || structure == kind + "_upper") return mirror;
-  }
-  throw InputError(fmt::format("its structure '{}' is unknown", structure));
-}
-
-Index count_from(const nlohmann::json& number, const std::string& what) {
-  if (!number.is_number_unsigned()) throw InputError(fmt::format("its number of {} is not a count", what));
-  return narrow(
-      static_cast<Count>(std::min<std::uint64_t>(number.get<std::uint64_t>(), std::numeric_limits<Count>::max())),
-      what);
-}
-
-Descriptor parse_descriptor(const std::string& text) {
-  const nlohmann::json json = nlohmann::json::parse(text).at("binsparse");
-  if (const std::string version = json.value("version", "0.1"); version != "0.1" && !version.starts_with("0.1.")) {
-    throw InputError(fmt::format("its version is {}, and only 0.1 can be read", version));
-  }
-  Descriptor descriptor;
-  descriptor.format = format_named(json.at("format"));
-  const nlohmann::json& shape = json.at("shape");
-  if (shape.size() != 1 && shape.size() != 2) throw InputError("its shape must have one or two numbers");
-  descriptor.shape.push_back(descriptor.rows = count_from(shape.at(0), "rows"));
-  if (shape.size() == 2) descriptor.shape.push_back(descriptor.columns = count_from(shape.at(1), "columns"));
-  descriptor.stored = descriptor.format.layout == Layout::dense
-                          ? narrow(Count{descriptor.rows} * descriptor.columns, "stored values")
-                          : count_from(json.at("number_of_stored_values"), "stored values");
-  descriptor.mirror = mirror_named(json.value("structure", "general"));
-  const std::string type = json.at("data_types").at("values");
-  descriptor.is_complex = type.find("complex") != std::string::npos;
-  descriptor.is_iso = type.starts_with("iso");
-  descriptor.has_fill = json.value("fill", false);
-  return descriptor;
-}
-
-std::optional<Descriptor> find_descriptor(const hdf5::Reader& file, const std::string& path) {
-  const auto text = file.text_attribute(path, "binsparse");
-  if (!text) return std::nullopt;
-  try {
-    return parse_descriptor(*text);
-  } catch (const nlohmann::json::exception& error) {
-    file.fail(path, fmt::format("its Binsparse descriptor is malformed: {}", error.what()));
-  } catch (const InputError& error) {
-    file.fail(path, error.what());
-  }
-}
 
 // One group's datasets, checked against its descriptor as they are read.
 class Group {
@@ -118,33 +24,68 @@ class Group {
   const Descriptor& descriptor() const { return is_; }
 
   // Binsparse stores a complex number as two reals; h5py's compound is taken as well.
-  AnyVector values() const {
+  AnyVector values(RowRange part) const {
     const std::string path = child(path_, "values");
     const Count count = is_.is_iso ? 1 : is_.stored;
     const bool is_split = is_.is_complex && file_.shape(path) != std::vector{count};
-    AnyVector values = file_.read_numbers(path, is_split ? 2 * count : count);
+    const RowRange stored = is_.is_iso ? RowRange{0, 1} : part;
+    const Count parts = is_split ? 2 : 1;
+    AnyVector values = file_.read_numbers(path, parts * count, RowRange{parts * stored.first, parts * stored.end});
     if (is_.is_complex != (is_split || std::holds_alternative<std::vector<Complex>>(values)) && count > 0) {
       file_.fail(path, "its values are not of the kind, real or complex, that the descriptor gives");
     }
     if (is_split) values = join_parts(path, values);
-    if (is_.is_iso) std::visit([&](auto& all) { all.resize(is_.stored, all.front()); }, values);
+    if (is_.is_iso) std::visit([&](auto& all) { all.resize(part.size(), all.front()); }, values);
     return values;
+  }
+
+  AnyVector all_values() const {
+    fit(is_.rows, "rows");
+    fit(is_.columns, "columns");
+    return values({0, fit(is_.stored, "stored values")});
+  }
+
+  MatrixPart own_rows(const Communicator& ranks, Notes& notes) const {
+    const auto pointer = [&](Count row) { return pointers<Count>(is_.rows, {row, row + 1}).front(); };
+    RowBlocks blocks = RowBlocks::balanced(ranks, is_.rows, pointer);
+    const RowRange own = blocks.of(ranks.rank());
+    const std::vector<Count> offsets =
+        pointers<Count>(is_.rows, {own.first, own.first + fit(own.size(), "rows on one rank") + 1});
+    const RowRange entries{offsets.front(), offsets.back()};
+    fit(entries.size(), "stored values on one rank");
+    std::vector<Index> starts(offsets.size());
+    std::ranges::transform(offsets, starts.begin(),
+                           [&](Count offset) { return static_cast<Index>(offset - entries.first); });
+    const auto split = [&]<class T>(std::vector<T> found) {
+      HostRows<T> rows{std::move(starts), indices<Count>("indices_1", is_.stored, is_.columns, entries),
+                       std::move(found)};
+      return MatrixPart::of(split_from_rows(file_.where(path_), std::move(rows), own, ranks, notes), std::move(blocks),
+                            ranks.rank());
+    };
+    return std::visit(split, values(entries));
+  }
+
+  bool is_plain_csr() const {
+    return is_.format.layout == Layout::compressed && !is_.format.by_column && is_.mirror == Mirror::none;
   }
 
   template <class T>
   HostCsr<T> matrix(std::vector<T> values, Notes& notes) const {
     const std::string where = file_.where(path_);
-    if (is_.format.layout == Layout::compressed && !is_.format.by_column && is_.mirror == Mirror::none) {
-      return matrix_from_rows<T>(where, {is_.rows, is_.columns, pointers(is_.rows), minors(), std::move(values)},
-                                 notes);
+    const auto rows = static_cast<Index>(is_.rows), columns = static_cast<Index>(is_.columns);
+    if (is_plain_csr()) {
+      return matrix_from_rows<T>(
+          where, {rows, columns, pointers<Index>(rows, {0, rows + 1}), minors(), std::move(values)}, notes);
     }
     Triplets<T> entries =
         is_.format.layout == Layout::dense ? nonzeros(values) : Triplets<T>{majors(), minors(), std::move(values)};
     if (is_.format.by_column) std::swap(entries.rows, entries.columns);
-    return matrix_from_entries(where, is_.rows, is_.columns, std::move(entries), is_.mirror, notes);
+    return matrix_from_entries(where, rows, columns, std::move(entries), is_.mirror, notes);
   }
 
  private:
+  Index fit(Count count, const std::string& what) const { return narrow(count, what, file_.where(path_) + ": "); }
+
   void require_zero_fill() const {
     const std::string path = child(path_, "fill_value");
     const std::vector<Count> shape = file_.shape(path);
@@ -160,25 +101,34 @@ class Group {
     return joined;
   }
 
-  std::vector<Index> indices(const std::string& name, Count count, Index extent) const {
-    std::vector<Index> found = file_.read_indices(child(path_, name), count);
-    const Count bad = first_bad(count, [&](Count k) { return found[k] < 0 || found[k] >= extent; });
-    if (bad < count) {
+  template <class Integer = Index>
+  std::vector<Integer> indices(const std::string& name, Count count, Count extent,
+                               std::optional<RowRange> part = {}) const {
+    std::vector<Integer> found = file_.read_indices<Integer>(child(path_, name), count, part);
+    const Count bad = first_bad(std::ssize(found), [&](Count k) { return found[k] < 0 || found[k] >= extent; });
+    if (bad < std::ssize(found)) {
       file_.fail(child(path_, name), fmt::format("the index at position {} is {}, outside 0 to {} (both count from 0)",
-                                                 bad, found[bad], extent - 1));
+                                                 (part ? part->first : 0) + bad, found[bad], extent - 1));
     }
     return found;
   }
 
-  std::vector<Index> pointers(Count runs) const {
+  template <class Integer>
+  std::vector<Integer> pointers(Count runs, RowRange part) const {
     const std::string path = child(path_, "pointers_to_1");
-    std::vector<Index> found = file_.read_indices(path, runs + 1);
-    if (found.front() != 0 || found.back() != is_.stored) {
-      file_.fail(path, fmt::format("runs from {} to {}, but must run from 0 to the {} stored values", found.front(),
-                                   found.back(), is_.stored));
+    const auto at = [&](Count i) { return file_.read_indices<Count>(path, runs + 1, RowRange{i, i + 1}).front(); };
+    std::vector<Integer> found = file_.read_indices<Integer>(path, runs + 1, part);
+    if ((part.first == 0 && found.front() != 0) || (part.end == runs + 1 && found.back() != is_.stored)) {
+      file_.fail(path, fmt::format("runs from {} to {}, but must run from 0 to the {} stored values", at(0), at(runs),
+                                   is_.stored));
     }
     if (const auto bad = std::ranges::is_sorted_until(found); bad != found.end()) {
-      file_.fail(path, fmt::format("falls at position {} (counted from 0)", bad - found.begin()));
+      file_.fail(path, fmt::format("falls at position {} (counted from 0)", part.first + (bad - found.begin())));
+    }
+    if (found.front() < 0 || found.back() > is_.stored) {
+      const Count bad = found.front() < 0 ? part.first : part.end - 1;
+      file_.fail(path, fmt::format("is {} at position {} (counted from 0), outside 0 to the {} stored values", at(bad),
+                                   bad, is_.stored));
     }
     return found;
   }
@@ -194,7 +144,8 @@ class Group {
       const std::vector<Count> shape = file_.shape(child(path_, "indices_0"));
       listed = indices("indices_0", shape.empty() ? 1 : std::min<Count>(shape[0], is_.majors()), is_.majors());
     }
-    const std::vector<Index> starts = pointers(layout == Layout::compressed ? is_.majors() : std::ssize(listed));
+    const Count runs = layout == Layout::compressed ? is_.majors() : std::ssize(listed);
+    const std::vector<Index> starts = pointers<Index>(runs, {0, runs + 1});
     std::vector<Index> expanded(is_.stored);
     for (Index run = 0; run + 1 < std::ssize(starts); ++run) {
       std::fill(expanded.begin() + starts[run], expanded.begin() + starts[run + 1], listed.empty() ? run : listed[run]);
@@ -210,8 +161,9 @@ class Group {
   template <class T>
   Triplets<T> nonzeros(const std::vector<T>& values) const {
     Triplets<T> entries;
+    const auto width = static_cast<Index>(is_.minors());
     for (Index k = 0; k < is_.stored; ++k) {
-      if (!is_zero(values[k])) entries.add(k / is_.minors(), k % is_.minors(), values[k]);
+      if (!is_zero(values[k])) entries.add(k / width, k % width, values[k]);
     }
     return entries;
   }
@@ -230,7 +182,15 @@ std::vector<Count> shape(const hdf5::Reader& file, const std::string& path) {
 
 AnyMatrix read_matrix(const hdf5::Reader& file, const std::string& path, Notes& notes) {
   const Group group(file, path);
-  return std::visit([&](auto values) { return AnyMatrix(group.matrix(std::move(values), notes)); }, group.values());
+  return std::visit([&](auto values) { return AnyMatrix(group.matrix(std::move(values), notes)); }, group.all_values());
+}
+
+std::optional<MatrixPart> read_own_rows(const hdf5::Reader& file, const std::string& path, const Communicator& ranks,
+                                        Notes& notes) {
+  const Group group(file, path);
+  const Descriptor& is = group.descriptor();
+  if (!group.is_plain_csr() || is.rows != is.columns || is.rows == 0) return std::nullopt;
+  return group.own_rows(ranks, notes);
 }
 
 bool is_dense(const hdf5::Reader& file, const std::string& path) {
@@ -238,13 +198,15 @@ bool is_dense(const hdf5::Reader& file, const std::string& path) {
   return descriptor && descriptor->format.layout == Layout::dense;
 }
 
-AnyVector read_dense(const hdf5::Reader& file, const std::string& path, Notes& notes) {
+AnyVector read_dense(const hdf5::Reader& file, const std::string& path, RowRange part, Notes& notes) {
   const Group group(file, path);
   const Descriptor& is = group.descriptor();
-  if (is.format.layout != Layout::dense || is.mirror != Mirror::none)
-    return dense_rows_of(read_matrix(file, path, notes));
-  const Count height = is.format.by_column ? is.columns : 1;
-  return std::visit([&](auto values) { return AnyVector(transposed(std::move(values), height)); }, group.values());
+  if (is.format.layout != Layout::dense || is.mirror != Mirror::none) {
+    return part_of(dense_rows_of(read_matrix(file, path, notes)), part);
+  }
+  if (!is.format.by_column) return group.values(part);
+  const auto turn = [&](auto values) { return AnyVector(part_of(transposed(std::move(values), is.columns), part)); };
+  return std::visit(turn, group.all_values());
 }
 
 }  // namespace krylane::binsparse

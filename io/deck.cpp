@@ -19,10 +19,7 @@ class DeckReader {
   DeckReader(Deck& deck, std::function<std::string(int line)> origin, std::filesystem::path folder)
       : table_(options(deck)), origin_(std::move(origin)), folder_(std::move(folder)) {}
 
-  const Option* find(const std::string& key) const {
-    const auto found = std::ranges::find(table_, key, &Option::key);
-    return found == table_.end() ? nullptr : &*found;
-  }
+  const Option* find(const std::string& key) const { return find_option(table_, key); }
 
   // `section` is empty for a whole deck.
   void read_text(const std::string& section, const std::string& text) {

@@ -10,11 +10,27 @@
 namespace krylane {
 namespace {
 
+void note_repeats(const std::string& where, Count repeats, Notes& notes) {
+  if (repeats > 0)
+    notes.push_back(fmt::format("{}: {} repeated entries were added to those at the same place", where, repeats));
+}
+
+void note_sorting(const std::string& where, Notes& notes) {
+  notes.push_back(fmt::format("{}: the entries of some rows were out of order, and have been sorted", where));
+}
+
+template <class Column>
+bool is_untidy(const std::vector<Index>& starts, const std::vector<Column>& columns) {
+  const Count rows = std::ssize(starts) - 1;
+  return rows > first_bad(rows, [&](Count i) {
+           const auto end = columns.begin() + starts[i + 1];
+           return std::adjacent_find(columns.begin() + starts[i], end, std::greater_equal()) != end;
+         });
+}
+
 template <class T>
 void finish(const std::string& where, const HostCsr<T>& matrix, Count entries_given, Notes& notes) {
-  if (const Count repeats = entries_given - matrix.entries(); repeats > 0) {
-    notes.push_back(fmt::format("{}: {} repeated entries were added to those at the same place", where, repeats));
-  }
+  note_repeats(where, entries_given - matrix.entries(), notes);
   require_finite(where, matrix);
 }
 
@@ -81,12 +97,8 @@ HostCsr<T> matrix_from_entries(const std::string& where, Index rows, Index colum
 template <class T>
 HostCsr<T> matrix_from_rows(const std::string& where, HostCsr<T> matrix, Notes& notes) {
   const Index entries_given = matrix.entries();
-  const auto is_untidy = [&](Count i) {
-    const auto end = matrix.columns.begin() + matrix.starts[i + 1];
-    return std::adjacent_find(matrix.columns.begin() + matrix.starts[i], end, std::greater_equal()) != end;
-  };
-  if (first_bad(matrix.rows, is_untidy) < matrix.rows) {
-    notes.push_back(fmt::format("{}: the entries of some rows were out of order, and have been sorted", where));
+  if (is_untidy(matrix.starts, matrix.columns)) {
+    note_sorting(where, notes);
     sort_and_sum_rows(matrix);
   }
   finish(where, matrix, entries_given, notes);
@@ -94,21 +106,42 @@ HostCsr<T> matrix_from_rows(const std::string& where, HostCsr<T> matrix, Notes& 
 }
 
 template <class T>
-void require_finite(const std::string& where, const HostCsr<T>& matrix) {
-  const auto k = first_not_finite(matrix.values);
-  if (k == matrix.entries()) return;
-  const auto row = std::ranges::upper_bound(matrix.starts, k) - matrix.starts.begin();
-  throw InputError(fmt::format("{}: the entry in row {}, column {} (counted from 1) is {}; values must be finite",
-                               where, row, matrix.columns[k] + 1, format_scalar(matrix.values[k])));
+HostSplit<T> split_from_rows(const std::string& where, HostRows<T> rows, RowRange own, const Communicator& ranks,
+                             Notes& notes) {
+  const Count entries_given = rows.starts.back();
+  const bool needs_sorting = ranks.any(is_untidy(rows.starts, rows.columns));
+  HostSplit<T> split = split_rows(std::move(rows), own);
+  HostCsr<T>& nonlocal = split.coupling.nonlocal;
+  if (needs_sorting) {
+    note_sorting(where, notes);
+    sort_and_sum_rows(split.local);
+    sort_and_sum_rows(nonlocal);
+  }
+  note_repeats(where, ranks.sum(entries_given - split.local.entries() - nonlocal.entries()), notes);
+  require_finite(where, split.local, own.first);
+  require_finite(where, nonlocal, own.first, split.coupling.ghosts);
+  return split;
 }
 
 template <class T>
-void require_finite(const std::string& where, const std::vector<T>& vectors, Count length) {
+void require_finite(const std::string& where, const HostCsr<T>& matrix, Count first_row,
+                    std::span<const Count> ghosts) {
+  const auto k = first_not_finite(matrix.values);
+  if (k == matrix.entries()) return;
+  const auto row = first_row + (std::ranges::upper_bound(matrix.starts, k) - matrix.starts.begin());
+  const Count column = ghosts.empty() ? first_row + matrix.columns[k] : ghosts[matrix.columns[k]];
+  throw InputError(fmt::format("{}: the entry in row {}, column {} (counted from 1) is {}; values must be finite",
+                               where, row, column + 1, format_scalar(matrix.values[k])));
+}
+
+template <class T>
+void require_finite(const std::string& where, const std::vector<T>& vectors, RowRange rows) {
   const auto i = first_not_finite(vectors);
   if (i == std::ssize(vectors)) return;
-  throw InputError(fmt::format("{}: value {}{} (counted from 1) is {}; values must be finite", where, i % length + 1,
-                               std::ssize(vectors) > length ? fmt::format(" of column {}", i / length + 1) : "",
-                               format_scalar(vectors[i])));
+  const Count length = rows.size();
+  throw InputError(fmt::format(
+      "{}: value {}{} (counted from 1) is {}; values must be finite", where, rows.first + i % length + 1,
+      std::ssize(vectors) > length ? fmt::format(" of column {}", i / length + 1) : "", format_scalar(vectors[i])));
 }
 
 AnyVector dense_rows_of(const AnyMatrix& matrix) {
@@ -127,9 +160,12 @@ template HostCsr<double> matrix_from_entries(const std::string&, Index, Index, T
 template HostCsr<Complex> matrix_from_entries(const std::string&, Index, Index, Triplets<Complex>, Mirror, Notes&);
 template HostCsr<double> matrix_from_rows(const std::string&, HostCsr<double>, Notes&);
 template HostCsr<Complex> matrix_from_rows(const std::string&, HostCsr<Complex>, Notes&);
-template void require_finite(const std::string&, const HostCsr<double>&);
-template void require_finite(const std::string&, const HostCsr<Complex>&);
-template void require_finite(const std::string&, const std::vector<double>&, Count);
-template void require_finite(const std::string&, const std::vector<Complex>&, Count);
+template HostSplit<double> split_from_rows(const std::string&, HostRows<double>, RowRange, const Communicator&, Notes&);
+template void require_finite(const std::string&, const HostCsr<double>&, Count, std::span<const Count>);
+template void require_finite(const std::string&, const std::vector<double>&, RowRange);
+template HostSplit<Complex> split_from_rows(const std::string&, HostRows<Complex>, RowRange, const Communicator&,
+                                            Notes&);
+template void require_finite(const std::string&, const HostCsr<Complex>&, Count, std::span<const Count>);
+template void require_finite(const std::string&, const std::vector<Complex>&, RowRange);
 
 }  // namespace krylane

@@ -17,12 +17,19 @@ HostCsr<T> matrix_from_entries(const std::string& where, Index rows, Index colum
 template <class T>
 HostCsr<T> matrix_from_rows(const std::string& where, HostCsr<T> matrix, Notes& notes);
 
+// The same for this rank's rows.
 template <class T>
-void require_finite(const std::string& where, const HostCsr<T>& matrix);
+HostSplit<T> split_from_rows(const std::string& where, HostRows<T> rows, RowRange own, const Communicator& ranks,
+                             Notes& notes);
 
-// For vectors of this length, one after another.
+// The matrix may be the local part of rows from `first_row` on or, if there are `ghosts`, the non-local part.
 template <class T>
-void require_finite(const std::string& where, const std::vector<T>& vectors, Count length);
+void require_finite(const std::string& where, const HostCsr<T>& matrix, Count first_row = 0,
+                    std::span<const Count> ghosts = {});
+
+// For these rows of some vectors, one after another.
+template <class T>
+void require_finite(const std::string& where, const std::vector<T>& vectors, RowRange rows);
 
 // All values, zeros too, row after row.
 AnyVector dense_rows_of(const AnyMatrix& matrix);

@@ -43,6 +43,20 @@ std::string file_of(hid_t object) {
   return name;
 }
 
+// Selects the smallest box that holds these elements and has no gaps, and returns the elements of that box.
+RowRange select_around(hid_t space, const std::vector<Count>& shape, RowRange part) {
+  std::vector<hsize_t> first(shape.size()), extents(shape.begin(), shape.end());
+  Count stride = H5Sget_simple_extent_npoints(space);
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    stride /= shape[axis];
+    first[axis] = part.first / stride % shape[axis];
+    extents[axis] = (part.end - 1) / stride - part.first / stride + 1;
+    if (extents[axis] > 1) break;
+  }
+  H5Sselect_hyperslab(space, H5S_SELECT_SET, first.data(), nullptr, extents.data(), nullptr);
+  return {part.first / stride * stride, divide_up(part.end, stride) * stride};
+}
+
 hid_t open_file(const std::string& file) {
   require_readable(file);
   if (!is_hdf5_file(file)) throw InputError(fmt::format("{}: is not an HDF5 file", file));
@@ -123,40 +137,50 @@ bool Reader::holds_numbers(const std::string& path) const {
 }
 
 template <class T>
-std::vector<T> Reader::read(const std::string& path, Count count, hid_t memory_type) const {
+std::vector<T> Reader::read(const std::string& path, Count count, RowRange part, hid_t memory_type) const {
   const Handle dataset = open_object(id_, path);
-  const hssize_t stored = H5Sget_simple_extent_npoints(Handle(H5Dget_space(dataset)));
+  const Handle space(H5Dget_space(dataset));
+  const hssize_t stored = H5Sget_simple_extent_npoints(space);
   if (stored != count) fail(path, fmt::format("holds {} values, but should hold {}", stored, count));
-  std::vector<T> values = large_vector<T>(count);
+  if (part.size() == 0) return {};
+  const RowRange box = part.size() == count ? part : select_around(space, shape(path), part);
+  std::vector<T> values = large_vector<T>(box.size());
   const std::size_t bytes = values.size() * sizeof(T);
   // HDF5 reads with one thread, which takes longer than a solve. So it only locates a large array that needs no
   // decoding.
   const haddr_t offset = H5Dget_offset(dataset);
   const bool is_plain = bytes >= huge_page && offset != HADDR_UNDEF &&
                         H5Tequal(Handle(H5Dget_type(dataset)), memory_type) > 0 && file_of(dataset) == file_;
-  const bool is_read =
-      is_plain ? read_in_parallel(file_, offset, values.data(), bytes)
-               : count == 0 || H5Dread(dataset, memory_type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()) >= 0;
+  const hsize_t length = values.size();
+  const Handle in_memory(part.size() == count ? H5Scopy(space) : H5Screate_simple(1, &length, nullptr));
+  const bool is_read = is_plain ? read_in_parallel(file_, offset + box.first * sizeof(T), values.data(), bytes)
+                                : H5Dread(dataset, memory_type, in_memory, space, H5P_DEFAULT, values.data()) >= 0;
   if (!is_read) fail(path, "this dataset is corrupt, or needs a compression filter that is not installed");
-  return values;
+  return part_of(std::move(values), {part.first - box.first, part.end - box.first});
 }
 
-std::vector<Index> Reader::read_indices(const std::string& path, Count count) const {
+template <class Integer>
+std::vector<Integer> Reader::read_indices(const std::string& path, Count count, std::optional<RowRange> part) const {
   if (!is_dataset(path)) fail(path, "there is no such dataset");
   if (H5Tget_class(type_of(id_, path)) != H5T_INTEGER) fail(path, "indices must be stored as integers");
-  return read<Index>(path, count, H5T_NATIVE_INT32);
+  return read<Integer>(path, count, part.value_or(RowRange{0, count}),
+                       sizeof(Integer) == 4 ? H5T_NATIVE_INT32 : H5T_NATIVE_INT64);
 }
 
-AnyVector Reader::read_numbers(const std::string& path, Count count) const {
+template std::vector<Index> Reader::read_indices(const std::string&, Count, std::optional<RowRange>) const;
+template std::vector<Count> Reader::read_indices(const std::string&, Count, std::optional<RowRange>) const;
+
+AnyVector Reader::read_numbers(const std::string& path, Count count, std::optional<RowRange> part) const {
   if (!is_dataset(path)) fail(path, "there is no such dataset");
   if (!holds_numbers(path)) fail(path, "holds neither real nor complex numbers");
+  const RowRange wanted = part.value_or(RowRange{0, count});
   const Handle complex = complex_memory_type(type_of(id_, path));
-  if (complex.is_valid()) return read<Complex>(path, count, complex);
+  if (complex.is_valid()) return read<Complex>(path, count, wanted, complex);
   if (H5Tget_class(type_of(id_, path)) == H5T_BITFIELD) {
-    const auto bits = read<std::uint8_t>(path, count, H5T_NATIVE_B8);
+    const auto bits = read<std::uint8_t>(path, count, wanted, H5T_NATIVE_B8);
     return std::vector<double>(bits.begin(), bits.end());
   }
-  return read<double>(path, count, H5T_NATIVE_DOUBLE);
+  return read<double>(path, count, wanted, H5T_NATIVE_DOUBLE);
 }
 
 }  // namespace krylane::hdf5

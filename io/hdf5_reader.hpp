@@ -35,13 +35,15 @@ class Reader {
   std::vector<Count> shape(const std::string& path) const;
   bool holds_numbers(const std::string& path) const;
 
-  // Each reads a whole dataset that must have `count` elements. Integers beyond Index's range become its extremes.
-  std::vector<Index> read_indices(const std::string& path, Count count) const;
-  AnyVector read_numbers(const std::string& path, Count count) const;
+  // Each reads a dataset that must have `count` elements: all of them, or a part, counted row after row.
+  // Integer is Index or Count, and what lies beyond its range becomes its extremes.
+  template <class Integer>
+  std::vector<Integer> read_indices(const std::string& path, Count count, std::optional<RowRange> part = {}) const;
+  AnyVector read_numbers(const std::string& path, Count count, std::optional<RowRange> part = {}) const;
 
  private:
   template <class T>
-  std::vector<T> read(const std::string& path, Count count, std::int64_t memory_type) const;
+  std::vector<T> read(const std::string& path, Count count, RowRange part, std::int64_t memory_type) const;
 
   std::string file_;
   std::int64_t id_;

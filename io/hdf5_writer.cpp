@@ -67,12 +67,20 @@ void Writer::make_group(const std::string& path) {
 }
 
 void Writer::write_dataset(const std::string& path, hid_t type, std::size_t count, std::size_t width,
-                           const void* values) {
-  const std::array<hsize_t, 2> extents{count / width, width};
-  const Handle space(H5Screate_simple(width == 1 ? 1 : 2, extents.data(), nullptr));
-  const hid_t dataset = H5Dcreate2(id_, path.c_str(), type, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+                           const void* values, std::optional<Piece> piece) {
+  const int rank = width == 1 ? 1 : 2;
+  const std::array<hsize_t, 2> given{count / width, width};
+  const std::array<hsize_t, 2> extents{piece ? static_cast<hsize_t>(piece->all_rows) : given[0], width};
+  const std::array<hsize_t, 2> first{piece ? static_cast<hsize_t>(piece->first_row) : 0, 0};
+  const Handle space(H5Screate_simple(rank, extents.data(), nullptr)),
+      in_memory(H5Screate_simple(rank, given.data(), nullptr));
+  const hid_t dataset = first[0] > 0
+                            ? H5Dopen2(id_, path.c_str(), H5P_DEFAULT)
+                            : H5Dcreate2(id_, path.c_str(), type, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
   require(dataset >= 0);
-  const bool is_written = count == 0 || H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) >= 0;
+  const bool is_written =
+      count == 0 || (H5Sselect_hyperslab(space, H5S_SELECT_SET, first.data(), nullptr, given.data(), nullptr) >= 0 &&
+                     H5Dwrite(dataset, type, in_memory, space, H5P_DEFAULT, values) >= 0);
   require(H5Dclose(dataset) >= 0 && is_written);  // a small dataset reaches the file only as it closes
 }
 
@@ -80,12 +88,14 @@ void Writer::write(const std::string& path, std::span<const Index> values) {
   write_dataset(path, H5T_NATIVE_INT32, values.size(), 1, values.data());
 }
 
-void Writer::write(const std::string& path, std::span<const double> values, std::size_t width) {
-  write_dataset(path, H5T_NATIVE_DOUBLE, values.size(), width, values.data());
+void Writer::write(const std::string& path, std::span<const double> values, std::size_t width,
+                   std::optional<Piece> piece) {
+  write_dataset(path, H5T_NATIVE_DOUBLE, values.size(), width, values.data(), piece);
 }
 
-void Writer::write(const std::string& path, std::span<const Complex> values, std::size_t width) {
-  write_dataset(path, complex_type("r", "i"), values.size(), width, values.data());
+void Writer::write(const std::string& path, std::span<const Complex> values, std::size_t width,
+                   std::optional<Piece> piece) {
+  write_dataset(path, complex_type("r", "i"), values.size(), width, values.data(), piece);
 }
 
 void Writer::write_attribute(const std::string& path, const std::string& name, hid_t type, const void* value) {

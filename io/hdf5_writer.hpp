@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 
@@ -10,6 +11,12 @@ namespace krylane::hdf5 {
 
 // Throws MachineError if `file` could not be written, so that this is found before a long solve.
 void require_writable(const std::string& file);
+
+// For a dataset that is written some rows at a time, beginning with row 0.
+struct Piece {
+  Count first_row = 0;
+  Count all_rows = 0;
+};
 
 // A new HDF5 file. It is written under a temporary name, and only `commit` replaces what was there before.
 // Every failure is a MachineError.
@@ -24,8 +31,10 @@ class Writer {
   void write(const std::string& path, std::span<const Index> values);
 
   // A width above 1 makes a table, which `values` gives row after row. Complex is the compound r, i that h5py reads.
-  void write(const std::string& path, std::span<const double> values, std::size_t width = 1);
-  void write(const std::string& path, std::span<const Complex> values, std::size_t width = 1);
+  void write(const std::string& path, std::span<const double> values, std::size_t width = 1,
+             std::optional<Piece> piece = {});
+  void write(const std::string& path, std::span<const Complex> values, std::size_t width = 1,
+             std::optional<Piece> piece = {});
 
   void set_attribute(const std::string& path, const std::string& name, const std::string& text);
   void set_attribute(const std::string& path, const std::string& name, Count value);
@@ -34,7 +43,7 @@ class Writer {
  private:
   void require(bool succeeded) const;
   void write_dataset(const std::string& path, std::int64_t type, std::size_t count, std::size_t width,
-                     const void* values);
+                     const void* values, std::optional<Piece> piece = {});
   void write_attribute(const std::string& path, const std::string& name, std::int64_t type, const void* value);
 
   std::string file_;

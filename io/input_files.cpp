@@ -52,7 +52,7 @@ std::string find_matrix(const hdf5::Reader& file) {
   return found.front();
 }
 
-std::vector<std::string> vectors_in(const hdf5::Reader& file, Index length) {
+std::vector<std::string> vectors_in(const hdf5::Reader& file, Count length) {
   std::vector<std::string> vectors, tables;
   for (const std::string& path : file.paths()) {
     const std::string name = path.substr(path.rfind('/') + 1);
@@ -71,7 +71,7 @@ std::vector<std::string> vectors_in(const hdf5::Reader& file, Index length) {
   return vectors.empty() ? tables : vectors;
 }
 
-std::string find_vector(const hdf5::Reader& file, Index length, const std::vector<std::string>& usual_names) {
+std::string find_vector(const hdf5::Reader& file, Count length, const std::vector<std::string>& usual_names) {
   for (const std::string& name : usual_names) {
     if (file.exists(hdf5::child("/", name))) return hdf5::child("/", name);
   }
@@ -84,12 +84,28 @@ std::string find_vector(const hdf5::Reader& file, Index length, const std::vecto
   return found.front();
 }
 
-// read() gives an array of this shape row after row. Fortran and MATLAB store an n by k table as k by n.
+// The same rows of each vector, from a table that holds one vector in each of its rows.
 template <class Read>
-AnyVector take_vectors(const Location& location, const std::vector<Count>& shape, Index length, Notes& notes,
-                       Read read) {
+AnyVector take_from_each(Count count, Count length, RowRange rows, Read read) {
+  if (rows.size() == length) return read(count * length, {0, count * length});
+  AnyVector all = read(count * length, rows);
+  for (Count first = length; first < count * length; first += length) {
+    const AnyVector next = read(count * length, {first + rows.first, first + rows.end});
+    const auto append = [&]<class Values>(Values& values) {
+      std::ranges::copy(std::get<Values>(next), std::back_inserter(values));
+    };
+    std::visit(append, all);
+  }
+  return all;
+}
+
+// read(count, part) gives a part of an array of this shape, row after row. Fortran and MATLAB store an n by k table as
+// k by n.
+template <class Read>
+AnyVector take_vectors(const Location& location, const std::vector<Count>& shape, Count length, RowRange rows,
+                       Notes& notes, Read read) {
   const std::string where = location.text();
-  if (is_vector_shape(shape) && length_of(shape) == length) return read(length);
+  if (is_vector_shape(shape) && length_of(shape) == length) return read(length, rows);
   if (is_vector_shape(shape) && (shape.size() == 1 || length != 1)) {
     throw InputError(fmt::format("{}: its length is {}, but the matrix has {} rows", where, length_of(shape), length));
   }
@@ -99,38 +115,39 @@ AnyVector take_vectors(const Location& location, const std::vector<Count>& shape
                     fmt::join(shape, ", "), length));
   }
   const Count count = shape[shape[0] == length ? 1 : 0];
-  if (count > index_limit / length) {
+  if (count > index_limit / std::max<Count>(rows.size(), 1)) {
     throw InputError(
         fmt::format("{}: {} by {} values are more than the limit of {}", where, shape[0], shape[1], index_limit));
   }
-  AnyVector values = read(length * count);
   if (shape[0] != length) {
     notes.push_back(fmt::format("{}: is {} by {}, so each of its rows was taken as a vector", where, count, length));
-    return values;
+    return take_from_each(count, length, rows, read);
   }
-  return std::visit([&](auto& typed) { return AnyVector(transposed(std::move(typed), length)); }, values);
+  return std::visit([&](auto values) { return AnyVector(transposed(std::move(values), rows.size())); },
+                    read(length * count, {rows.first * count, rows.end * count}));
 }
 
-AnyVector read_hdf5_vectors(Location& location, Index length, const std::vector<std::string>& usual_names,
-                            Notes& notes) {
+AnyVector read_hdf5_vectors(Location& location, Count length, RowRange rows,
+                            const std::vector<std::string>& usual_names, Notes& notes) {
   const hdf5::Reader file(location.file);
   require_known_format(file);
   if (location.path.empty()) location.path = find_vector(file, length, usual_names);
   const std::string& path = location.path;
   if (file.is_dataset(path)) {
-    return take_vectors(location, file.shape(path), length, notes,
-                        [&](Count count) { return file.read_numbers(path, count); });
+    return take_vectors(location, file.shape(path), length, rows, notes,
+                        [&](Count count, RowRange part) { return file.read_numbers(path, count, part); });
   }
   const std::vector<Count> shape = binsparse::shape(file, path);
   if (shape.empty())
     file.fail(path, file.exists(path) ? "is not a Binsparse group" : "there is no such dataset or group");
-  return take_vectors(location, shape, length, notes, [&](Count) { return binsparse::read_dense(file, path, notes); });
+  return take_vectors(location, shape, length, rows, notes,
+                      [&](Count, RowRange part) { return binsparse::read_dense(file, path, part, notes); });
 }
 
-AnyVector read_text_vectors(const Location& location, Index length, Notes& notes) {
+AnyVector read_text_vectors(const Location& location, Count length, RowRange rows, Notes& notes) {
   const AnyMatrix table = read_matrix_market(location, notes);
-  return take_vectors(location, {rows_of(table), columns_of(table)}, length, notes,
-                      [&](Count) { return dense_rows_of(table); });
+  return take_vectors(location, {rows_of(table), columns_of(table)}, length, rows, notes,
+                      [&](Count, RowRange part) { return part_of(dense_rows_of(table), part); });
 }
 
 }  // namespace
@@ -143,10 +160,19 @@ AnyMatrix read_matrix(Location& location, Notes& notes) {
   return binsparse::read_matrix(file, location.path, notes);
 }
 
-AnyVector read_vectors(Location& location, Index length, const std::vector<std::string>& usual_names, Notes& notes) {
-  AnyVector vectors = hdf5::is_hdf5_file(location.file) ? read_hdf5_vectors(location, length, usual_names, notes)
-                                                        : read_text_vectors(location, length, notes);
-  std::visit([&](const auto& values) { require_finite(location.text(), values, length); }, vectors);
+std::optional<MatrixPart> read_own_rows(Location& location, const Communicator& ranks, Notes& notes) {
+  if (!ranks.all(hdf5::is_hdf5_file(location.file))) return std::nullopt;
+  const hdf5::Reader file(location.file);
+  require_known_format(file);
+  if (location.path.empty()) location.path = find_matrix(file);
+  return binsparse::read_own_rows(file, location.path, ranks, notes);
+}
+
+AnyVector read_vectors(Location& location, Count length, RowRange rows, const std::vector<std::string>& usual_names,
+                       Notes& notes) {
+  AnyVector vectors = hdf5::is_hdf5_file(location.file) ? read_hdf5_vectors(location, length, rows, usual_names, notes)
+                                                        : read_text_vectors(location, length, rows, notes);
+  std::visit([&](const auto& values) { require_finite(location.text(), values, rows); }, vectors);
   return vectors;
 }
 
@@ -157,7 +183,7 @@ std::optional<Location> find_beside(const Location& matrix, const std::string& n
   return beside;
 }
 
-std::vector<std::string> list_vectors(const std::string& file, Index length) {
+std::vector<std::string> list_vectors(const std::string& file, Count length) {
   return hdf5::is_hdf5_file(file) ? vectors_in(hdf5::Reader(file), length) : std::vector<std::string>{};
 }
 

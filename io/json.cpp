@@ -68,6 +68,15 @@ Json column_json(const Outcome& column) {
           {"scaled_residual", column.scaled_residual}, {"attempt", column.attempt + 1}};
 }
 
+void add_spread(Json& json, const Spread& spread) {
+  json["blocks"] = {
+      {"fewest_rows", spread.fewest_rows}, {"most_rows", spread.most_rows}, {"most_entries", spread.most_entries}};
+  json["halo"] = {
+      {"rows", spread.ghosts}, {"most_rows", spread.most_ghosts}, {"most_neighbours", spread.most_neighbours}};
+  json["traffic"] = {
+      {"all_reduces", spread.traffic.sums}, {"messages", spread.traffic.messages}, {"bytes", spread.traffic.bytes}};
+}
+
 // The parts that only some solves have.
 void add_particulars(Json& json, const Report& report) {
   for (const Attempt& attempt : report.attempts) json["attempts"].push_back(attempt_json(attempt));
@@ -77,6 +86,7 @@ void add_particulars(Json& json, const Report& report) {
   }
   if (report.null_vectors > 0)
     json["nullspace"] = {{"vectors", report.null_vectors}, {"share_of_b", report.null_share}};
+  if (report.spread.ranks > 1) add_spread(json, report.spread);
   if (const auto& spectrum = report.spectrum) {
     json["spectrum"] = {
         {"smallest", spectrum->smallest}, {"largest", spectrum->largest}, {"condition", spectrum->condition()}};
@@ -104,7 +114,7 @@ Json to_json(const Report& report, Deck deck) {
       {"rows", report.rows},
       {"entries", report.entries},
       {"scalar", report.is_complex ? "complex" : "real"},
-      {"ranks", 1},
+      {"ranks", report.spread.ranks},
       {"device", report.device},
       {"settings", settings_json(deck)},
       {"product",

@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <numeric>
-
 #include "core/options.hpp"
 #include "io/binsparse.hpp"
 #include "io/entries.hpp"
@@ -17,48 +15,55 @@ namespace {
 // Paths in settings are absolute, and words are not.
 bool is_path(const Setting<std::string>& setting) { return setting.value.starts_with('/'); }
 
-AnyVector read_named_vector(Setting<std::string>& setting, Index length, const std::vector<std::string>& usual_names,
-                            Notes& notes) {
+Count all_rows(const MatrixPart& a) { return a.blocks ? a.blocks->rows() : rows_of(a.local); }
+Count all_columns(const MatrixPart& a) { return a.blocks ? a.blocks->rows() : columns_of(a.local); }
+
+// Those that this rank has of a vector of this length.
+RowRange own_rows(const MatrixPart& a, Count length) { return a.blocks ? a.own : RowRange{0, length}; }
+
+AnyVector read_named_vector(Setting<std::string>& setting, ProblemData& data, Count length,
+                            const std::vector<std::string>& usual_names) {
   Location location = Location::parse(setting.value);
-  AnyVector vector = read_vectors(location, length, usual_names, notes);
+  AnyVector vector = read_vectors(location, length, own_rows(data.a, length), usual_names, data.notes);
   setting.value = location.text();
   return vector;
 }
 
-void require_square(const ProblemSettings& settings, const AnyMatrix& a) {
-  if (rows_of(a) == columns_of(a) && rows_of(a) > 0) return;
+void require_square(const ProblemSettings& settings, const MatrixPart& a) {
+  if (all_rows(a) == all_columns(a) && all_rows(a) > 0) return;
   throw InputError(fmt::format("{}: the matrix is {} by {}, but must be square and not empty", settings.name(),
-                               rows_of(a), columns_of(a)));
+                               all_rows(a), all_columns(a)));
 }
 
-AnyMatrix shifted(const ProblemSettings& settings, AnyMatrix a) {
+MatrixPart shifted(const ProblemSettings& settings, MatrixPart a) {
   const Complex shift = settings.diagonal_shift.value;
   if (is_zero(shift)) return a;
   require_square(settings, a);
-  if (shift.im != 0) a = promote<Complex>(std::move(a));
-  const auto add = [&]<class T>(const HostCsr<T>& matrix) {
-    HostCsr<T> sum = add_to_diagonal(matrix, scalar_from<T>(shift));
-    require_finite(settings.name() + " with problem.diagonal_shift", sum);
-    return AnyMatrix(std::move(sum));
+  if (shift.im != 0) a.local = promote<Complex>(std::move(a.local));
+  const auto add = [&]<class T>(HostCsr<T>& matrix) {
+    matrix = add_to_diagonal(matrix, scalar_from<T>(shift));
+    require_finite(settings.name() + " with problem.diagonal_shift", matrix, a.own.first);
   };
-  return std::visit(add, a);
+  std::visit(add, a.local);
+  return a;
 }
 
-AnyVector times_ones(const ProblemSettings& settings, const AnyMatrix& a) {
-  const auto row_sums = [&]<class T>(const HostCsr<T>& matrix) {
-    std::vector<T> sums(matrix.rows);
-    const auto values = matrix.values.begin();
-    for (Index i = 0; i < matrix.rows; ++i) {
-      sums[i] = std::accumulate(values + matrix.starts[i], values + matrix.starts[i + 1], T{});
+// From left to right, so that the bits do not depend on the ranks.
+AnyVector times_ones(const ProblemSettings& settings, const MatrixPart& a) {
+  const auto row_sums = [&]<class T>(const HostCsr<T>& local) {
+    const HostCoupling<T> coupling{promote<T>(a.nonlocal), a.ghosts};
+    std::vector<T> sums(local.rows);
+    for (Index i = 0; i < local.rows; ++i) {
+      for_each_in_row(local, coupling, a.own.first, i, [&](Count, T value) { sums[i] += value; });
     }
-    require_finite(settings.name() + " times ones", sums, matrix.rows);
+    require_finite(settings.name() + " times ones", sums, own_rows(a, local.rows));
     return AnyVector(std::move(sums));
   };
-  return std::visit(row_sums, a);
+  return std::visit(row_sums, a.local);
 }
 
 // Leaves `rhs` at auto if the file holds nothing that could be b.
-void find_stored_rhs(ProblemSettings& settings, const Location& matrix, Index rows) {
+void find_stored_rhs(ProblemSettings& settings, const Location& matrix, Count rows) {
   if (const auto b = find_beside(matrix, "b")) {
     settings.rhs.value = b->text();
     return;
@@ -75,19 +80,45 @@ void find_stored_rhs(ProblemSettings& settings, const Location& matrix, Index ro
       matrix.file, rows, fmt::join(others, ", "), others.front()));
 }
 
-std::optional<AnyVector> make_rhs(ProblemSettings& settings, const AnyMatrix& a, Notes& notes) {
+std::optional<AnyVector> make_rhs(ProblemSettings& settings, ProblemData& data) {
   const std::string& rhs = settings.rhs.value;
+  const RowRange rows = own_rows(data.a, all_rows(data.a));
   if (rhs == "auto") return std::nullopt;
-  if (rhs == "ones") return std::vector<double>(rows_of(a), 1);
-  if (rhs == "random") return random_vector(rows_of(a), settings.generate.seed.value);
-  if (rhs == "a_times_ones") return times_ones(settings, a);
-  return read_named_vector(settings.rhs, rows_of(a), {"b"}, notes);
+  if (rhs == "ones") return std::vector<double>(rows.size(), 1);
+  if (rhs == "random") return random_vector(rows, settings.generate.seed.value);
+  if (rhs == "a_times_ones") return times_ones(settings, data.a);
+  return read_named_vector(settings.rhs, data, all_rows(data.a), {"b"});
+}
+
+ProblemData with_vectors(ProblemSettings& settings, MatrixPart a, Notes notes) {
+  ProblemData data{std::move(a), {}, {}, {}, std::move(notes)};
+  const Count columns = all_columns(data.a);
+  if (settings.nullspace.value == "constant")
+    data.null_vectors = std::vector<double>(own_rows(data.a, columns).size(), 1);
+  if (is_path(settings.nullspace))
+    data.null_vectors = read_named_vector(settings.nullspace, data, columns, {"nullspace"});
+  if (settings.rhs.value == "auto" && settings.is_generated()) settings.rhs.value = "random";
+  if (settings.rhs.value == "auto") find_stored_rhs(settings, Location::parse(settings.matrix.value), all_rows(data.a));
+  data.b = make_rhs(settings, data);
+  if (is_path(settings.guess)) data.guess = read_named_vector(settings.guess, data, columns, {"x", "x0"});
+  return data;
+}
+
+std::optional<MatrixPart> generate_own_rows(const ModelSettings& settings, const Communicator& ranks) {
+  const auto grid = grid_model(settings);
+  if (!grid) return std::nullopt;
+  RowBlocks blocks = RowBlocks::balanced(ranks, grid->rows(), [&](Count row) { return grid->entries_before(row); });
+  const RowRange own = blocks.of(ranks.rank());
+  return MatrixPart::of(split_rows(grid->some(own), own), std::move(blocks), ranks.rank());
 }
 
 template <class T>
-System<T> system_of(AnyMatrix a, AnyVector b, AnyVector guess, AnyVector null_vectors) {
-  return {promote<T>(std::move(a)), promote<T>(std::move(b)), promote<T>(std::move(guess)),
-          promote<T>(std::move(null_vectors))};
+System<T> system_of(MatrixPart a, AnyVector b, AnyVector guess, AnyVector null_vectors) {
+  return {promote<T>(std::move(a.local)),
+          promote<T>(std::move(b)),
+          promote<T>(std::move(guess)),
+          promote<T>(std::move(null_vectors)),
+          {promote<T>(std::move(a.nonlocal)), std::move(a.ghosts)}};
 }
 
 }  // namespace
@@ -104,42 +135,46 @@ Options options(ProblemSettings& settings) {
   Options table = options(settings.generate);
   table.insert(table.begin(), path("problem.matrix", settings.matrix, {},
                                    "FILE or FILE:/group, in Binsparse HDF5 or Matrix Market, which may be gzipped."));
-  table.insert(table.end(),
-               {path("problem.rhs", settings.rhs, {"auto", "ones", "random", "a_times_ones"},
-                     "b, as FILE or FILE:/path: n values, or n by k for k right-hand sides. auto takes the b stored "
-                     "with the matrix, or else a_times_ones with a warning; for a model problem it is random."),
-                path("problem.guess", settings.guess, {"zero"},
-                     "The first x, as FILE or FILE:/path: one for all right-hand sides, or one for each. An earlier "
-                     "result file works."),
-                complex_number("problem.diagonal_shift", settings.diagonal_shift, "Adds this times I to A."),
-                path("problem.nullspace", settings.nullspace, {"none", "constant"},
-                     "Vectors that a singular A maps to zero: n values or n by k, as FILE or FILE:/path. They are "
-                     "projected out of b and x.")});
+  table.insert(
+      table.end(),
+      {path("problem.rhs", settings.rhs, {"auto", "ones", "random", "a_times_ones"},
+            "b, as FILE or FILE:/path: n values, or n by k for k right-hand sides. auto takes the b stored "
+            "with the matrix, or else a_times_ones with a warning; for a model problem it is random."),
+       path("problem.guess", settings.guess, {"zero"},
+            "The first x, as FILE or FILE:/path: one for all right-hand sides, or one for each. An earlier "
+            "result file works."),
+       complex_number("problem.diagonal_shift", settings.diagonal_shift, "Adds this times I to A."),
+       path("problem.nullspace", settings.nullspace, {"none", "constant"},
+            "Vectors that a singular A maps to zero: n values or n by k, as FILE or FILE:/path. They are "
+            "projected out of b and x."),
+       choice("problem.partition", settings.partition,
+              "How several ranks share A. rows gives each a block of consecutive rows, with about equal entries. "
+              "metis renumbers A first so that the blocks share few entries, and needs all of A on rank 0.")});
   return table;
 }
 
 AnyMatrix read_problem_matrix(ProblemSettings& settings, Notes& notes) {
-  if (settings.is_generated()) return shifted(settings, generate_matrix(settings.generate));
+  if (settings.is_generated()) return shifted(settings, {generate_matrix(settings.generate)}).local;
   Location location = Location::parse(settings.matrix.value);
   AnyMatrix a = read_matrix(location, notes);
   settings.matrix.value = location.text();
-  return shifted(settings, std::move(a));
+  return shifted(settings, {std::move(a)}).local;
 }
 
 ProblemData read_problem(ProblemSettings& settings) {
-  ProblemData data;
-  data.a = read_problem_matrix(settings, data.notes);
-  if (settings.nullspace.value == "constant") data.null_vectors = std::vector<double>(columns_of(data.a), 1);
-  if (is_path(settings.nullspace)) {
-    data.null_vectors = read_named_vector(settings.nullspace, columns_of(data.a), {"nullspace"}, data.notes);
-  }
-  if (settings.rhs.value == "auto" && settings.is_generated()) settings.rhs.value = "random";
-  if (settings.rhs.value == "auto") find_stored_rhs(settings, Location::parse(settings.matrix.value), rows_of(data.a));
-  data.b = make_rhs(settings, data.a, data.notes);
-  if (is_path(settings.guess)) {
-    data.guess = read_named_vector(settings.guess, columns_of(data.a), {"x", "x0"}, data.notes);
-  }
-  return data;
+  Notes notes;
+  AnyMatrix a = read_problem_matrix(settings, notes);
+  return with_vectors(settings, {std::move(a)}, std::move(notes));
+}
+
+std::optional<ProblemData> read_own_part(ProblemSettings& settings, const Communicator& ranks) {
+  Notes notes;
+  Location location = Location::parse(settings.matrix.value);
+  auto a =
+      settings.is_generated() ? generate_own_rows(settings.generate, ranks) : read_own_rows(location, ranks, notes);
+  if (!a) return std::nullopt;
+  settings.matrix.value = location.text();
+  return with_vectors(settings, shifted(settings, *std::move(a)), std::move(notes));
 }
 
 AnySystem make_system(ProblemData data, ProblemSettings& settings, std::vector<std::string>& warnings,
@@ -153,12 +188,12 @@ AnySystem make_system(ProblemData data, ProblemSettings& settings, std::vector<s
   AnyVector b = data.b ? std::move(*data.b) : times_ones(settings, data.a);
   AnyVector guess = std::move(data.guess).value_or(AnyVector());
   AnyVector null_vectors = std::move(data.null_vectors).value_or(AnyVector());
-  if (const Index rows = rows_of(data.a); size_of(guess) > rows && size_of(guess) != size_of(b)) {
+  if (const Index rows = rows_of(data.a.local); size_of(guess) > rows && size_of(guess) != size_of(b)) {
     throw InputError(fmt::format("{}: holds {} guesses, but b has {} column{}; give one guess, or one for each",
                                  settings.guess.value, size_of(guess) / rows, size_of(b) / rows,
                                  size_of(b) == rows ? "" : "s"));
   }
-  if (as_complex || data.a.index() + b.index() + guess.index() + null_vectors.index() > 0) {
+  if (as_complex || data.a.local.index() + b.index() + guess.index() + null_vectors.index() > 0) {
     return system_of<Complex>(std::move(data.a), std::move(b), std::move(guess), std::move(null_vectors));
   }
   return system_of<double>(std::move(data.a), std::move(b), std::move(guess), std::move(null_vectors));
@@ -167,9 +202,9 @@ AnySystem make_system(ProblemData data, ProblemSettings& settings, std::vector<s
 void write_problem_file(const std::string& file, const ProblemData& data) {
   hdf5::Writer writer(file);
   mark_format(writer, "problem");
-  binsparse::write(writer, "/A", data.a);
-  if (data.b) binsparse::write(writer, "/b", *data.b, rows_of(data.a));
-  if (data.guess) binsparse::write(writer, "/x0", *data.guess, columns_of(data.a));
+  binsparse::write(writer, "/A", data.a.local);
+  if (data.b) binsparse::write(writer, "/b", *data.b, rows_of(data.a.local));
+  if (data.guess) binsparse::write(writer, "/x0", *data.guess, columns_of(data.a.local));
   writer.commit();
 }
 

@@ -7,6 +7,9 @@
 
 namespace krylane {
 
+enum class Partition { rows, metis };
+constexpr auto names(Partition /*tag*/) { return std::to_array<std::string_view>({"rows", "metis"}); }
+
 struct ProblemSettings {
   Setting<std::string> matrix;
   ModelSettings generate;
@@ -14,6 +17,7 @@ struct ProblemSettings {
   Setting<std::string> guess{"zero"};
   Setting<Complex> diagonal_shift;
   Setting<std::string> nullspace{"none"};
+  Setting<Partition> partition;
 
   bool is_generated() const { return matrix.value.empty(); }
 
@@ -28,7 +32,7 @@ Options options(ProblemSettings& settings);
 // The arrays that the settings name, of any shape, with the diagonal shift applied. Several vectors lie one after
 // another.
 struct ProblemData {
-  AnyMatrix a;
+  MatrixPart a;
   std::optional<AnyVector> b;  // none if `rhs: auto` finds none
   std::optional<AnyVector> guess;
   std::optional<AnyVector> null_vectors;
@@ -37,6 +41,9 @@ struct ProblemData {
 
 // Paths in `settings` are completed with where in their files the arrays were found.
 ProblemData read_problem(ProblemSettings& settings);
+
+// The same for this rank's rows. None, on all ranks, if they cannot be had without the whole matrix.
+std::optional<ProblemData> read_own_part(ProblemSettings& settings, const Communicator& ranks);
 
 // The same for A alone.
 AnyMatrix read_problem_matrix(ProblemSettings& settings, Notes& notes);

@@ -1,33 +1,9 @@
 #include "io/result_file.hpp"
 
-#include <zlib.h>
-
-#include <future>
-
-#include "core/host_memory.hpp"
 #include "io/format_version.hpp"
 
 namespace krylane {
 namespace {
-
-// Plain threads, since this runs beside a solve, whose OpenMP threads must not find others spinning.
-uLong extend_crc(uLong crc, const Bytef* data, std::size_t bytes) {
-  const std::size_t share = std::max<std::size_t>(bytes / std::max(memory_threads() / 2, 1) + 1, 16 * huge_page);
-  std::vector<std::pair<std::future<uLong>, std::size_t>> parts;
-  for (std::size_t at = 0; at < bytes; at += share) {
-    const std::size_t size = std::min(share, bytes - at);
-    parts.emplace_back(std::async(std::launch::async, crc32_z, 0, data + at, size), size);
-  }
-  for (auto& [part, size] : parts) crc = crc32_combine(crc, part.get(), static_cast<z_off_t>(size));
-  return crc;
-}
-
-template <class... Arrays>
-std::string checksum(const Arrays&... arrays) {
-  uLong crc = 0;
-  ((crc = extend_crc(crc, reinterpret_cast<const Bytef*>(arrays.data()), arrays.size() * sizeof(arrays[0]))), ...);
-  return fmt::format("crc32:{:08x}", crc);
-}
 
 std::vector<double> history_table(const std::vector<Outcome>& columns) {
   std::vector<double> table;
@@ -42,19 +18,19 @@ std::vector<double> history_table(const std::vector<Outcome>& columns) {
 }  // namespace
 
 template <class T>
-Checksums checksums_of(const System<T>& system) {
-  return {checksum(system.a.starts, system.a.columns, system.a.values), checksum(system.b, system.null_vectors)};
-}
-
-template <class T>
-void write_result_file(const std::string& file, const std::vector<T>& x, const std::vector<Outcome>& columns,
-                       const Deck& resolved, const Checksums& checksums, const std::function<Json()>& finish_report) {
+void write_result_file(const std::string& file, const Communicator& ranks, const RowBlocks& blocks, std::vector<T> x,
+                       const std::vector<Outcome>& columns, const Deck& resolved, const Checksums& checksums,
+                       const std::function<Json()>& finish_report) {
+  if (!ranks.is_first()) {
+    for (int rank = 1; rank < ranks.size(); ++rank) ranks.pass(rank, 0, rank == ranks.rank() ? x : std::vector<T>());
+    return;
+  }
   hdf5::Writer writer(file);
   mark_format(writer, "result");
-  if (columns.size() == 1) {
-    writer.write("/x", x);
-  } else {
-    writer.write("/x", transposed(x, std::ssize(columns)), columns.size());
+  for (int rank = 0; rank < ranks.size(); ++rank) {
+    if (rank > 0) x = ranks.pass(rank, 0, std::vector<T>());
+    x = transposed(std::move(x), std::ssize(columns));
+    writer.write("/x", x, columns.size(), hdf5::Piece{blocks.of(rank).first, blocks.rows()});
   }
   writer.write("/history", history_table(columns), columns.size());
   writer.set_attribute("/", "deck", to_yaml(resolved));
@@ -83,11 +59,11 @@ StoredResult read_result_file(const std::string& file) {
           Checksums{attribute("matrix_checksum"), attribute("rhs_checksum")}};
 }
 
-template Checksums checksums_of(const System<double>&);
-template Checksums checksums_of(const System<Complex>&);
-template void write_result_file(const std::string&, const std::vector<double>&, const std::vector<Outcome>&,
-                                const Deck&, const Checksums&, const std::function<Json()>&);
-template void write_result_file(const std::string&, const std::vector<Complex>&, const std::vector<Outcome>&,
-                                const Deck&, const Checksums&, const std::function<Json()>&);
+template void write_result_file(const std::string&, const Communicator&, const RowBlocks&, std::vector<double>,
+                                const std::vector<Outcome>&, const Deck&, const Checksums&,
+                                const std::function<Json()>&);
+template void write_result_file(const std::string&, const Communicator&, const RowBlocks&, std::vector<Complex>,
+                                const std::vector<Outcome>&, const Deck&, const Checksums&,
+                                const std::function<Json()>&);
 
 }  // namespace krylane

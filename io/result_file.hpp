@@ -1,22 +1,16 @@
 #pragma once
 
+#include "io/checksums.hpp"
 #include "io/json.hpp"
 
 namespace krylane {
 
-// CRC-32s of the system as it was solved, so the same numbers in another file or format still match.
-struct Checksums {
-  std::string matrix;
-  std::string rhs;  // of b, and then of any null space
-};
-
-template <class T>
-Checksums checksums_of(const System<T>& system);
-
+// The first rank writes, and takes x from the others one at a time. All else matters only there.
 // `finish_report` is called once x is written, so that the report can say how long that took.
 template <class T>
-void write_result_file(const std::string& file, const std::vector<T>& x, const std::vector<Outcome>& columns,
-                       const Deck& resolved, const Checksums& checksums, const std::function<Json()>& finish_report);
+void write_result_file(const std::string& file, const Communicator& ranks, const RowBlocks& blocks, std::vector<T> x,
+                       const std::vector<Outcome>& columns, const Deck& resolved, const Checksums& checksums,
+                       const std::function<Json()>& finish_report);
 
 struct StoredResult {
   AnyVector x;  // one after another

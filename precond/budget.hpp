@@ -21,10 +21,4 @@ struct FactorBudget {
   }
 };
 
-// The factors would fit, but take too much work or time.
-struct BudgetSpent : std::exception {
-  explicit BudgetSpent(bool of_time) : is_time(of_time) {}
-  bool is_time;
-};
-
 }  // namespace krylane

@@ -15,7 +15,7 @@ class Diagonal final : public Preconditioner<T> {
     fill<T>(context, inverse_, T{1});
   }
 
-  std::optional<PivotFailure> factor(const Csr<T>& matrix, double shift) override {
+  std::optional<PivotFailure> factor(const Csr<T>& matrix, Shift shift) override {
     if (!is_jacobi_) return std::nullopt;
     Buffer<T> pivots = diagonal_of(context_, matrix);
     shift_diagonal<T>(context_, matrix, shift, pivots);

@@ -10,8 +10,6 @@
 #include "precond/mapped.hpp"
 #include "precond/matching.hpp"
 #include "precond/minimum_degree.hpp"
-#include "precond/pivots.hpp"
-#include "precond/preconditioner.hpp"
 #include "precond/threshold_lu.hpp"
 
 #ifndef KRYLANE_GPU_PASS
@@ -38,14 +36,22 @@ class Factorisation {
     }
     std::unique_ptr<Operator<T>> inverse = factor_by_levels();
     if (report_.last_failure) return {a_, {}, nullptr, report_};
+    if (analysis_) analysis_->factored = trace_entries(context_, a_.pattern, b_.pattern, maps_.rows);
     if (is_mapped()) {
       for (Buffer<Index>* map : {&maps_.rows, &maps_.columns}) {
         if (map->empty()) *map = identity_permutation(context_, a_.rows());
       }
-      return {a_, {}, make_mapped<T>(context_, a_.rows(), std::move(inverse), std::move(maps_)), report_};
+      return {a_,
+              {},
+              make_mapped<T>(context_, a_.rows(), std::move(inverse), std::move(maps_)),
+              report_,
+              std::move(analysis_)};
     }
-    if (settings_.fill.value != 0) b_ = maps_.rows.empty() ? a_ : renumber(context_, a_, maps_.rows);
-    return {std::move(b_), std::move(maps_.rows), std::move(inverse), report_};
+    if (settings_.fill.value != 0) {
+      b_ = maps_.rows.empty() ? a_ : renumber(context_, a_, maps_.rows);
+      if (analysis_) analysis_->multiplied = trace_entries(context_, a_.pattern, b_.pattern, maps_.rows);
+    }
+    return {std::move(b_), std::move(maps_.rows), std::move(inverse), report_, std::move(analysis_)};
   }
 
  private:
@@ -53,7 +59,8 @@ class Factorisation {
   bool is_matched() const { return uses_matching(settings_); }
 
   // Rows and columns are then permuted differently, which Krylov vectors must not see.
-  bool is_mapped() const { return is_matched() || type() == PreconditionerType::ilut; }
+  bool is_pivoted() const { return is_matched() || type() == PreconditionerType::ilut; }
+  bool is_mapped() const { return is_pivoted() || request_.keeps_order; }
 
   void match() {
     const HostCsr<T> host = a_.to_host();
@@ -61,7 +68,7 @@ class Factorisation {
     b_ = Csr<T>(context_, matched(host, matching));
     maps_ = {{context_, matching.rows}, {}, {context_, matching.row_scales}, {context_, matching.column_scales}};
     pattern_is_symmetric_ = pattern_is_symmetric_ && std::ranges::is_sorted(matching.rows);
-    report_.unmatched_row = matching.first_unmatched;
+    if (context_.ranks().is_alone()) report_.unmatched_row = matching.first_unmatched;
   }
 
   // Notes a renumbering of rows and columns alike.
@@ -104,14 +111,16 @@ class Factorisation {
   bool factor_on_host() {
     const HostCsr<T> host = b_.to_host();
     ThresholdLu<T> found;
-    take(search_shift(settings_.shift.value, [&](double shift) {
+    const auto factor = [&](Shift shift) {
       Buffer<T> diagonal = diagonal_of(context_, b_);
       shift_diagonal<T>(context_, b_, shift, diagonal);
       const DropRule rule{settings_.drop_tolerance.value.value_or(0), settings_.max_fill.value.value_or(0),
-                          settings_.pivot_threshold.value, shift > 0};
+                          settings_.pivot_threshold.value, shift.size > 0};
       found = factor_by_threshold(host, diagonal.to_host(), rule, request_.budget);
       return found.failure;
-    }));
+    };
+    static_cast<ShiftSearch&>(report_) =
+        search_shift_together(context_, request_, {{}, maps_.rows, is_matched()}, settings_.shift.value, factor);
     if (report_.last_failure) return false;
     b_ = Csr<T>(context_, found.lu);
     maps_.columns = compose(context_, maps_.columns, Buffer<Index>(context_, found.columns));
@@ -120,36 +129,39 @@ class Factorisation {
     return true;
   }
 
-  // The failures name rows of the matrix as it now stands.
-  void take(ShiftSearch search) {
-    for (auto* failure : {&search.first_failure, &search.last_failure}) {
-      if (*failure && !maps_.rows.empty()) (*failure)->row = maps_.rows.read((*failure)->row);
-    }
-    static_cast<ShiftSearch&>(report_) = search;
+  // The largest block sets the pace, so it decides for all ranks.
+  void choose_form(const Orderings& orderings) {
+    const FactorFacts own{.matrix = b_.pattern->profile,
+                          .scalar_bytes = sizeof(T),
+                          .natural_levels = orderings.natural_levels(),
+                          .colours = orderings.colours(),
+                          .is_dominant = request_.is_dominant,
+                          .may_be_definite = request_.may_be_definite};
+    const Communicator& ranks = context_.ranks();
+    const int largest = ranks.rank_with_most(own.matrix.entries);
+    const DeviceShape device = ranks.from(largest, context_.shape());
+    choose_factor_form(settings_, device, ranks.from(largest, own));
   }
 
   // Returns no order where one thread is to work through the rows as they are.
   LevelOrder sort_by_level(FactorForm& form) {
     const Orderings orderings = find_orderings();
-    choose_factor_form(settings_, context_.shape(),
-                       {.matrix = b_.pattern->profile,
-                        .scalar_bytes = sizeof(T),
-                        .natural_levels = orderings.natural_levels(),
-                        .colours = orderings.colours(),
-                        .is_dominant = request_.is_dominant,
-                        .may_be_definite = request_.may_be_definite});
+    choose_form(orderings);
     form = {.schedule = settings_.schedule.value, .sweeps = settings_.triangular_sweeps.value.value_or(0)};
     report_.levels = orderings.natural_levels();
     if (is_serial(settings_, context_.shape())) return {};
-    LevelOrder order = orderings.take(levels_are_colours(settings_) ? Ordering::multicolor : Ordering::natural);
-    report_.levels = static_cast<Index>(order.starts.size() - 1);
     // Incomplete factors are exact in the rows and columns of the first level. So a method that starts with no
     // residual there never gets one, and may as well leave those rows out. That pays when they are a whole colour.
-    form.skips_first_level =
-        levels_are_colours(settings_) && orderings.colours() > 1 &&
-        have_strong_pivots(context_, a_, Span<const Index>(std::as_const(order.old_of_new)).subspan(0, order.starts[1]),
-                           request_.row_weights);
-    if (form.skips_first_level) report_.eliminated_rows = order.starts[1];
+    const bool is_coloured = levels_are_colours(settings_);
+    const bool may_eliminate = is_coloured && orderings.colours() > 1 && !request_.keeps_order;
+    LevelOrder order = orderings.take(is_coloured ? Ordering::multicolor : Ordering::natural,
+                                      may_eliminate ? request_.is_boundary : Span<const Index>{});
+    report_.levels = static_cast<Index>(order.starts.size() - 1);
+    if (!may_eliminate) order.unmarked_first = 0;
+    const Span<const Index> first_rows =
+        Span<const Index>(std::as_const(order.old_of_new)).subspan(0, order.unmarked_first);
+    form.skips_first_level = !first_rows.empty() && have_strong_pivots(context_, a_, first_rows, request_.row_weights);
+    if (form.skips_first_level) report_.eliminated_rows = order.unmarked_first;
     return order;
   }
 
@@ -170,14 +182,32 @@ class Factorisation {
 
     std::unique_ptr<Preconditioner<T>> factors = make_factors(order, form);
     const bool is_factored = type() == PreconditionerType::ilut;
-    const PreconditionerReport found = factors->refresh(b_, is_factored ? 0 : settings_.shift.value);
-    factors->forget_analysis();
-    if (!is_factored || found.last_failure) take(found);
+    const PreconditionerReport found =
+        factor_together(context_, request_, {order.old_of_new, maps_.rows, is_matched()}, *factors, b_,
+                        is_factored ? 0 : settings_.shift.value, settings_.precision.value);
+    if (request_.refresh == Refresh::needed && !is_pivoted()) {
+      keep_analysis(*factors, order, form);
+    } else {
+      factors->forget_analysis();
+    }
+    if (!is_factored || found.last_failure) static_cast<ShiftSearch&>(report_) = found;
     report_.entries = found.entries;
     report_.padding = found.padding;
     report_.precision = found.precision;
     if (!order.old_of_new.empty()) follow(std::move(order.old_of_new));
     return factors;
+  }
+
+  // The factors look at the order where it lies, so it is the copy that goes on.
+  void keep_analysis(Preconditioner<T>& factors, LevelOrder& order, const FactorForm& form) {
+    const auto copy_of = [&](Span<const Index> map) { return compose(context_, {}, map); };
+    analysis_ = {.factors = &factors,
+                 .shift = settings_.shift.value,
+                 .precision = settings_.precision.value,
+                 .level_order = std::exchange(order.old_of_new, copy_of(order.old_of_new)),
+                 .eliminated = copy_of(maps_.rows),
+                 .first_colour = order.unmarked_first,
+                 .has_strong_pivots = form.skips_first_level};
   }
 
   Context& context_;
@@ -188,6 +218,7 @@ class Factorisation {
   bool pattern_is_symmetric_ = request_.pattern_is_symmetric;
   FactorMaps maps_;  // an empty map is the identity
   PreconditionerReport report_;
+  std::optional<KeptAnalysis<T>> analysis_;
 };
 
 }  // namespace
@@ -198,8 +229,10 @@ Preconditioned<T> precondition(Context& context, const Csr<T>& a, Preconditioner
   if (has_factors(settings.type.value)) return Factorisation<T>(context, a, settings, request).run();
   auto diagonal = settings.type.value == PreconditionerType::jacobi ? make_jacobi<T>(context, a.rows())
                                                                     : make_identity<T>(context, a.rows());
-  const PreconditionerReport report = diagonal->refresh(a, settings.shift.value);
-  return {a, {}, std::move(diagonal), report};
+  KeptAnalysis<T> analysis{.factors = diagonal.get(), .shift = settings.shift.value, .factored = {a.pattern, {}}};
+  const PreconditionerReport report =
+      factor_together(context, request, {}, *diagonal, a, analysis.shift, analysis.precision);
+  return {a, {}, std::move(diagonal), report, std::move(analysis)};
 }
 
 template Preconditioned<double> precondition(Context&, const Csr<double>&, PreconditionerSettings&,

@@ -1,21 +1,8 @@
 #pragma once
 
-#include "core/operator.hpp"
-#include "formats/csr.hpp"
-#include "precond/budget.hpp"
-#include "precond/report.hpp"
+#include "precond/kept_analysis.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
-
-// What set-up is told besides the settings.
-struct FactorRequest {
-  bool pattern_is_symmetric = false;
-  bool is_dominant = false;
-  bool may_be_definite = false;      // ICC or CG was chosen
-  Span<const double> row_weights{};  // one over each row's largest entry
-  Adjoint adjoint = Adjoint::unused;
-  FactorBudget budget{};
-};
 
 // A matrix and its approximate inverse, in the numbering that Krylov vectors are to have.
 template <class T>
@@ -24,10 +11,13 @@ struct Preconditioned {
   Buffer<Index> old_of_new{};              // empty for the user's own order
   std::unique_ptr<Operator<T>> inverse{};  // of the Schur complement if the report has eliminated rows
   PreconditionerReport report{};           // after a last failure, `inverse` cannot be used
+
+  // If a refresh was asked for. Matching and ILUT have none, since their pattern follows from the values.
+  std::optional<KeptAnalysis<T>> analysis{};
 };
 
 // Matches, orders, fills, factors and lays out, as far as the settings ask. Their type, fill, drop rule and matching
-// must be resolved; the rest is resolved here.
+// must be resolved; the rest is resolved here, alike on all ranks.
 template <class T>
 Preconditioned<T> precondition(Context& context, const Csr<T>& a, PreconditionerSettings& settings,
                                const FactorRequest& request);

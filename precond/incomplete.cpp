@@ -16,7 +16,6 @@ class Incomplete final : public Preconditioner<T> {
       : context_(context),
         user_rows_(order.old_of_new),
         type_(type),
-        wanted_precision_(precision),
         pattern_(std::make_unique<FactorPattern>(
             split_pattern(context, pattern, order.starts,
                           type == PreconditionerType::icc ? FactorKind::hermitian : FactorKind::general))),
@@ -24,10 +23,15 @@ class Incomplete final : public Preconditioner<T> {
     report_.entries = pattern_->entries();
     report_.levels = pattern_->levels();
     report_.padding = factors_.padding();
-    if (precision == Precision::single) report_.precision = precision;
+    want(precision);
   }
 
-  std::optional<PivotFailure> factor(const Csr<T>& matrix, double shift) override {
+  void want(Precision precision) override {
+    wanted_precision_ = precision;
+    report_.precision = precision == Precision::single ? precision : Precision::full;
+  }
+
+  std::optional<PivotFailure> factor(const Csr<T>& matrix, Shift shift) override {
     if (!pattern_) throw std::logic_error("these factors have forgotten their analysis");
     FactorValues<T> values = split_values(context_, *pattern_, matrix);
     shift_diagonal<T>(context_, matrix, shift, values.pivots);
@@ -58,7 +62,7 @@ class Incomplete final : public Preconditioner<T> {
   Context& context_;
   Span<const Index> user_rows_;
   PreconditionerType type_;
-  Precision wanted_precision_;
+  Precision wanted_precision_ = Precision::full;
   std::unique_ptr<FactorPattern> pattern_;
   Factors<T> factors_;
   PreconditionerReport report_;

@@ -44,19 +44,24 @@ Orderings::Orderings(Context& context, const Pattern& pattern, bool pattern_is_s
   colours_ = largest.colour + 1;
 }
 
-LevelOrder Orderings::take(Ordering ordering) const {
+LevelOrder Orderings::take(Ordering ordering, Span<const Index> is_marked) const {
   const bool by_colour = ordering == Ordering::multicolor;
   const Span<const Label> labels = labels_;
   const auto rows = static_cast<Index>(labels.size());
-  const Index levels = by_colour ? colours_ : natural_levels_;
-  auto keys = tabulate<std::uint32_t>(
-      context_, rows, [=] KRYLANE_DEVICE(Index i) { return by_colour ? labels[i].colour : labels[i].level; });
+  const Index levels = (by_colour ? colours_ : natural_levels_) + (is_marked.empty() ? 0 : 1);
+  auto keys = tabulate<std::uint32_t>(context_, rows, [=] KRYLANE_DEVICE(Index i) {
+    const Index level = by_colour ? labels[i].colour : labels[i].level;
+    return is_marked.empty() || (level == 0 && is_marked[i] == 0) ? level : level + 1;
+  });
   Buffer<Index> old_of_new = sorting_order<std::uint32_t>(context_, keys, levels - 1);
   const Span<const std::uint32_t> sorted = keys;
   const auto start = [=] KRYLANE_DEVICE(Index level) {
     return first_not_below(sorted, 0, rows, static_cast<std::uint32_t>(level));
   };
-  return {std::move(old_of_new), tabulate<Index>(context_, levels + 1, start).to_host()};
+  std::vector<Index> starts = tabulate<Index>(context_, levels + 1, start).to_host();
+  const Index unmarked_first = starts[1];
+  starts.erase(std::unique(starts.begin(), starts.end()), starts.end());
+  return {std::move(old_of_new), std::move(starts), unmarked_first};
 }
 
 }  // namespace krylane::KRYLANE_BACKEND

@@ -11,6 +11,7 @@ namespace krylane::KRYLANE_BACKEND {
 struct LevelOrder {
   Buffer<Index> old_of_new;
   std::vector<Index> starts;  // the first new row of each level, and then the number of rows
+  Index unmarked_first = 0;   // rows of the first level that were not marked
 };
 
 // Two numbers of a row that follow from those of its earlier neighbours.
@@ -40,7 +41,8 @@ class Orderings {
   Index natural_levels() const { return natural_levels_; }
   Index colours() const { return colours_; }
 
-  LevelOrder take(Ordering ordering) const;
+  // Rows of the first level that are marked get a level of their own, after the others.
+  LevelOrder take(Ordering ordering, Span<const Index> is_marked = {}) const;
 
  private:
   Context& context_;

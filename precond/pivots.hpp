@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "formats/csr.hpp"
+#include "formats/split_matrix.hpp"
 #include "precond/report.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
@@ -14,9 +14,14 @@ constexpr PivotRule pivot_rule(PreconditionerType type) {
   return type == PreconditionerType::icc ? PivotRule::positive : PivotRule::nonzero;
 }
 
-// Moves each diagonal entry away from zero by `shift` times its modulus, or its row's largest where it is zero.
+struct Shift {
+  double size = 0;
+  Span<const double> row_maxima{};  // for a matrix that holds only part of each row
+};
+
+// Moves each diagonal entry away from zero by the shift times its modulus, or its row's largest where it is zero.
 template <class T>
-void shift_diagonal(Context& context, const Csr<T>& matrix, double shift, Span<T> diagonal);
+void shift_diagonal(Context& context, const Csr<T>& matrix, Shift shift, Span<T> diagonal);
 
 // A failure spreads only to rows that are eliminated later, so the first in that order is a cause. `user_rows` gives
 // each row's place in it, or is empty if the rows are in it.
@@ -29,7 +34,7 @@ void invert(Context& context, Span<const T> pivots, Span<T> inverse);
 
 // Whether no row's other entries outweigh its diagonal, give or take the rounding of a printed matrix.
 template <class T>
-bool is_diagonally_dominant(Context& context, const Csr<T>& matrix);
+bool is_diagonally_dominant(Context& context, const SplitMatrix<T>& matrix);
 
 // Whether these rows can be eliminated as they are, with little growth. A row's weight is one over its largest entry.
 template <class T>

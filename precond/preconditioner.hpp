@@ -5,6 +5,7 @@
 #include "core/operator.hpp"
 #include "formats/csr.hpp"
 #include "precond/ordering.hpp"
+#include "precond/pivots.hpp"
 #include "precond/settings.hpp"
 #include "precond/shift_search.hpp"
 
@@ -15,16 +16,19 @@ template <class T>
 class Preconditioner : public Operator<T> {
  public:
   PreconditionerReport refresh(const Csr<T>& matrix, std::optional<double> shift) {
-    const ShiftSearch search = search_shift(shift, [&](double tried) { return factor(matrix, tried); });
+    const ShiftSearch search = search_shift(shift, [&](double tried) { return factor(matrix, {tried}); });
     PreconditionerReport report = describe();
     static_cast<ShiftSearch&>(report) = search;
     return report;
   }
 
+  // For the values that follow.
+  virtual void want(Precision /*precision*/) {}
+
   // Frees what only `refresh` needs.
   virtual void forget_analysis() {}
 
-  virtual std::optional<PivotFailure> factor(const Csr<T>& matrix, double shift) = 0;
+  virtual std::optional<PivotFailure> factor(const Csr<T>& matrix, Shift shift) = 0;
 
   // All but the shift and the failures.
   virtual PreconditionerReport describe() const = 0;

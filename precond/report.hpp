@@ -9,7 +9,7 @@
 namespace krylane {
 
 struct PivotFailure {
-  Index row = 0;  // in the user's numbering, from 0
+  Count row = 0;  // in the user's numbering, from 0
   Complex value;
   bool is_overflow = false;  // the pivot holds, but dividing by it gave `value`, which single precision cannot hold
 };
@@ -24,9 +24,9 @@ struct ShiftSearch {
 struct PreconditionerReport : ShiftSearch {
   Count entries = 0;
   Index levels = 0;
-  Index eliminated_rows = 0;       // those of the first colour, if the method works without them
+  Count eliminated_rows = 0;       // those of the first colour, if the method works without them
   Index unmatched_row = no_index;  // the first for which the matching found no entry
-  Index replaced_pivots = 0;       // ILUT's, that were zero
+  Count replaced_pivots = 0;       // ILUT's, that were zero
   double padding = 1;
   Precision precision = Precision::full;
 };

@@ -39,6 +39,9 @@ Options options(PreconditionerSettings& settings) {
              "Triangular solves: one launch whose rows wait for each other, or one launch a level, which never waits. "
              "auto is single_launch on CUDA and per_level on HIP. On the CPU, single_launch uses one thread and "
              "per_level shares wide levels; auto goes by their width."),
+      integer("preconditioner.overlap", settings.overlap, {0, 100},
+              "With several ranks, each factors its own rows and those within this many steps of them in the graph of "
+              "A. auto starts at 0."),
   };
 }
 

@@ -37,6 +37,9 @@ struct PreconditionerSettings {
   Setting<Precision> precision;
   AutoSetting<Index> triangular_sweeps;
   Setting<Schedule> schedule;
+  AutoSetting<Index> overlap;
+
+  bool operator==(const PreconditionerSettings&) const = default;
 };
 Options options(PreconditionerSettings& settings);
 

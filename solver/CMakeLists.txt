@@ -1,10 +1,11 @@
 add_library(krylane_solver STATIC)
 krylane_sources(krylane_solver
-  HOST attempt_plan.cpp choices.cpp endings.cpp inspection.cpp memory_need.cpp remarks.cpp settings.cpp
-       spectrum.cpp stall_watch.cpp reference/direct.cpp reference/iterative.cpp reference/reference.cpp
-  DISPATCH solve.cpp
-  BACKENDS examined_matrix.cpp prepared_system.cpp solve_here.cpp
+  HOST attempt_plan.cpp choices.cpp endings.cpp inspection.cpp library_terms.cpp memory_need.cpp placement.cpp
+       remarks.cpp settings.cpp solve.cpp spectrum.cpp stall_watch.cpp
+       reference/direct.cpp reference/iterative.cpp reference/reference.cpp
+  DISPATCH linear_solver.cpp
+  BACKENDS engine.cpp examined_matrix.cpp prepared_system.cpp
   KERNELS attempts.cpp null_space.cpp pass.cpp solver.cpp true_residual.cpp
           krylov/bicg.cpp krylov/bicgstab.cpp krylov/cg.cpp krylov/gmres.cpp)
-target_link_libraries(krylane_solver PUBLIC krylane_precond PRIVATE Eigen3::Eigen)
+target_link_libraries(krylane_solver PUBLIC krylane_precond PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
 target_compile_definitions(krylane_solver PRIVATE EIGEN_DONT_PARALLELIZE)

@@ -4,9 +4,7 @@
 
 #include <algorithm>
 
-#include "core/host_limits.hpp"
 #include "solver/choices.hpp"
-#include "solver/memory_need.hpp"
 
 namespace krylane {
 namespace {
@@ -72,8 +70,8 @@ bool is_no_smaller(const PreconditionerSettings& later, const PreconditionerSett
 
 class Planner {
  public:
-  Planner(const Settings& given, const MatrixFacts& facts, Count memory_bytes)
-      : given_(given), facts_(facts), memory_bytes_(memory_bytes) {}
+  Planner(const Settings& given, const MatrixFacts& facts, MemoryShare memory)
+      : given_(given), facts_(facts), memory_(memory) {}
 
   std::vector<Settings> plan() && {
     const Type type = given_.preconditioner.type.value;
@@ -128,7 +126,7 @@ class Planner {
 
   // Elimination then tends to fill the zeros of the diagonal before their turn comes.
   bool is_like_saddle_point() const {
-    return facts_.symmetry.pattern_is_symmetric && facts_.symmetry.diagonal.zero <= facts_.profile.rows / 2;
+    return facts_.symmetry.pattern_is_symmetric && facts_.symmetry.diagonal.zero <= facts_.rows / 2;
   }
 
   void choose_factors(Settings& settings, const Rung& rung) const {
@@ -136,6 +134,7 @@ class Planner {
     choose(m.type, rung.type);
     choose(m.fill, rung.fill);
     choose(m.drop_tolerance, rung.drop_tolerance);
+    choose(m.overlap, 0);
     const bool is_ilut = m.type.value == Type::ilut;
     const bool lacks_pivots = facts_.symmetry.diagonal.zero > 0 && !is_like_saddle_point();
     choose(m.matching, rung.may_match && (is_ilut || (m.type.value == Type::ilu && lacks_pivots)));
@@ -157,7 +156,7 @@ class Planner {
   double fitting_cap(const Settings& settings) const {
     constexpr double ample = 200;
     if (settings.preconditioner.drop_tolerance.value == 0) return 0;
-    const Count most = MemoryNeed(settings, facts_).most_factor_entries(memory_bytes_, host_memory_bytes());
+    const Count most = MemoryNeed(settings, facts_).most_factor_entries(memory_);
     return std::clamp(std::floor(static_cast<double>(most) / (facts_.profile.entries + 1.0)), 1.0, ample);
   }
 
@@ -174,15 +173,15 @@ class Planner {
 
   const Settings& given_;
   const MatrixFacts& facts_;
-  Count memory_bytes_;
+  MemoryShare memory_;
   std::vector<Settings> plan_;
 };
 
 }  // namespace
 
-std::vector<Settings> plan_attempts(const Settings& given, const MatrixFacts& facts, Count memory_bytes) {
+std::vector<Settings> plan_attempts(const Settings& given, const MatrixFacts& facts, MemoryShare memory) {
   require_suitable(given, facts.symmetry);
-  return Planner(given, facts, memory_bytes).plan();
+  return Planner(given, facts, memory).plan();
 }
 
 bool is_worth_trying(const Settings& next, std::span<const Attempt> earlier) {
@@ -223,6 +222,7 @@ std::string describe_attempt(const Settings& settings) {
   if (m.ordering.value != Ordering::natural && m.ordering.value != Ordering::automatic) {
     text += ", " + name_of(m.ordering.value);
   }
+  if (m.overlap.value.value_or(0) > 0) text += fmt::format(", overlap {}", m.overlap.value.value_or(0));
   return uses_matching(m) ? text + ", matching" : text;
 }
 

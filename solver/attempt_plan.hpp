@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "solver/matrix_facts.hpp"
+#include "solver/memory_need.hpp"
 #include "solver/report.hpp"
 
 namespace krylane {
@@ -11,7 +11,7 @@ namespace krylane {
 // The cheapest likely choice comes first. There are more only if the method or the preconditioner is `auto`.
 // In each, what decides which factors are made is resolved; how they are laid out may still be `auto`.
 // The back end is already resolved. Throws InputError if the given settings do not suit the matrix.
-std::vector<Settings> plan_attempts(const Settings& given, const MatrixFacts& facts, Count memory_bytes);
+std::vector<Settings> plan_attempts(const Settings& given, const MatrixFacts& facts, MemoryShare memory);
 
 // False if the attempts so far show that this one would fail as they did.
 bool is_worth_trying(const Settings& next, std::span<const Attempt> earlier);

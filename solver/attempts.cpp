@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/host_limits.hpp"
 #include "core/parallel.hpp"
 #include "core/stopwatch.hpp"
 #include "solver/attempt_plan.hpp"
@@ -10,7 +9,6 @@
 #include "solver/endings.hpp"
 #include "solver/memory_need.hpp"
 #include "solver/remarks.hpp"
-#include "solver/solver.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 namespace {
@@ -25,20 +23,24 @@ enum class Patience {
 template <class T>
 class Attempts {
  public:
-  Attempts(Context& context, const DeviceSystem<T>& system, const Settings& settings, Span<T> x,
-           const Observer& observer)
+  Attempts(Context& context, KeptSetup<T>& kept, const DeviceVectors<T>& vectors, const Observer& observer)
       : context_(context),
-        system_(system),
-        given_(settings),
-        x_(x),
+        kept_(kept),
+        system_(vectors),
+        given_(kept.given()),
         observer_(observer),
-        matrix_(context, system.a, settings, system.null_vectors),
-        columns_(x.size() / system.a.rows()) {
+        matrix_(kept.matrix()),
+        memory_(share_memory(context.ranks(), context.shape())),
+        columns_(vectors.x.size() / matrix_.a.rows()) {
     if (matrix_.null_space && matrix_.null_space->is_two_sided()) project_rhs(*matrix_.null_space);
   }
 
   Report run() && {
-    const std::vector<Settings> plan = plan_attempts(given_, matrix_.facts, context_.shape().memory_bytes);
+    std::vector<Settings> plan = plan_attempts(given_, matrix_.facts, memory_);
+    if (const Settings* last = kept_.last_planned()) {
+      const auto found = std::find(plan.begin(), plan.end(), *last);
+      if (found != plan.end()) std::rotate(plan.begin(), found, found + 1);
+    }
     may_give_up_ = plan.size() > 1;
     for (const Settings& settings : plan) {
       if (!is_worth_trying(settings, report_.attempts)) continue;
@@ -69,24 +71,25 @@ class Attempts {
     }
   }
 
-  std::function<bool()> has_time() const {
-    return [this, limit = given_.solver.max_seconds.value] { return limit == 0 || watch_.seconds() < limit; };
+  bool has_time() const {
+    const double limit = given_.solver.max_seconds.value;
+    return limit == 0 || watch_.seconds() < limit;
   }
+  bool all_have_time() const { return given_.solver.max_seconds.value == 0 || context_.ranks().all(has_time()); }
 
   // What the user named may take as long as it takes. What `auto` chose may cost about as much as all the iterations
   // that a solve is usually given. A few long rows can make even the first level of fill dense.
   FactorBudget budget_for(const Settings& settings) const {
     const double entries = matrix_.facts.profile.entries;
-    FactorBudget budget{
-        given_.compute.threads.value.value_or(1),
-        MemoryNeed(settings, matrix_.facts).most_factor_entries(context_.shape().memory_bytes, host_memory_bytes())};
+    FactorBudget budget{given_.compute.threads.value.value_or(1),
+                        MemoryNeed(settings, matrix_.facts).most_factor_entries(memory_)};
     if (!given_.preconditioner.fill.value) {
       budget.most_worthwhile_entries =
           static_cast<Count>(std::max(10 * entries * settings.preconditioner.fill.value.value_or(0), 1e6));
     }
     if (may_give_up_ && !given_.preconditioner.drop_tolerance.value)
       budget.most_multiply_adds = std::max(1e5 * entries, 3e11);
-    budget.has_time = has_time();
+    budget.has_time = [this] { return has_time(); };
     return budget;
   }
 
@@ -108,26 +111,23 @@ class Attempts {
     const std::string name = report_.attempts.empty() ? "" : " (" + describe_attempt(settings) + ")";
     Attempt& record = report_.attempts.emplace_back();
     record.settings = settings;
-    const auto give_up = [&](const char* message) {
-      record.status = Status::preconditioner_failed;
-      record.message = message;
-      record.is_too_large = true;
-      report_.work = {};
-      report_.seconds.setup = watch_.seconds();
-    };
-    try {
+    const auto lack = context_.ranks().template catching<OutOfMemory>([&] {
       observer_.phase("setting up" + name);
-      Solver<T> solver(context_, matrix_, settings, budget_for(settings));
+      Solver<T>& solver = kept_.solver(settings, budget_for(settings), report_.reuse);
       static_cast<SetupReport&>(record) = solver.setup();
       context_.synchronize();
       report_.seconds.setup = watch_.seconds();
       observer_.phase("solving" + name);
       solve_columns(solver, wanting, patience);
-      report_.work = solver.work();
-    } catch (const OutOfMemory& error) {
-      give_up(error.what());
-    } catch (const std::bad_alloc&) {
-      give_up("out of host memory");
+      report_.work = context_.ranks().sum(solver.take_work());
+    });
+    if (lack) {
+      kept_.drop_solver();
+      record.status = Status::preconditioner_failed;
+      record.message = lack->what();
+      record.is_too_large = true;
+      report_.work = {};
+      report_.seconds.setup = watch_.seconds();
     }
     record.seconds = watch.seconds();
   }
@@ -136,7 +136,7 @@ class Attempts {
     const std::size_t index = report_.attempts.size() - 1;
     Attempt& record = report_.attempts.back();
     const StallWatch watch =
-        patience == Patience::to_the_end ? StallWatch() : StallWatch(record.settings.solver, matrix_.a.rows());
+        patience == Patience::to_the_end ? StallWatch() : StallWatch(record.settings.solver, matrix_.facts.rows);
     std::optional<Outcome> worst_here;
     bool is_given_up = false;
     for (const std::size_t j : wanting) {
@@ -160,8 +160,8 @@ class Attempts {
     Column& column = columns_[j];
     Buffer<T> trial(context_, column.best ? matrix_.a.rows() : 0);
     Outcome outcome = solver.solve(
-        column_of(system_.b, j), column_of(system_.guess, j), column.best ? Span<T>(trial) : column_of(x_, j),
-        {given_.solver.max_iterations.value - column.iterations, has_time(), watch}, observer_);
+        column_of(system_.b, j), column_of(system_.guess, j), column.best ? Span<T>(trial) : column_of(system_.x, j),
+        {given_.solver.max_iterations.value - column.iterations, [this] { return all_have_time(); }, watch}, observer_);
     outcome.attempt = static_cast<int>(report_.attempts.size() - 1);
     column.iterations += outcome.iterations;
     Attempt& record = report_.attempts.back();
@@ -172,7 +172,7 @@ class Attempts {
       end_short(outcome, record);
       column.is_open = false;
     }
-    keep_better(column, outcome, trial, column_of(x_, j));
+    keep_better(column, outcome, trial, column_of(system_.x, j));
     return outcome;
   }
 
@@ -213,7 +213,7 @@ class Attempts {
       Outcome& outcome = *column.best;
       outcome.null_share = column.null_share;
       if (!column.is_solved() && column.has_tried_all) {
-        end_exhausted(outcome, report_.attempts, given_, matrix_.null_space.has_value());
+        end_exhausted(outcome, report_.attempts, given_, matrix_.null_space.has_value(), matrix_.facts.ranks);
       }
       if (!column.is_solved() && !matrix_.null_space && defect_of_ones() <= largest_null_defect) {
         suggest_null_space(outcome);
@@ -224,8 +224,8 @@ class Attempts {
         report_.columns, [](const Outcome& one, const Outcome& other) { return is_worse(other, one); });
     const bool is_solved = report_.status == Status::converged;
     static_cast<SetupReport&>(report_) = is_solved ? report_.attempts.back() : report_.attempts[report_.attempt];
-    report_.rows = matrix_.a.rows();
-    report_.entries = matrix_.facts.profile.entries;
+    report_.rows = matrix_.facts.rows;
+    report_.entries = matrix_.facts.entries;
     report_.null_vectors = matrix_.null_space ? matrix_.null_space->dimension() : 0;
     report_.is_complex = is_complex<T>;
     summarise(report_, !matrix_.null_space || matrix_.null_space->is_two_sided());
@@ -236,11 +236,12 @@ class Attempts {
 
   Stopwatch watch_;
   Context& context_;
-  DeviceSystem<T> system_;
+  KeptSetup<T>& kept_;
+  DeviceVectors<T> system_;
   const Settings& given_;
-  Span<T> x_;
   const Observer& observer_;
-  ExaminedMatrix<T> matrix_;
+  ExaminedMatrix<T>& matrix_;
+  MemoryShare memory_;
   Buffer<T> projected_b_;
   std::vector<Column> columns_;
   bool may_give_up_ = false;
@@ -251,14 +252,15 @@ class Attempts {
 }  // namespace
 
 template <class T>
-Report solve_by_attempts(Context& context, const DeviceSystem<T>& system, const Settings& settings, Span<T> x,
+Report solve_by_attempts(Context& context, KeptSetup<T>& kept, const DeviceVectors<T>& vectors,
                          const Observer& observer) {
-  return Attempts<T>(context, system, settings, x, observer).run();
+  Report report = Attempts<T>(context, kept, vectors, observer).run();
+  if (report.status != Status::converged && report.attempts.size() > 1) kept.drop_solver();
+  kept.end_solve();
+  return report;
 }
 
-template Report solve_by_attempts(Context&, const DeviceSystem<double>&, const Settings&, Span<double>,
-                                  const Observer&);
-template Report solve_by_attempts(Context&, const DeviceSystem<Complex>&, const Settings&, Span<Complex>,
-                                  const Observer&);
+template Report solve_by_attempts(Context&, KeptSetup<double>&, const DeviceVectors<double>&, const Observer&);
+template Report solve_by_attempts(Context&, KeptSetup<Complex>&, const DeviceVectors<Complex>&, const Observer&);
 
 }  // namespace krylane::KRYLANE_BACKEND

@@ -1,25 +1,23 @@
 #pragma once
 
-#include "formats/csr.hpp"
-#include "solver/observer.hpp"
-#include "solver/report.hpp"
+#include "solver/kept_setup.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 
-// A system on the device, in the user's order. Several vectors lie one after another.
+// Vectors on the device, in the user's order. Several lie one after another.
 template <class T>
-struct DeviceSystem {
-  Csr<T> a;
+struct DeviceVectors {
   Span<const T> b;
-  Span<const T> guess{};  // none for zero, one for all, or one for each b
-  Span<const T> null_vectors{};
+  Span<const T> guess;  // none for zero, or one for each b
+  Span<T> x;
 };
 
 // Makes the attempts of plan_attempts until every b is solved, or none is left that could help. Each starts from the
-// guess, so the settings of the one that succeeds repeat it alone. x gets the best of any.
+// guess, so the settings of the one that succeeds repeat it alone. x gets the best of any. An attempt that has solved
+// before and is still kept comes first.
 // Throws InputError if the settings do not suit the matrix.
 template <class T>
-Report solve_by_attempts(Context& context, const DeviceSystem<T>& system, const Settings& settings, Span<T> x,
+Report solve_by_attempts(Context& context, KeptSetup<T>& kept, const DeviceVectors<T>& vectors,
                          const Observer& observer = {});
 
 }  // namespace krylane::KRYLANE_BACKEND

@@ -29,17 +29,18 @@ void require_suitable(const Settings& settings, const Symmetry& symmetry) {
   if (type.value == PreconditionerType::icc) require_hermitian(symmetry, type, "preconditioner.type", "ilu");
 }
 
-void choose_graphs(Settings& settings, Index levels, const DeviceShape& device) {
+void choose_graphs(Settings& settings, Index levels, const DeviceShape& device, const Communicator& ranks) {
   const PreconditionerSettings& m = settings.preconditioner;
   const Index sweeps = m.triangular_sweeps.value.value_or(0);
   const bool waits = has_factors(m.type.value) && sweeps == 0 && m.schedule.value == Schedule::single_launch;
   const Index launches = !has_factors(m.type.value) || waits ? 0 : (sweeps > 0 ? sweeps : levels);
-  const bool can_record = device.is_gpu && (!waits || device.graphs.takes_waiting_launches);
+  const bool can_record = device.is_gpu && ranks.is_alone() && (!waits || device.graphs.takes_waiting_launches);
   auto& [graphs, origin] = settings.compute.graphs;
   if (!graphs) graphs = can_record && launches <= device.graphs.most_per_triangle;
   if (*graphs && device.is_gpu && !can_record) {
-    throw InputError(origin +
-                     ": compute.graphs: HIP cannot record preconditioner.schedule: single_launch; leave one at auto");
+    throw InputError(origin + ": compute.graphs: " +
+                     (ranks.is_alone() ? "HIP cannot record preconditioner.schedule: single_launch; leave one at auto"
+                                       : "messages between ranks cannot be recorded; leave it at auto"));
   }
 }
 

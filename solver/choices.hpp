@@ -1,6 +1,7 @@
 // Settings checked against the matrix, and completed with what set-up took.
 #pragma once
 
+#include "core/communicator.hpp"
 #include "formats/symmetry_facts.hpp"
 #include "precond/report.hpp"
 #include "solver/settings.hpp"
@@ -15,7 +16,7 @@ inline bool assumes_definite(const Settings& settings) {
 }
 
 // Resolves compute.graphs, once the factors' form is known. Throws InputError if the device cannot do as asked.
-void choose_graphs(Settings& settings, Index levels, const DeviceShape& device);
+void choose_graphs(Settings& settings, Index levels, const DeviceShape& device, const Communicator& ranks);
 
 void record_factors(PreconditionerSettings& settings, const PreconditionerReport& report);
 void record_storage(StorageSettings& settings, const ProductPlan& plan);

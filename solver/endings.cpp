@@ -145,8 +145,10 @@ std::string hindrance(const Settings& given) {
   return given.solver.method.value == Method::cg ? "solver.method" : "";
 }
 
-std::string advice_after(std::span<const Attempt> attempts, const Settings& given, bool has_null_space) {
+std::string advice_after(std::span<const Attempt> attempts, const Settings& given, bool has_null_space, int ranks) {
   if (const std::string key = hindrance(given); !key.empty()) return "leave " + key + " at auto, for stronger attempts";
+  if (ranks > 1)
+    return "each rank factors only its own block of A; try a larger preconditioner.overlap, or fewer ranks";
   if (std::ranges::any_of(attempts, &Attempt::is_too_large)) {
     return "stronger factors were too large for the memory or for auto; if they fit, preconditioner.type: ilut with a "
            "drop_tolerance makes them all the same";
@@ -176,7 +178,8 @@ void end_short(Outcome& outcome, const SetupReport& setup) {
   outcome.message = found.cause + "; " + found.advice;
 }
 
-void end_exhausted(Outcome& outcome, std::span<const Attempt> attempts, const Settings& given, bool has_null_space) {
+void end_exhausted(Outcome& outcome, std::span<const Attempt> attempts, const Settings& given, bool has_null_space,
+                   int ranks) {
   const Attempt& best = attempts[outcome.attempt];
   const Shortfall& shortfall = outcome.shortfall;
   Ending found = shortfall.is_at_null_defect() ? at_accuracy_limit(shortfall) : ending(shortfall, best);
@@ -189,7 +192,7 @@ void end_exhausted(Outcome& outcome, std::span<const Attempt> attempts, const Se
     const bool is_at_limit = found.status == Status::iteration_limit || found.status == Status::time_limit;
     found.cause =
         fmt::format("no attempt succeeded; the best was {}: {}", describe_attempt(best.settings), found.cause);
-    found.advice = (is_at_limit ? "raise it, or else: " : "") + advice_after(attempts, given, has_null_space);
+    found.advice = (is_at_limit ? "raise it, or else: " : "") + advice_after(attempts, given, has_null_space, ranks);
   }
   outcome.status = found.status;
   outcome.message = found.cause + "; " + found.advice;

@@ -11,7 +11,8 @@ namespace krylane {
 void end_short(Outcome& outcome, const SetupReport& setup);
 
 // The same for the best outcome of several attempts, where the advice for one alone would name what has been tried.
-void end_exhausted(Outcome& outcome, std::span<const Attempt> attempts, const Settings& given, bool has_null_space);
+void end_exhausted(Outcome& outcome, std::span<const Attempt> attempts, const Settings& given, bool has_null_space,
+                   int ranks);
 
 // For a solve that failed on a matrix whose rows sum to about zero.
 void suggest_null_space(Outcome& outcome);

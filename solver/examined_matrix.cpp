@@ -7,8 +7,16 @@
 namespace krylane::KRYLANE_BACKEND {
 
 template <class T>
-ExaminedMatrix<T>::ExaminedMatrix(Context& context, Csr<T> matrix, const Settings& settings, Span<const T> null_vectors)
-    : a(std::move(matrix)), facts{a.pattern->profile, sizeof(T)} {
+ExaminedMatrix<T>::ExaminedMatrix(Context& context, SplitMatrix<T> matrix, const Settings& settings,
+                                  Span<const T> null_vectors)
+    : a(std::move(matrix)), facts{a.local.pattern->profile, sizeof(T)} {
+  const Communicator& ranks = context.ranks();
+  facts.rows = ranks.sum<Count>(a.rows());
+  facts.entries = ranks.sum(a.entries());
+  facts.ranks = ranks.size();
+  for (Index* own : {&facts.profile.rows, &facts.profile.entries, &facts.profile.longest})
+    *own = static_cast<Index>(ranks.most(*own));
+
   const Method method = settings.solver.method.value;
   const PreconditionerType type = settings.preconditioner.type.value;
   const bool may_factor = type == PreconditionerType::automatic || has_factors(type);
@@ -16,6 +24,10 @@ ExaminedMatrix<T>::ExaminedMatrix(Context& context, Csr<T> matrix, const Setting
   row_weights = row_weights_from(context, maxima);
   if (may_factor || method == Method::automatic || method == Method::cg || !null_vectors.empty()) {
     facts.symmetry = examine_symmetry(context, a, maxima);
+    if (auto& found = facts.symmetry.first_asymmetry) {
+      found->row = a.user_row(found->row);
+      found->column = a.user_row(found->column);
+    }
   } else {
     facts.symmetry.first_asymmetry.emplace();
   }

@@ -6,13 +6,13 @@
 
 namespace krylane::KRYLANE_BACKEND {
 
-// The user's matrix, with what every attempt needs to know of it.
+// The user's matrix, with what every attempt needs to know of it. The facts are the same on all ranks.
 template <class T>
 struct ExaminedMatrix {
   // Facts that these settings cannot use are not looked for, since each costs a pass over A.
-  ExaminedMatrix(Context& context, Csr<T> matrix, const Settings& settings, Span<const T> null_vectors = {});
+  ExaminedMatrix(Context& context, SplitMatrix<T> matrix, const Settings& settings, Span<const T> null_vectors = {});
 
-  Csr<T> a;
+  SplitMatrix<T> a;
   Buffer<double> row_weights;  // one over each row's largest entry
   MatrixFacts facts;
   std::optional<NullSpace<T>> null_space;

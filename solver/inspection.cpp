@@ -21,7 +21,8 @@ SymmetryKind symmetry_of(Context& context, const ExaminedMatrix<T>& matrix) {
   if (matrix.facts.is_hermitian()) return is_complex<T> ? SymmetryKind::hermitian : SymmetryKind::symmetric;
   const bool is_own_transpose =
       is_complex<T> &&
-      !examine_symmetry(context, matrix.a, row_maxima(context, matrix.a), MirrorImage::plain).first_asymmetry;
+      !examine_symmetry(context, matrix.a.local, row_maxima(context, matrix.a.local), MirrorImage::plain)
+           .first_asymmetry;
   return is_own_transpose ? SymmetryKind::complex_symmetric : SymmetryKind::general;
 }
 
@@ -30,19 +31,20 @@ template <class T>
 void resolve_layout(Context& context, const ExaminedMatrix<T>& matrix, const Orderings& orderings,
                     const DeviceShape& device, Settings& settings) {
   PreconditionerSettings& m = settings.preconditioner;
-  Csr<T> renumbered = matrix.a;
+  Csr<T> renumbered = matrix.a.local;
   if (has_factors(m.type.value) && is_plain(m)) {
     choose_factor_form(m, device,
                        {matrix.facts.profile, sizeof(T), orderings.natural_levels(), orderings.colours(),
                         matrix.facts.is_dominant, assumes_definite(settings)});
-    if (!is_serial(m, device)) renumbered = renumber(context, matrix.a, orderings.take(m.ordering.value).old_of_new);
+    if (!is_serial(m, device))
+      renumbered = renumber(context, matrix.a.local, orderings.take(m.ordering.value).old_of_new);
     if (m.precision.value == Precision::automatic) m.precision.value = Precision::single;
   }
   if (m.ordering.value == Ordering::automatic) m.ordering.value = Ordering::natural;
   if (!has_factors(m.type.value) && m.precision.value == Precision::automatic) m.precision.value = Precision::full;
   m.triangular_sweeps.value = m.triangular_sweeps.value.value_or(0);
   if (!has_factors(m.type.value) || is_plain(m)) {
-    choose_graphs(settings, levels_are_colours(m) ? orderings.colours() : orderings.natural_levels(), device);
+    choose_graphs(settings, levels_are_colours(m) ? orderings.colours() : orderings.natural_levels(), device, {});
   }
   const Pattern& pattern = *renumbered.pattern;
   record_storage(settings.compute.storage,
@@ -61,15 +63,15 @@ Inspection inspect(const HostCsr<T>& a, Settings settings) {
   found.device_bytes = device.shape.memory_bytes;
 
   Context context(settings.compute.threads.value.value_or(1));
-  const ExaminedMatrix<T> matrix(context, {context, a}, Settings{});
+  const ExaminedMatrix<T> matrix(context, {{context, a}}, Settings{});
   found.facts = matrix.facts;
   found.symmetry = symmetry_of(context, matrix);
   found.rows_sum_to_zero = constant_defect(context, matrix.a) <= largest_null_defect;
-  const Orderings orderings(context, *matrix.a.pattern, found.facts.symmetry.pattern_is_symmetric);
+  const Orderings orderings(context, *matrix.a.local.pattern, found.facts.symmetry.pattern_is_symmetric);
   found.levels = orderings.natural_levels();
   found.colours = orderings.colours();
 
-  found.attempts = plan_attempts(settings, found.facts, found.device_bytes);
+  found.attempts = plan_attempts(settings, found.facts, {found.device_bytes});
   resolve_layout(context, matrix, orderings, device.shape, found.attempts.front());
   const MemoryNeed need(found.attempts.front(), found.facts);
   found.bytes_needed = need.bytes(a.entries());

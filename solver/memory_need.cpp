@@ -15,6 +15,12 @@ double method_vectors(const SolverSettings& settings, Index rows) {
 
 }  // namespace
 
+MemoryShare share_memory(const Communicator& ranks, const DeviceShape& device) {
+  const int on_node = ranks.ranks_on_node();
+  return {ranks.least(device.memory_bytes / divide_up(on_node, device.devices_on_node)),
+          ranks.least(host_memory_bytes() / on_node)};
+}
+
 // In copies of an entry: the user's matrix and the product's, which may be padded by half; and for factors the matrix
 // in level order, its analysis, the values and the slices. An adjoint adds to both.
 MemoryNeed::MemoryNeed(const Settings& settings, const MatrixFacts& facts) {
@@ -30,10 +36,10 @@ MemoryNeed::MemoryNeed(const Settings& settings, const MatrixFacts& facts) {
   }
 }
 
-Count MemoryNeed::most_factor_entries(Count device_bytes, Count host_bytes) const {
+Count MemoryNeed::most_factor_entries(MemoryShare memory) const {
   constexpr double usable = 0.85;
   const double room =
-      usable * std::min(static_cast<double>(device_bytes) - fixed_bytes, static_cast<double>(host_bytes));
+      usable * std::min(static_cast<double>(memory.device_bytes) - fixed_bytes, static_cast<double>(memory.host_bytes));
   return static_cast<Count>(std::clamp<double>(room / std::max(bytes_per_factor_entry, 1.0), 0, index_limit));
 }
 

@@ -1,10 +1,21 @@
 // An upper estimate of the device memory that an attempt holds at its peak.
 #pragma once
 
+#include "core/communicator.hpp"
+#include "core/host_limits.hpp"
 #include "solver/matrix_facts.hpp"
 #include "solver/settings.hpp"
 
 namespace krylane {
+
+// What a rank may count on.
+struct MemoryShare {
+  Count device_bytes = 0;
+  Count host_bytes = host_memory_bytes();
+};
+
+// The least of any rank, where those on one node share its host and its GPUs equally.
+MemoryShare share_memory(const Communicator& ranks, const DeviceShape& device);
 
 struct MemoryNeed {
   // The method and the preconditioner are resolved.
@@ -14,7 +25,7 @@ struct MemoryNeed {
   double bytes(double factor_entries) const { return fixed_bytes + factor_entries * bytes_per_factor_entry; }
 
   // Factors with fill pass through the host, so its memory counts too.
-  Count most_factor_entries(Count device_bytes, Count host_bytes) const;
+  Count most_factor_entries(MemoryShare memory) const;
 
   double fixed_bytes = 0;
   double bytes_per_factor_entry = 0;

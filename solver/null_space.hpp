@@ -3,21 +3,21 @@
 #include <memory>
 
 #include "core/operator.hpp"
-#include "formats/csr.hpp"
+#include "formats/split_matrix.hpp"
 #include "solver/system.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 
 // The defect, as solver/system.hpp defines it, of a vector of ones.
 template <class T>
-double constant_defect(Context& context, const Csr<T>& a);
+double constant_defect(Context& context, const SplitMatrix<T>& a);
 
 // Vectors that A maps to zero, kept orthonormal.
 template <class T>
 class NullSpace {
  public:
   // `vectors` lie one after another. Throws InputError unless they are independent, and A maps each to about zero.
-  NullSpace(Context& context, const Csr<T>& a, Span<const T> vectors, bool a_is_hermitian);
+  NullSpace(Context& context, const SplitMatrix<T>& a, Span<const T> vectors, bool a_is_hermitian);
 
   // The same vectors in another numbering, without their first `skipped` entries. An empty order is the identity.
   NullSpace(const NullSpace& whole, Span<const Index> old_of_new, Index skipped);

@@ -8,12 +8,20 @@ namespace {
 
 template <class T>
 std::unique_ptr<KrylovMethod<T>> make_method(const KrylovSystem<T>& system, const SolverSettings& settings) {
+  const auto unknowns =
+      static_cast<Index>(std::min<Count>(system.context.ranks().template sum<Count>(system.n), index_limit));
   switch (settings.method.value) {
     case Method::cg: return make_cg(system);
     case Method::bicg: return make_bicg(system);
     case Method::bicgstab: return make_bicgstab(system);
-    default: return make_gmres(system, std::min(settings.restart.value.value_or(system.n), system.n));
+    default: return make_gmres(system, std::min(settings.restart.value.value_or(unknowns), unknowns));
   }
+}
+
+// A method makes other sums if M only scales, so all ranks must take the same path.
+template <class T>
+Span<const T> diagonal_on_all_ranks(Context& context, const Operator<T>& m) {
+  return context.ranks().all(!m.diagonal().empty()) ? m.diagonal() : Span<const T>{};
 }
 
 template <class T>
@@ -51,6 +59,7 @@ template <class T>
 Pass<T>::Pass(Context& context, PreparedSystem<T>& prepared, const SolverSettings& settings, Loop::Mode mode)
     : old_of_new_(prepared.old_of_new()),
       reduced_(prepared.reduced()),
+      any_is_reduced_(context.ranks().any(reduced_ != nullptr)),
       head_(context, reduced_ ? reduced_->eliminated() : 0),
       weights_(context, settings.norm.value == ResidualNorm::scaled ? prepared.rows() - head_.size() : 0),
       r_(context, prepared.rows() - head_.size()),
@@ -61,6 +70,7 @@ Pass<T>::Pass(Context& context, PreparedSystem<T>& prepared, const SolverSetting
               static_cast<Index>(r_.size()),
               prepared.matrix(),
               prepared.preconditioner(),
+              diagonal_on_all_ranks(context, prepared.preconditioner()),
               Weights{weights_},
               r_,
               d_,
@@ -83,11 +93,18 @@ void Pass<T>::load(Span<const T> residual, double scale) {
 template <class T>
 Progress Pass<T>::run(const PassGoal& goal, const Look& look) {
   Progress progress;
+  system_.context.ranks().while_iterating([&] { progress = iterate(goal, look); });
+  return progress;
+}
+
+template <class T>
+Progress Pass<T>::iterate(const PassGoal& goal, const Look& look) {
+  Progress progress;
   progress.budget = goal.budget;
   progress.target = goal.target;
   progress.first_residual = progress.residual = progress.kept_residual = goal.residual;
   progress_.write(0, progress);
-  if (reduced_) judge_start(system_);
+  if (any_is_reduced_) judge_start(system_);
   method_->start();
 
   std::array<double, Progress::longest_batch> residuals{};
@@ -98,7 +115,8 @@ Progress Pass<T>::run(const PassGoal& goal, const Look& look) {
                                         goal.look_interval - (goal.earlier_iterations + seen) % goal.look_interval});
     loop_.iterate(static_cast<int>(std::min<Count>(batch, until_pause)));
     progress = progress_.read(0);
-    if (until_pause >= batch) batch = next_batch(batch, watch.seconds());
+    // With several ranks the host waits for every sum anyway, and their clocks would not agree.
+    if (until_pause >= batch && system_.context.ranks().is_alone()) batch = next_batch(batch, watch.seconds());
     if (progress.reason() == Stop::cycle_end) {
       method_->restart();
       progress = progress_.read(0);
@@ -129,7 +147,7 @@ void Pass<T>::add_correction(Span<const T> x, double scale, double other_scale, 
 template <class T>
 Work Pass<T>::work(const Progress& progress) const {
   // A diagonal preconditioner is part of the vector updates.
-  const Work operators = system_.a.work() + (system_.m.diagonal().empty() ? system_.m.work() : Work{});
+  const Work operators = system_.a.work() + (system_.diagonal.empty() ? system_.m.work() : Work{});
   const double applications = static_cast<double>(progress.iterations) * method_->applications_per_step();
   return {applications * operators.bytes + system_.n * progress.work_per_row.bytes,
           applications * operators.flops + system_.n * progress.work_per_row.flops};

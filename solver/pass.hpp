@@ -42,9 +42,12 @@ class Pass {
   std::vector<CgStep> cg_steps(const Progress& progress) const { return method_->cg_steps(progress.iterations); }
 
  private:
+  Progress iterate(const PassGoal& goal, const Look& look);
+
   Span<const Index> old_of_new_;
   SchurComplement<T>* reduced_;
-  Buffer<T> head_;  // the rows that `reduced_` eliminates
+  bool any_is_reduced_;  // of the ranks
+  Buffer<T> head_;       // the rows that `reduced_` eliminates
   Buffer<double> weights_;
   Buffer<T> r_;
   Buffer<T> d_;

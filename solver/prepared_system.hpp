@@ -1,7 +1,9 @@
 #pragma once
 
+#include "formats/distributed.hpp"
+#include "formats/overlap.hpp"
 #include "formats/schur_complement.hpp"
-#include "precond/budget.hpp"
+#include "precond/factorisation.hpp"
 #include "solver/examined_matrix.hpp"
 #include "solver/report.hpp"
 
@@ -12,13 +14,18 @@ template <class T>
 class PreparedSystem {
  public:
   // `report.settings` is one of plan_attempts'. Resolves the rest of it, and describes product and preconditioner.
-  PreparedSystem(Context& context, const ExaminedMatrix<T>& examined, const FactorBudget& budget, SetupReport& report);
+  PreparedSystem(Context& context, const ExaminedMatrix<T>& examined, const FactorBudget& budget, Refresh refresh,
+                 SetupReport& report);
+
+  // Takes new values on the same pattern, and updates the report. False if they would be set up differently; the
+  // system can then no longer be used.
+  bool refresh(const ExaminedMatrix<T>& examined, SetupReport& report);
 
   Index rows() const { return static_cast<Index>(row_weights_.size()); }
-  Operator<T>& matrix() { return reduced_ ? static_cast<Operator<T>&>(*reduced_) : *whole_; }
+  Operator<T>& matrix() { return distributed_ ? *distributed_ : local_matrix(); }
   Operator<T>& preconditioner() { return *preconditioner_; }
 
-  // If there is one, it is the matrix, and the method works without the rows that it eliminates.
+  // If there is one, it is the local part of the matrix, and the method works without the rows that it eliminates.
   SchurComplement<T>* reduced() { return reduced_.get(); }
 
   // Empty if the rows are in the user's order.
@@ -28,11 +35,25 @@ class PreparedSystem {
   Span<const double> row_weights() const { return row_weights_; }
 
  private:
+  struct Block;
+
+  Operator<T>& local_matrix() { return reduced_ ? static_cast<Operator<T>&>(*reduced_) : *whole_; }
+  void lay_out(const SplitMatrix<T>& a, Csr<T> local, Index eliminated, const ProductPlan& plan);
+  void record(const SplitMatrix<T>& a, SetupReport& report) const;
+
+  Context& context_;
   Span<const double> row_weights_;
+  FactorRequest request_;  // all that does not depend on the block's values
+  bool null_space_is_two_sided_;
+  PreconditionerSettings chosen_;  // before the values resolved its shift and its precision
+
+  std::optional<Overlap<T>> overlap_;
+  std::optional<KeptAnalysis<T>> analysis_;
   Buffer<Index> old_of_new_;
   std::unique_ptr<Operator<T>> preconditioner_;
   std::unique_ptr<Matrix<T>> whole_;
   std::unique_ptr<SchurComplement<T>> reduced_;
+  std::unique_ptr<Distributed<T>> distributed_;
 };
 
 }  // namespace krylane::KRYLANE_BACKEND

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <krylane/result.hpp>
+
+#include "core/communicator.hpp"
 #include "core/work.hpp"
 #include "precond/report.hpp"
 #include "solver/krylov/progress.hpp"
@@ -8,19 +11,6 @@
 
 namespace krylane {
 
-enum class Status {
-  converged,
-  iteration_limit,
-  time_limit,
-  accuracy_limit,
-  stagnated,
-  diverged,
-  breakdown,
-  indefinite,
-  preconditioner_failed,
-  not_finite,
-  reference_mismatch,
-};
 constexpr auto names(Status /*tag*/) {
   return std::to_array<std::string_view>({"converged", "iteration_limit", "time_limit", "accuracy_limit", "stagnated",
                                           "diverged", "breakdown", "indefinite", "preconditioner_failed", "not_finite",
@@ -87,6 +77,18 @@ struct Seconds {
   double download = 0;
 };
 
+// How a system lies on the ranks.
+struct Spread {
+  int ranks = 1;
+  Count fewest_rows = 0;
+  Count most_rows = 0;
+  Count most_entries = 0;
+  Count ghosts = 0;  // of all ranks
+  Count most_ghosts = 0;
+  Count most_neighbours = 0;
+  Traffic traffic;  // of all iterations; each figure is the largest of any rank
+};
+
 // What happened in a solve. Numerical outcomes are values here; only bad input and a failing machine throw.
 // With several right-hand sides, the outcome is that of the worst, with the largest count and residuals of any.
 struct Report : Outcome, SetupReport {
@@ -96,15 +98,17 @@ struct Report : Outcome, SetupReport {
   std::vector<std::string> notes;     // what was done on the user's behalf
   std::optional<Spectrum> spectrum;
 
-  Index rows = 0;
-  Index entries = 0;
+  Count rows = 0;
+  Count entries = 0;
   Index null_vectors = 0;
   bool is_complex = false;
   std::string device;
+  Spread spread;
+  Reuse reuse = Reuse::nothing;
 
   Seconds seconds;
-  Work work;  // of the last attempt's iterations
-  Counters counters;
+  Work work;          // of the last attempt's iterations
+  Counters counters;  // the largest of any rank
 };
 
 }  // namespace krylane

@@ -29,12 +29,16 @@ Options options(ComputeSettings& settings) {
                choice("compute.backend", settings.backend,
                       "auto takes a GPU if there is one, else the CPU. A named back end that is missing is an error."));
   table.push_back(integer("compute.threads", settings.threads, {1, 1024},
-                          "Threads of the CPU back end, and of the search for fill. auto is what OpenMP offers. The "
+                          "Threads of the CPU back end, and of the search for fill. auto is what OpenMP offers, shared "
+                          "among the ranks of a node. The "
                           "answer does not depend on it."));
-  table.push_back(
-      boolean("compute.graphs", settings.graphs,
-              "Records a GPU's iteration once and replays it, which spares launches and changes no result. "
-              "auto does so unless the graph would be very large, or HIP would have to record single_launch."));
+  table.push_back(boolean(
+      "compute.graphs", settings.graphs,
+      "Records a GPU's iteration once and replays it, which spares launches and changes no result. "
+      "auto does so on one rank, unless the graph would be very large or HIP would have to record single_launch."));
+  table.push_back(boolean("compute.gpu_aware_mpi", settings.gpu_aware_mpi,
+                          "Gives MPI pointers to the GPU's memory; false copies messages through pinned host memory. "
+                          "auto asks the MPI library. true crashes one that is not GPU-aware."));
   return table;
 }
 

@@ -27,6 +27,8 @@ struct SolverSettings {
   Setting<Count> max_iterations{10'000};
   Setting<double> max_seconds{0};
   AutoSetting<Index> restart;
+
+  bool operator==(const SolverSettings&) const = default;
 };
 
 struct ComputeSettings {
@@ -34,10 +36,15 @@ struct ComputeSettings {
   StorageSettings storage;
   AutoSetting<Index> threads;
   AutoSetting<bool> graphs;
+  AutoSetting<bool> gpu_aware_mpi;
+
+  bool operator==(const ComputeSettings&) const = default;
 };
 
 struct CheckSettings {
   Setting<Reference> reference;
+
+  bool operator==(const CheckSettings&) const = default;
 };
 
 // All that decides how a system is solved and checked.
@@ -46,6 +53,8 @@ struct Settings {
   PreconditionerSettings preconditioner;
   ComputeSettings compute;
   CheckSettings check;
+
+  bool operator==(const Settings&) const = default;
 };
 Options options(Settings& settings);
 

@@ -1,73 +1,55 @@
 #include "solver/solve.hpp"
 
-#include <fmt/core.h>
-
-#include "core/stopwatch.hpp"
+#include "core/host_memory.hpp"
+#include "solver/insider.hpp"
 
 namespace krylane {
 namespace {
 
-DeviceStatus choose_device(const Setting<Backend>& backend, std::vector<std::string>& notes) {
-  if (backend.value != Backend::automatic) {
-    DeviceStatus status = device_status(backend.value);
-    if (status.usable) return status;
-    throw MachineError(fmt::format("compute.backend: {} cannot be used: {}; see `krylane devices`",
-                                   name_of(backend.value), status.description));
-  }
-  for (const Backend candidate : {Backend::cuda, Backend::hip}) {
-    DeviceStatus status = device_status(candidate);
-    if (status.usable) return status;
-  }
-  notes.push_back(fmt::format("ran on the CPU ({})", why_no_gpu()));
-  return device_status(Backend::cpu);
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
 
 template <class T>
-Solution<T> dispatch(const System<T>& system, const Settings& settings, const RunOptions& options) {
-#ifdef KRYLANE_HAS_GPU
-  if (settings.compute.backend.value != Backend::cpu) return gpu::solve_here(system, settings, options);
-#endif
-  return cpu::solve_here(system, settings, options);
+Array<const PublicScalar<T>> array_of(const std::vector<T>& values) {
+  return {reinterpret_cast<const PublicScalar<T>*>(values.data()), values.size()};
+}
+
+template <class T>
+CsrArrays<PublicScalar<T>> arrays_of(const HostCsr<T>& a) {
+  if (a.rows == 0) return {};
+  return {a.starts, a.columns, array_of(a.values)};
 }
 
 }  // namespace
 
-std::string why_no_gpu() {
-  for (const Backend candidate : {Backend::cuda, Backend::hip}) {
-    const DeviceStatus status = device_status(candidate);
-    if (status.built) return fmt::format("{}: {}", name_of(candidate), status.description);
-  }
-  return "this program was built without a GPU back end";
-}
-
-DeviceStatus resolve_device(ComputeSettings& settings, std::vector<std::string>& notes) {
-  DeviceStatus device = choose_device(settings.backend, notes);
-  settings.backend.value = device.backend;
-  settings.threads.value = settings.threads.value.value_or(std::min(available_threads(), 1024));
-  return device;
-}
-
-std::future<void> start_device(Backend backend) {
-  if (backend == Backend::cpu) return {};
-  return std::async(std::launch::async, [] {
-    for (const Backend candidate : {Backend::cuda, Backend::hip}) device_status(candidate);
-  });
-}
-
 template <class T>
 Solution<T> solve(const System<T>& system, Settings settings, const RunOptions& options) {
-  const Stopwatch watch;
-  options.observer.phase("starting the device");
-  std::vector<std::string> notes;
-  const DeviceStatus device = resolve_device(settings.compute, notes);
-  const double probe_seconds = watch.seconds();
+  using Scalar = PublicScalar<T>;
+  LinearSolver<Scalar> solver = Insider::make_solver<Scalar>(
+      options.ranks, {arrays_of(system.a), arrays_of(system.coupling.nonlocal), system.coupling.ghosts},
+      {std::move(settings), options.observer, false, options.renamed});
+  solver.set_null_space(array_of(system.null_vectors));
 
-  Solution<T> solution = dispatch(system, settings, options);
-  Report& report = solution.report;
-  report.spectrum = estimate_spectrum(report.cg_steps);
-  report.device = device.description;
-  report.seconds.device += probe_seconds;
-  report.notes.insert(report.notes.begin(), notes.begin(), notes.end());
+  std::vector<T> x = large_vector<T>(std::ssize(system.b));
+  Seconds first;
+  std::vector<double> setups;
+  std::vector<double> solves;
+  for (int repeat = 0; repeat < options.repeats; ++repeat) {
+    for (std::size_t at = 0; !system.guess.empty() && at < x.size(); at += system.guess.size()) {
+      std::ranges::copy(system.guess, &x[at]);
+    }
+    const Result result = solver.solve(array_of(system.b), {reinterpret_cast<Scalar*>(x.data()), x.size()},
+                                       system.guess.empty() ? Start::zero : Start::x);
+    if (repeat == 0) first = Insider::report(solver).seconds;
+    setups.push_back(result.setup_seconds);
+    solves.push_back(result.solve_seconds);
+  }
+  Solution<T> solution{std::move(x), std::move(Insider::report(solver))};
+  solution.report.seconds = first;
+  solution.report.seconds.setup = median(setups);
+  solution.report.seconds.solve = median(solves);
   return solution;
 }
 

@@ -1,9 +1,8 @@
-// Solving a system that lies on the host, on whichever back end the settings name.
+// One solve of a system that lies on the host, through the library.
 #pragma once
 
-#include <future>
-
 #include "solver/observer.hpp"
+#include "solver/placement.hpp"
 #include "solver/report.hpp"
 #include "solver/system.hpp"
 
@@ -11,35 +10,18 @@ namespace krylane {
 
 template <class T>
 struct Solution {
-  std::vector<T> x;  // one after another, like b
-  Report report;
+  std::vector<T> x;  // this rank's rows, one vector after another like b
+  Report report;     // empty on a rank with no rows
 };
 
 struct RunOptions {
   int repeats = 1;  // of set-up and solve, whose median times are reported
   Observer observer{};
+  Communicator ranks{};
+  std::function<Count(Count)> renamed{};  // the number that messages give a row, if it is not its own
 };
-
-// Starts a GPU, if `backend` may take one, while the caller reads its input. `solve` works without it, too.
-[[nodiscard]] std::future<void> start_device(Backend backend);
-
-// For messages, where no GPU is usable.
-std::string why_no_gpu();
-
-// Resolves the back end and the threads. Adds a note when `auto` finds no GPU, and throws MachineError if a named back
-// end cannot be used.
-DeviceStatus resolve_device(ComputeSettings& settings, std::vector<std::string>& notes);
 
 template <class T>
 Solution<T> solve(const System<T>& system, Settings settings, const RunOptions& options = {});
-
-namespace cpu {
-template <class T>
-Solution<T> solve_here(const System<T>& system, const Settings& settings, const RunOptions& options);
-}
-namespace gpu {
-template <class T>
-Solution<T> solve_here(const System<T>& system, const Settings& settings, const RunOptions& options);
-}
 
 }  // namespace krylane

@@ -8,20 +8,32 @@
 namespace krylane::KRYLANE_BACKEND {
 
 template <class T>
-Solver<T>::Solver(Context& context, ExaminedMatrix<T>& matrix, const Settings& settings, const FactorBudget& budget)
+Solver<T>::Solver(Context& context, ExaminedMatrix<T>& matrix, const Settings& settings, const FactorBudget& budget,
+                  Refresh refresh)
     : context_(context), matrix_(matrix), setup_{settings, {}, {}} {
-  try {
-    prepared_ = std::make_unique<PreparedSystem<T>>(context, matrix, budget, setup_);
-  } catch (const BudgetSpent& spent) {
-    without_pass_ = spent.is_time ? Stop::time_limit : Stop::too_costly;
+  const auto spent = context.ranks().catching<BudgetSpent>(
+      [&] { prepared_ = std::make_unique<PreparedSystem<T>>(context, matrix, budget, refresh, setup_); });
+  if (spent) {
+    without_pass_ = spent->is_time ? Stop::time_limit : Stop::too_costly;
     return;
   }
-  choose_graphs(setup_.settings, setup_.preconditioner.levels, context.shape());
-  if (!setup_.preconditioner.last_failure) {
-    const bool is_recorded = setup_.settings.compute.graphs.value == true;
-    pass_ = std::make_unique<Pass<T>>(context, *prepared_, setup_.settings.solver,
-                                      is_recorded ? Loop::Mode::recorded : Loop::Mode::direct);
-  }
+  choose_graphs(setup_.settings, setup_.preconditioner.levels, context.shape(), context.ranks());
+  if (!setup_.preconditioner.last_failure) make_pass();
+}
+
+template <class T>
+void Solver<T>::make_pass() {
+  const bool is_recorded = setup_.settings.compute.graphs.value == true;
+  pass_ = std::make_unique<Pass<T>>(context_, *prepared_, setup_.settings.solver,
+                                    is_recorded ? Loop::Mode::recorded : Loop::Mode::direct);
+}
+
+// A recorded loop holds pointers to the old values.
+template <class T>
+bool Solver<T>::refresh() {
+  if (std::exchange(pass_, nullptr) == nullptr || !prepared_->refresh(matrix_, setup_)) return false;
+  make_pass();
+  return true;
 }
 
 // One solve. Norms are in the units of TrueResidual::scale.

@@ -8,7 +8,7 @@ namespace krylane::KRYLANE_BACKEND {
 
 struct SolveLimits {
   Count iterations = 0;
-  std::function<bool()> has_time = [] { return true; };
+  std::function<bool()> has_time = [] { return true; };  // all ranks must get the same answer
   StallWatch watch{};
 };
 
@@ -17,7 +17,14 @@ template <class T>
 class Solver {
  public:
   // Renumbers, factors and lays out. `settings` is one of plan_attempts', and `matrix` must outlive this.
-  Solver(Context& context, ExaminedMatrix<T>& matrix, const Settings& settings, const FactorBudget& budget = {});
+  Solver(Context& context, ExaminedMatrix<T>& matrix, const Settings& settings, const FactorBudget& budget = {},
+         Refresh refresh = Refresh::unused);
+
+  // Takes the values that `matrix` now has. False if they would be set up differently; it can then no longer be used.
+  bool refresh();
+
+  // False after a failed pivot, or if the budget was spent.
+  bool can_iterate() const { return pass_ != nullptr; }
 
   // b, guess and x are on the device, in the user's order. An empty guess stands for zero.
   Outcome solve(Span<const T> b, Span<const T> guess, Span<T> x, const SolveLimits& limits,
@@ -25,11 +32,13 @@ class Solver {
 
   const SetupReport& setup() const { return setup_; }
 
-  // Of all iterations so far.
-  Work work() const { return work_; }
+  // Of this rank's iterations since it was last asked.
+  Work take_work() { return std::exchange(work_, {}); }
 
  private:
   struct Run;
+
+  void make_pass();
 
   // Returns why it ended. x is replaced if the pass improves it.
   Stop run_pass(Run& run);

@@ -8,7 +8,7 @@ namespace krylane {
 // Sound solves take iterations in proportion to the width of the mesh, which is at most about the root of the rows;
 // and the larger the system, the dearer the next attempt. CG cannot fail to converge, but its residual may stand still
 // for long, so it gets more patience.
-StallWatch::StallWatch(const SolverSettings& settings, Index rows) {
+StallWatch::StallWatch(const SolverSettings& settings, Count rows) {
   const double patience = settings.method.value == Method::cg ? 4 : 1;
   interval_ = static_cast<Count>(std::min(patience * std::max(std::sqrt(rows), 100.0), 3000.0));
   if (settings.method.value == Method::gmres) {

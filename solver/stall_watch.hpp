@@ -12,7 +12,7 @@ class StallWatch {
  public:
   // Never gives up.
   StallWatch() = default;
-  StallWatch(const SolverSettings& settings, Index rows);
+  StallWatch(const SolverSettings& settings, Count rows);
 
   // It looks when the iterations are a multiple of this.
   Count interval() const { return interval_; }

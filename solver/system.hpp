@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/host_csr.hpp"
+#include "formats/host_split.hpp"
 
 namespace krylane {
 
@@ -9,6 +9,7 @@ namespace krylane {
 inline constexpr double largest_null_defect = 1e-5;
 
 // A x = b on the host. A is square and not empty, and all values are finite.
+// With several ranks each has its own rows, or none, and `a` is their local part.
 // Several vectors lie one after another.
 template <class T>
 struct System {
@@ -16,6 +17,7 @@ struct System {
   std::vector<T> b;
   std::vector<T> guess{};  // none for zero, one for all, or one for each b
   std::vector<T> null_vectors{};
+  HostCoupling<T> coupling{};
 };
 
 }  // namespace krylane

@@ -72,6 +72,35 @@ Buffer<RowSum> sum_long_rows(Context& context, RowTerms<T> terms, Span<const Ind
   return all;
 }
 
+// The rows of -scale * Ax, each for one lane. The default is a part with no entries.
+template <class T>
+struct RowSums {
+  RowTerms<T> terms{};
+  Span<const Index> long_rows{};
+  Span<const RowSum> long_sums{};
+
+  KRYLANE_DEVICE RowSum operator()(Index i) const {
+    if (terms.x.empty()) return {};
+    if (terms.a.length(i) <= longest_for_one_lane) return terms(i, Team{});
+    return long_sums[first_not_below(long_rows, 0, static_cast<Index>(long_rows.size()), i)];
+  }
+};
+
+template <class T>
+struct PartOfProduct {
+  PartOfProduct() = default;
+  PartOfProduct(Context& context, const Csr<T>& a, Span<const T> x, double scale)
+      : terms{a.pattern->view(), *a.values, x, scale},
+        long_rows(rows_longer_than(context, *a.pattern, longest_for_one_lane)),
+        long_sums(sum_long_rows(context, terms, long_rows)) {}
+
+  RowSums<T> view() const { return {terms, long_rows, long_sums}; }
+
+  RowTerms<T> terms{};
+  Buffer<Index> long_rows;
+  Buffer<RowSum> long_sums;
+};
+
 struct Norms {
   Norm plain;
   Norm row_scaled;
@@ -105,8 +134,8 @@ Buffer<double> row_weights_from(Context& context, Span<const double> row_maxima)
 }
 
 template <class T>
-TrueResidual<T>::TrueResidual(Context& context, const Csr<T>& a, Span<const double> row_weights, Span<const T> b,
-                              ResidualNorm norm)
+TrueResidual<T>::TrueResidual(Context& context, const SplitMatrix<T>& a, Span<const double> row_weights,
+                              Span<const T> b, ResidualNorm norm)
     : context_(context),
       a_(a),
       row_weights_(row_weights),
@@ -116,23 +145,17 @@ TrueResidual<T>::TrueResidual(Context& context, const Csr<T>& a, Span<const doub
 
 template <class T>
 ResidualNorms TrueResidual<T>::measure(Span<const T> x, Span<T> r) const {
-  const RowTerms<T> terms{a_.pattern->view(), *a_.values, x, scale_};
-  const Buffer<Index> found =
-      x.empty() ? Buffer<Index>() : rows_longer_than(context_, *a_.pattern, longest_for_one_lane);
-  const Span<const Index> long_rows = found;
-  const Buffer<RowSum> summed = sum_long_rows(context_, terms, long_rows);
-  const Span<const RowSum> long_sums = summed;
+  PartOfProduct<T> inside, outside;
+  if (!x.empty()) inside = {context_, a_.local, x, scale_};
+  if (!x.empty() && a_.coupling) outside = {context_, a_.coupling->nonlocal, a_.coupling->halo->gather(x), scale_};
+  const RowSums<T> local = inside.view(), nonlocal = outside.view();
   const Span<const T> b = b_;
   const Span<const double> row_weight = row_weights_;
   const double scale = scale_;
   const bool is_scaled = norm_ == ResidualNorm::scaled;
   const auto norms = global_total<Norms>(context_, a_.rows(), [=] KRYLANE_DEVICE(Index i) {
-    RowSum sum;
-    if (!x.empty()) {
-      sum = terms.a.length(i) > longest_for_one_lane
-                ? long_sums[first_not_below(long_rows, 0, static_cast<Index>(long_rows.size()), i)]
-                : terms(i, Team{});
-    }
+    RowSum sum = local(i);
+    if (!nonlocal.terms.x.empty()) sum = sum + nonlocal(i);
     sum.add(T{scale}, b[i]);
     const T rounded = scalar_from<T>({sum.re.rounded, sum.im.rounded});
     const T exact = rounded + scalar_from<T>({sum.re.lost, sum.im.lost});

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/csr.hpp"
+#include "formats/split_matrix.hpp"
 #include "solver/settings.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
@@ -21,7 +21,8 @@ struct ResidualNorms {
 template <class T>
 class TrueResidual {
  public:
-  TrueResidual(Context& context, const Csr<T>& a, Span<const double> row_weights, Span<const T> b, ResidualNorm norm);
+  TrueResidual(Context& context, const SplitMatrix<T>& a, Span<const double> row_weights, Span<const T> b,
+               ResidualNorm norm);
 
   // A power of two that brings b near 1, so that Ax does not overflow where b nearly does.
   double scale() const { return scale_; }
@@ -31,7 +32,7 @@ class TrueResidual {
 
  private:
   Context& context_;
-  const Csr<T>& a_;
+  const SplitMatrix<T>& a_;
   Span<const double> row_weights_;
   Span<const T> b_;
   ResidualNorm norm_;

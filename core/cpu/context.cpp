@@ -21,7 +21,7 @@ void copy_bytes(void* to, const void* from, std::size_t bytes) {
 
 DeviceShape shape_with(int threads) { return {false, rows_at_once, threads, threads, host_memory_bytes()}; }
 
-Context::Context(int threads) : shape_(shape_with(threads)) {}
+Context::Context(Placement placement) : placement_(std::move(placement)), shape_(shape_with(placement_.threads)) {}
 
 Context::~Context() = default;
 
@@ -46,5 +46,13 @@ void Context::upload(void* to, const void* from, std::size_t bytes) { copy_bytes
 void Context::download(void* to, const void* from, std::size_t bytes) { copy_bytes(to, from, bytes); }
 
 void Context::synchronize() {}
+
+void Context::make_current() {}
+
+void Context::wait_for_caller() {}
+
+bool Context::can_read(const void* /*memory*/) const { return false; }
+
+void Context::copy_on_device(void* to, const void* from, std::size_t bytes) { copy_bytes(to, from, bytes); }
 
 }  // namespace krylane::cpu

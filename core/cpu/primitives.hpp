@@ -138,6 +138,12 @@ void reduce_on_device(Context& context, Index n, Term term, Finish finish) {
   if (!is_skipped(context)) finish(reduce<Sum>(context, n, term));
 }
 
+// Where a scalar step can leave a sum for the host.
+template <class Sum>
+Sum* place_for_sum(Context& /*context*/, Sum& on_host) {
+  return &on_host;
+}
+
 // Returns the value from before.
 inline Index atomic_add(Index& target, Index amount) {
   return std::atomic_ref(target).fetch_add(amount, std::memory_order_relaxed);

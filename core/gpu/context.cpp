@@ -7,24 +7,25 @@
 namespace krylane::gpu {
 namespace {
 
-constexpr int first_device = 0;
-
 __global__ void do_nothing() {}
 
-DeviceProperties properties() {
+DeviceProperties properties(int device) {
   DeviceProperties found{};
-  check(KRYLANE_API(GetDeviceProperties)(&found, first_device), "describe itself");
+  check(KRYLANE_API(GetDeviceProperties)(&found, device), "describe itself");
   return found;
 }
 
 DeviceShape shape_of(const DeviceProperties& device) {
+  int count = 0;
+  check(KRYLANE_API(GetDeviceCount)(&count), "describe itself");
   return {.is_gpu = true,
           .lane_width = device.warpSize,
           .processors = device.multiProcessorCount,
           .resident_threads = device.multiProcessorCount * device.maxThreadsPerMultiProcessor,
           .memory_bytes = static_cast<Count>(device.totalGlobalMem),
           .has_resident_launch = device.cooperativeLaunch != 0,
-          .graphs = graph_limits};
+          .graphs = graph_limits,
+          .devices_on_node = count};
 }
 
 // Or the next library call would report it as its own.
@@ -34,16 +35,19 @@ void forget_error() { static_cast<void>(KRYLANE_API(GetLastError)()); }
 
 Backend vendor() { return this_vendor; }
 
-DeviceStatus probe() {
+DeviceStatus probe(int place) {
   DeviceStatus status{.backend = this_vendor, .built = true, .usable = false, .description = ""};
   int count = 0;
   if (const Error error = KRYLANE_API(GetDeviceCount)(&count); error != KRYLANE_API(Success)) {
     status.description = why_no_device(error);
     return status;
   }
-  const DeviceProperties device = properties();
+  status.number = place % count;
+  if (place == callers_device) check(KRYLANE_API(GetDevice)(&status.number), "describe itself");
+  const DeviceProperties device = properties(status.number);
   KRYLANE_API(FuncAttributes) attributes{};
-  const Error error = KRYLANE_API(FuncGetAttributes)(&attributes, entry_of(do_nothing));
+  Error error = KRYLANE_API(SetDevice)(status.number);
+  if (error == KRYLANE_API(Success)) error = KRYLANE_API(FuncGetAttributes)(&attributes, entry_of(do_nothing));
   status.usable = error == KRYLANE_API(Success);
   status.description = card_name(device);
   status.shape = shape_of(device);
@@ -55,13 +59,13 @@ DeviceStatus probe() {
   return status;
 }
 
-Context::Context(int /*threads*/) {
-  check(KRYLANE_API(SetDevice)(first_device), "start");
-  shape_ = shape_of(properties());
+Context::Context(Placement placement) : placement_(std::move(placement)) {
+  make_current();
+  shape_ = shape_of(properties(placement_.device));
   Stream stream = nullptr;
   check(KRYLANE_API(StreamCreateWithFlags)(&stream, KRYLANE_API(StreamNonBlocking)), "make a stream");
   stream_ = stream;
-  pool_ = std::make_shared<Pool>(first_device, stream);
+  pool_ = std::make_shared<Pool>(placement_.device, stream);
   scratch_ = allocate(sizeof(Scratch));
   check(KRYLANE_API(MemsetAsync)(scratch_, 0, sizeof(Scratch), stream), "clear memory");
 }
@@ -111,5 +115,21 @@ void Context::download(void* to, const void* from, std::size_t bytes) {
 }
 
 void Context::synchronize() { check(KRYLANE_API(StreamSynchronize)(stream_of(*this)), "finish its work"); }
+
+void Context::make_current() { check(KRYLANE_API(SetDevice)(placement_.device), "start"); }
+
+void Context::wait_for_caller() { check(KRYLANE_API(DeviceSynchronize)(), "finish its caller's work"); }
+
+bool Context::can_read(const void* memory) const {
+  PointerFacts facts{};
+  const bool is_known = KRYLANE_API(PointerGetAttributes)(&facts, memory) == KRYLANE_API(Success);
+  forget_error();
+  return is_known && facts.devicePointer != nullptr;
+}
+
+void Context::copy_on_device(void* to, const void* from, std::size_t bytes) {
+  if (bytes == 0) return;
+  check(KRYLANE_API(MemcpyAsync)(to, from, bytes, KRYLANE_API(MemcpyDeviceToDevice), stream_of(*this)), "copy data");
+}
 
 }  // namespace krylane::gpu

@@ -229,6 +229,12 @@ void reduce_on_device(Context& context, Index n, Term term, Finish finish) {
          finish);
 }
 
+// Where a scalar step can leave a sum for the host.
+template <class Sum>
+Sum* place_for_sum(Context& context, Sum& /*on_host*/) {
+  return reinterpret_cast<Sum*>(scratch_of(context)->total);
+}
+
 template <class Sum>
 struct StoreSum {
   Sum* target;
@@ -237,9 +243,9 @@ struct StoreSum {
 
 template <class Sum, class Term>
 Sum reduce(Context& context, Index n, Term term) {
-  const StoreSum<Sum> store{reinterpret_cast<Sum*>(scratch_of(context)->total)};
-  reduce_on_device<Sum>(context, n, term, store);
   Sum total{};
+  const StoreSum<Sum> store{place_for_sum(context, total)};
+  reduce_on_device<Sum>(context, n, term, store);
   context.download(&total, store.target, sizeof(Sum));
   return total;
 }

@@ -9,6 +9,7 @@ namespace krylane::gpu {
 
 #ifdef KRYLANE_HIP
 inline constexpr Error out_of_memory = hipErrorOutOfMemory;
+using PointerFacts = hipPointerAttribute_t;
 
 inline Error allocate_pinned(void** memory, std::size_t bytes) { return hipHostMalloc(memory, bytes); }
 inline Error free_pinned(void* memory) { return hipHostFree(memory); }
@@ -23,6 +24,7 @@ class Pool {
 };
 #else
 inline constexpr Error out_of_memory = cudaErrorMemoryAllocation;
+using PointerFacts = cudaPointerAttributes;
 
 inline Error allocate_pinned(void** memory, std::size_t bytes) { return cudaMallocHost(memory, bytes); }
 inline Error free_pinned(void* memory) { return cudaFreeHost(memory); }

@@ -28,6 +28,7 @@ class SellProduct final : public Product<T> {
     });
   }
 
+  void refresh(const Csr<T>& matrix) override { refresh_sell(context_, matrix, matrix_); }
   Index dot_parts() const override { return chunks_.count(); }
   Count padding_entries() const override { return matrix_.layout.padding; }
 

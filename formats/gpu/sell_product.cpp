@@ -24,6 +24,7 @@ class SellProduct final : public Product<T> {
         [=] KRYLANE_DEVICE(Index slot, T sum) { return output.store(slots.row(slot), sum); }, output.parts);
   }
 
+  void refresh(const Csr<T>& matrix) override { refresh_sell(context_, matrix, matrix_); }
   Index dot_parts() const override { return part_count(matrix_.rows, lanes_); }
   Count padding_entries() const override { return matrix_.layout.padding; }
 

@@ -1,5 +1,4 @@
 // Diffusion with log-normal conductances between Dirichlet walls, and the same with upwind convection.
-#include "io/models/grid.hpp"
 #include "io/models/models.hpp"
 #include "io/models/random.hpp"
 
@@ -13,14 +12,14 @@ Grid grid_of(Count rows, int dimensions) {
 
 // `inflow(point, step)` is the rate at which the flow brings values from the neighbour at that step.
 template <class Inflow>
-HostCsr<double> transport(const Grid& grid, Stencil stencil, Count seed, Inflow inflow) {
+GridMatrix transport(const Grid& grid, Stencil stencil, Count seed, Inflow inflow) {
   std::vector<Point> steps = box_steps();
   std::erase_if(steps, [&](Point step) {
     const int reach = std::abs(step[0]) + std::abs(step[1]) + std::abs(step[2]);
     return (grid.extents[0] == 1 && step[0] != 0) || (stencil == Stencil::star && reach > 1);
   });
   const auto centre = static_cast<int>(steps.size() / 2);
-  return grid_matrix(grid, 1, steps, [&](Point here, int /*unknown*/, double* values) {
+  const auto row_values = [=](Point here, int /*unknown*/, double* values) {
     double* diagonal = nullptr;
     double sum = 0;
     for (int k = 0; k < std::ssize(steps); ++k) {
@@ -39,19 +38,20 @@ HostCsr<double> transport(const Grid& grid, Stencil stencil, Count seed, Inflow 
       }
     }
     if (diagonal != nullptr) *diagonal = sum;
-  });
+  };
+  return {grid, 1, steps, row_values};
 }
 
 }  // namespace
 
-HostCsr<double> diffusion(Count rows, int dimensions, Stencil stencil, Count seed) {
+GridMatrix diffusion(Count rows, int dimensions, Stencil stencil, Count seed) {
   return transport(grid_of(rows, dimensions), stencil, seed, [](Point, Point) { return 0.0; });
 }
 
 // A recirculating flow in x and y that drifts along z, with cell Peclet numbers up to 2.
-HostCsr<double> convection(Count rows, Count seed) {
+GridMatrix convection(Count rows, Count seed) {
   const Grid grid = grid_of(rows, 3);
-  return transport(grid, Stencil::star, seed, [&](Point here, Point step) {
+  return transport(grid, Stencil::star, seed, [grid](Point here, Point step) {
     const double y = 2.0 * here[1] / (grid.extents[1] - 1) - 1;
     const double x = 2.0 * here[2] / (grid.extents[2] - 1) - 1;
     const double outflow = 0.5 * step[0] - 2 * x * (1 - y * y) * step[1] + 2 * y * (1 - x * x) * step[2];

@@ -1,5 +1,4 @@
 // Linear elasticity on unit trilinear hexahedra with a log-normal Young's modulus. The face below z = 0 is clamped.
-#include "io/models/grid.hpp"
 #include "io/models/models.hpp"
 #include "io/models/random.hpp"
 
@@ -36,13 +35,13 @@ double stiffness(Point a, int p, Point b, int q) {
 
 }  // namespace
 
-HostCsr<double> elasticity(Count rows, Count seed) {
+GridMatrix elasticity(Count rows, Count seed) {
   const int side = std::max(2, static_cast<int>(std::lround(std::cbrt(static_cast<double>(rows) / 3) + 1.0 / 3)));
   const Grid nodes{{side - 1, side, side}};
   const Grid elements{{side - 1, side - 1, side - 1}};
   const RandomField young(seed, 0);
   const std::vector<Point> steps = box_steps();
-  return grid_matrix(nodes, 3, steps, [&](Point here, int p, double* values) {
+  const auto row_values = [=](Point here, int p, double* values) {
     std::array<double, 8> moduli{};  // of the element in which this node is that corner; 0 if there is none
     for (int corner = 0; corner < 8; ++corner) {
       const Point a = corners.point(corner);
@@ -59,7 +58,8 @@ HostCsr<double> elasticity(Count rows, Count seed) {
         *values++ = sum;
       }
     }
-  });
+  };
+  return {nodes, 3, steps, row_values};
 }
 
 }  // namespace krylane::models

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 
-#include "formats/host_csr.hpp"
+#include "formats/host_split.hpp"
 
 namespace krylane::models {
 
@@ -36,31 +35,20 @@ inline std::vector<Point> box_steps() {
 }
 
 // A matrix with `unknowns` rows a node, each coupled to all unknowns of the nodes that `steps` reach.
-// `row_values(point, unknown, values)` writes one row's values, in the order of the steps that stay in the grid.
-template <class RowValues>
-HostCsr<double> grid_matrix(const Grid& grid, int unknowns, const std::vector<Point>& steps, RowValues row_values) {
-  narrow(grid.nodes() * unknowns * unknowns * std::ssize(steps), "entries in this model problem");
-  const auto rows = static_cast<Index>(grid.nodes() * unknowns);
-  const auto for_each_column = [&](Index row, auto visit) {
-    const Point here = grid.point(row / unknowns);
-    for (const Point step : steps) {
-      if (!grid.contains(moved(here, step))) continue;
-      for (int q = 0; q < unknowns; ++q) visit(static_cast<Index>(grid.number(moved(here, step)) * unknowns + q));
-    }
-  };
-  HostCsr<double> a{rows, rows, std::vector<Index>(rows + 1)};
-#pragma omp parallel for
-  for (Index row = 0; row < rows; ++row) for_each_column(row, [&](Index) { ++a.starts[row + 1]; });
-  std::partial_sum(a.starts.begin(), a.starts.end(), a.starts.begin());
-  a.columns.resize(a.entries());
-  a.values.resize(a.entries());
-#pragma omp parallel for
-  for (Index row = 0; row < rows; ++row) {
-    Index k = a.starts[row];
-    for_each_column(row, [&](Index column) { a.columns[k++] = column; });
-    row_values(grid.point(row / unknowns), row % unknowns, &a.values[a.starts[row]]);
-  }
-  return a;
-}
+// Any of its rows can be made alone.
+struct GridMatrix {
+  Grid grid;
+  int unknowns = 1;
+  std::vector<Point> steps;
+
+  // Writes one row's values, in the order of the steps that stay in the grid.
+  std::function<void(Point point, int unknown, double* values)> row_values;
+
+  Count rows() const { return grid.nodes() * unknowns; }
+  Count entries_before(Count row) const;
+
+  HostCsr<double> whole() const;
+  HostRows<double> some(RowRange wanted) const;
+};
 
 }  // namespace krylane::models

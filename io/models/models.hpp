@@ -4,7 +4,7 @@
 #include <array>
 
 #include "core/setting.hpp"
-#include "formats/host_csr.hpp"
+#include "io/models/grid.hpp"
 
 namespace krylane {
 
@@ -24,14 +24,17 @@ Options options(ModelSettings& settings);
 // A matrix of about `rows` rows.
 HostCsr<double> generate_matrix(const ModelSettings& settings);
 
-// Standard normal values.
-std::vector<double> random_vector(Index rows, Count seed);
+// None for a family that is not a grid.
+std::optional<models::GridMatrix> grid_model(const ModelSettings& settings);
+
+// Some rows of a vector of standard normal values.
+std::vector<double> random_vector(RowRange rows, Count seed);
 
 namespace models {
 enum class Stencil { star, box };
-HostCsr<double> diffusion(Count rows, int dimensions, Stencil stencil, Count seed);
-HostCsr<double> convection(Count rows, Count seed);
-HostCsr<double> elasticity(Count rows, Count seed);
+GridMatrix diffusion(Count rows, int dimensions, Stencil stencil, Count seed);
+GridMatrix convection(Count rows, Count seed);
+GridMatrix elasticity(Count rows, Count seed);
 HostCsr<double> point_cloud(Count rows, Count seed);
 HostCsr<double> network(Count rows, Count seed);
 }  // namespace models

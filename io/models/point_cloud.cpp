@@ -1,4 +1,6 @@
 // Diffusion between the nearest neighbours of random points in a cube, in reverse Cuthill-McKee order.
+#include <numeric>
+
 #include "io/models/grid.hpp"
 #include "io/models/laplacian.hpp"
 #include "io/models/models.hpp"

@@ -89,7 +89,6 @@ class SerialFactors final : public Preconditioner<T> {
         rows_(pattern.rows()),
         type_(type),
         is_hermitian_(type == PreconditionerType::icc),
-        wanted_precision_(precision),
         lower_end_(context, rows_),
         upper_first_(context, rows_),
         inverse_pivots_(context, rows_) {
@@ -102,10 +101,15 @@ class SerialFactors final : public Preconditioner<T> {
     }
     report_.entries = Count{rows_} + lower_entries_ + upper_entries_;
     report_.levels = levels;
-    if (precision == Precision::single) report_.precision = precision;
+    want(precision);
   }
 
-  std::optional<PivotFailure> factor(const Csr<T>& matrix, double shift) override {
+  void want(Precision precision) override {
+    wanted_precision_ = precision;
+    report_.precision = precision == Precision::single ? precision : Precision::full;
+  }
+
+  std::optional<PivotFailure> factor(const Csr<T>& matrix, Shift shift) override {
     Buffer<T> pivots = diagonal_of(context_, matrix);
     shift_diagonal<T>(context_, matrix, shift, pivots);
     Buffer<T> values(context_, matrix.pattern->entries());
@@ -209,7 +213,7 @@ class SerialFactors final : public Preconditioner<T> {
   Index rows_;
   PreconditionerType type_;
   bool is_hermitian_;
-  Precision wanted_precision_;
+  Precision wanted_precision_ = Precision::full;
   Index lower_entries_ = 0;
   Index upper_entries_ = 0;
   Buffer<Index> lower_end_;

@@ -53,7 +53,7 @@ class Bicg final : public KrylovMethod<T> {
     Context& context = system_.context;
     const Index n = system_.n;
     const Weights weight = system_.weights;
-    const Span<const T> diagonal = system_.m.diagonal();
+    const Span<const T> diagonal = system_.diagonal;
     const Span<T> x = system_.x, r = system_.r, kept = system_.kept, z = z_, rt = rt_, zt = zt_;
     const Span<T> p = p_.span(), pt = pt_.span();
     const Span<T> q = z, qt = zt;  // z and zt are spent by then
@@ -90,7 +90,8 @@ class Bicg final : public KrylovMethod<T> {
           progress->record(std::sqrt(sums.squared_norm));
           progress->tally<T>(diagonal.empty() ? 8 + 1 + 6 + 2 : 9 + 1 + 7, 8);
           if (!diagonal.empty()) s->take_rho(sums.rho, progress);
-        });
+        },
+        diagonal.empty() ? Reduce::with_next : Reduce::now);
     if (diagonal.empty()) precondition();
   }
 

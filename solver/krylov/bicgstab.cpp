@@ -53,7 +53,7 @@ class Bicgstab final : public KrylovMethod<T> {
     Context& context = system_.context;
     const Index n = system_.n;
     const Weights weight = system_.weights;
-    const Span<const T> diagonal = system_.m.diagonal();
+    const Span<const T> diagonal = system_.diagonal;
     const Span<T> x = system_.x, r = system_.r, kept = system_.kept;
     const Span<T> shadow = shadow_, p = p_, v = v_, t = t_, z = z_.span();
     Progress* const progress = system_.progress;

@@ -49,7 +49,7 @@ class Cg final : public KrylovMethod<T> {
     Context& context = system_.context;
     const Index n = system_.n;
     const Weights weight = system_.weights;
-    const Span<const T> diagonal = system_.m.diagonal();
+    const Span<const T> diagonal = system_.diagonal;
     const Span<T> x = system_.x, r = system_.r, kept = system_.kept, z = z_, p = p_.span();
     const Span<T> q = z;  // z is spent by then
     Progress* const progress = system_.progress;
@@ -82,7 +82,8 @@ class Cg final : public KrylovMethod<T> {
           progress->record(std::sqrt(sums.squared_norm));
           progress->tally<T>(diagonal.empty() ? 5 + 3 + 2 : 6 + 4, 6);
           if (!diagonal.empty()) s->take_rho(sums.rho, progress);
-        });
+        },
+        diagonal.empty() ? Reduce::with_next : Reduce::now);
     if (diagonal.empty()) precondition();
   }
 

@@ -91,7 +91,7 @@ class Gmres final : public KrylovMethod<T> {
     Context& context = system_.context;
     const Weights weight = system_.weights;
     const Columns<T> v{basis_, system_.n, &cycle_.s->vectors};
-    const Span<const T> diagonal = system_.m.diagonal();
+    const Span<const T> diagonal = system_.diagonal;
     const Span<T> w = w_, z = z_.span();
     const GmresScalars* const s = scalars_.data();
 

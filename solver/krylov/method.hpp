@@ -22,7 +22,8 @@ struct KrylovSystem {
   Context& context;
   Index n;
   Operator<T>& a;
-  Operator<T>& m;  // applies the preconditioner's inverse
+  Operator<T>& m;          // applies the preconditioner's inverse
+  Span<const T> diagonal;  // its factors, if on every rank it only scales
   Weights weights;
   Span<T> r;     // a method may overwrite it
   Span<T> x;     // zero at the start

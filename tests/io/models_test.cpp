@@ -64,8 +64,8 @@ TEST(Models, ElasticityDoesNotResistARotationAwayFromItsClampedFace) {
 }
 
 TEST(Models, ARandomBDependsOnlyOnSeedAndIndex) {
-  const auto values = random_vector(100'000, 3);
-  EXPECT_EQ(random_vector(10, 3), std::vector(values.begin(), values.begin() + 10));
+  const auto values = random_vector({0, 100'000}, 3);
+  EXPECT_EQ(random_vector({5, 10}, 3), std::vector(values.begin() + 5, values.begin() + 10));
   EXPECT_NEAR(std::accumulate(values.begin(), values.end(), 0.0) / 1e5, 0, 0.02);
   EXPECT_NEAR(RealOracle::dot(values, values) / 1e5, 1, 0.02);
 }

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <map>
 #include <memory>
 
 #include "tests/lanes/machine.hpp"
@@ -15,6 +16,7 @@ constexpr std::size_t card_bytes = std::size_t{8} << 30U;
 
 std::string last_failure;
 int recordings = 0;
+std::map<const void*, const void*> allocations;  // the start of each, by its end
 
 hipError_t refuse(std::string why) {
   last_failure = std::move(why);
@@ -43,6 +45,11 @@ hipError_t hipGetDeviceCount(int* count) {
   return hipSuccess;
 }
 
+hipError_t hipGetDevice(int* device) {
+  *device = 0;
+  return hipSuccess;
+}
+
 hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int /*device*/) {
   *properties = {.name = "lane emulator",
                  .gcnArchName = card().lanes == 64 ? "64 lanes" : "32 lanes",
@@ -57,11 +64,20 @@ hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int /*device*/) {
 // Fresh memory holds indices and values that are far too large.
 hipError_t hipMalloc(void** memory, std::size_t bytes) {
   if (bytes > card_bytes || posix_memalign(memory, 256, bytes) != 0) return hipErrorOutOfMemory;
+  allocations[static_cast<char*>(*memory) + bytes] = *memory;
   return unless_recording([&] { std::memset(*memory, 0x7f, bytes); });
 }
 
 hipError_t hipFree(void* memory) {
+  allocations.erase(allocations.upper_bound(memory));
   return unless_recording([&] { std::free(memory); });
+}
+
+hipError_t hipPointerGetAttributes(hipPointerAttribute_t* facts, const void* memory) {
+  const auto found = allocations.upper_bound(memory);
+  if (found == allocations.end() || memory < found->second) return refuse("this is not device memory");
+  facts->devicePointer = memory;
+  return hipSuccess;
 }
 
 hipError_t hipMemcpyAsync(void* to, const void* from, std::size_t bytes, hipMemcpyKind /*kind*/,

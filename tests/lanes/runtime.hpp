@@ -68,12 +68,15 @@ lanes::Entry entry_of(void (*kernel)(Parameters...)) {
 // NOLINTBEGIN(readability-identifier-naming): HIP's names
 enum hipError_t { hipSuccess, hipErrorOutOfMemory, hipErrorNoDevice, hipErrorUnknown };
 enum { hipStreamNonBlocking, hipEventDisableTiming, hipStreamCaptureModeThreadLocal };
-enum hipMemcpyKind { hipMemcpyHostToDevice, hipMemcpyDeviceToHost };
+enum hipMemcpyKind { hipMemcpyHostToDevice, hipMemcpyDeviceToHost, hipMemcpyDeviceToDevice };
 using hipStream_t = krylane::lanes::Queue*;
 using hipGraph_t = krylane::lanes::Graph*;
 using hipGraphExec_t = krylane::lanes::Graph*;
 using hipEvent_t = void*;
 struct hipFuncAttributes {};
+struct hipPointerAttribute_t {
+  const void* devicePointer;
+};
 
 struct dim3 {
   explicit dim3(unsigned size) : x(size) {}
@@ -92,10 +95,12 @@ struct hipDeviceProp_t {
 
 const char* hipGetErrorString(hipError_t error);
 hipError_t hipGetDeviceCount(int* count);
+hipError_t hipGetDevice(int* device);
 hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int device);
 
 hipError_t hipMalloc(void** memory, std::size_t bytes);
 hipError_t hipFree(void* memory);
+hipError_t hipPointerGetAttributes(hipPointerAttribute_t* facts, const void* memory);
 hipError_t hipMemcpyAsync(void* to, const void* from, std::size_t bytes, hipMemcpyKind kind, hipStream_t stream);
 hipError_t hipMemsetAsync(void* to, int byte, std::size_t bytes, hipStream_t stream);
 
@@ -128,7 +133,7 @@ inline constexpr auto hipHostFree = hipFree;
 
 // These have nothing to do on one device whose work never lags.
 inline constexpr auto succeed = [](const auto&... /*arguments*/) { return hipSuccess; };
-inline constexpr auto hipSetDevice = succeed, hipGetLastError = succeed, hipFuncGetAttributes = succeed,
-                      hipEventCreateWithFlags = succeed, hipEventRecord = succeed, hipEventSynchronize = succeed,
-                      hipEventDestroy = succeed;
+inline constexpr auto hipSetDevice = succeed, hipDeviceSynchronize = succeed, hipGetLastError = succeed,
+                      hipFuncGetAttributes = succeed, hipEventCreateWithFlags = succeed, hipEventRecord = succeed,
+                      hipEventSynchronize = succeed, hipEventDestroy = succeed;
 // NOLINTEND(readability-identifier-naming)

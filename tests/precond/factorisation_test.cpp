@@ -15,10 +15,10 @@ class Factorisations : public SolverTest {
     std::vector<std::string> assignments = short_forms;
     for (std::string& assignment : assignments) assignment.insert(0, "preconditioner.");
     const Settings given = settings_with("bicg", type, assignments);
-    const ExaminedMatrix<T> matrix(context(), {context(), a}, given);
-    Settings settings = plan_attempts(given, matrix.facts, context().shape().memory_bytes).front();
+    const ExaminedMatrix<T> matrix(context(), {{context(), a}}, given);
+    Settings settings = plan_attempts(given, matrix.facts, {context().shape().memory_bytes}).front();
     Preconditioned<T> made =
-        precondition(context(), matrix.a, settings.preconditioner,
+        precondition(context(), matrix.a.local, settings.preconditioner,
                      {matrix.facts.symmetry.pattern_is_symmetric, false, false, matrix.row_weights, Adjoint::needed});
     inverse = std::move(made.inverse);
     report = made.report;

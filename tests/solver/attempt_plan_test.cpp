@@ -11,7 +11,7 @@
 namespace krylane {
 namespace {
 
-constexpr Count plenty = 1'000'000'000;
+const MemoryShare plenty{1'000'000'000};
 constexpr MatrixFacts definite{{1000, 5000, 5}, 8, {true, {.positive = 1000}, std::nullopt}};
 constexpr MatrixFacts negative{{1000, 5000, 5}, 8, {true, {.negative = 1000}, std::nullopt}};
 constexpr MatrixFacts indefinite{{1000, 5000, 5}, 8, {true, {.positive = 700, .zero = 300, .weak = 300}, std::nullopt}};
@@ -68,7 +68,7 @@ TEST(AttemptPlan, NeverChangesAGivenSettingOrRepeatsItself) {
 }
 
 TEST(AttemptPlan, CapsTheFillToTheMemory) {
-  const auto cap = [](Count bytes) { return plan_attempts({}, hollow, bytes).front().preconditioner.max_fill.value; };
+  const auto cap = [](Count bytes) { return plan_attempts({}, hollow, {bytes}).front().preconditioner.max_fill.value; };
   EXPECT_EQ(cap(plenty), 200);
   EXPECT_EQ(cap(4'000'000), 8);
 }

@@ -233,8 +233,8 @@ TYPED_TEST(Methods, IteratingAllocatesNothingAndMovesNoVector) {
     Buffer<T> x(context, b.size());
     const auto counted = [&](Count limit) {
       const Settings settings = this->settings_with(method, factors, {"solver.restart=2", "solver.rtol=0"});
-      ExaminedMatrix<T> matrix(context, {context, system.a}, settings);
-      Solver<T> solver(context, matrix, plan_attempts(settings, matrix.facts, context.shape().memory_bytes).front());
+      ExaminedMatrix<T> matrix(context, {{context, system.a}}, settings);
+      Solver<T> solver(context, matrix, plan_attempts(settings, matrix.facts, {context.shape().memory_bytes}).front());
       const Counters before = context.counters();
       EXPECT_EQ(solver.solve(b, {}, x, {limit}).status, Status::iteration_limit);
       EXPECT_LT(context.counters().bytes_to_host - before.bytes_to_host, b.size() * Count{sizeof(T)});

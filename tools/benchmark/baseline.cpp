@@ -134,7 +134,7 @@ void run(const System<double>& system, std::span<const std::string> arguments) {
     const Buffer<double> b(context, host.b);
     return fastest_run(repeats, [&] { return time_once(vendor, a, b, method, arguments[1] == "ilu"); });
   };
-  time({generate_matrix({.family = {Family::star7}, .rows = {1000}}), random_vector(1000, 1)}, 1);
+  time({generate_matrix({.family = {Family::star7}, .rows = {1000}}), random_vector({0, 1000}, 1)}, 1);
   fmt::print("{}\n", to_json_text(time(system, std::stoi(arguments[2]))));
 }
 

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace krylane {
+
+enum class Status {
+  converged,  // the residual recomputed from x meets the tolerance
+  iteration_limit,
+  time_limit,
+  accuracy_limit,
+  stagnated,
+  diverged,
+  breakdown,
+  indefinite,
+  preconditioner_failed,
+  not_finite,
+  reference_mismatch,
+};
+
+// The name that reports use, such as "iteration_limit".
+std::string to_string(Status status);
+
+// What a solve took from the one before it.
+enum class Reuse {
+  nothing,
+  analysis,    // of the pattern; the factors are of the new values
+  everything,  // the matrix had not changed
+};
+
+// The same on all ranks. With several right-hand sides it is that of the worst.
+struct Result {
+  Status status = Status::not_finite;
+  std::string message;                // the cause, and what to try; empty if it converged
+  std::vector<std::string> warnings;  // x may not be what was wanted
+  std::vector<std::string> notes;     // what was done on the caller's behalf
+
+  std::int64_t iterations = 0;
+  double relative_residual = 0;  // recomputed from x
+  double scaled_residual = 0;    // the same with each row divided by its largest entry
+  std::vector<double> history;   // the method's own relative residuals, from the start
+
+  std::map<std::string, std::string> settings;  // what each key came to
+  Reuse reuse = Reuse::nothing;
+  double setup_seconds = 0;
+  double solve_seconds = 0;
+
+  bool converged() const { return status == Status::converged; }
+};
+
+}  // namespace krylane

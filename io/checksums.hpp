@@ -1,0 +1,21 @@
+#pragma once
+
+#include "solver/system.hpp"
+
+namespace krylane {
+
+// CRC-32s of the system as it was solved, so the same numbers in another file or format, or on other ranks, still
+// match.
+struct Checksums {
+  std::string matrix;
+  std::string rhs;  // of b, and then of any null space
+};
+
+template <class T>
+Checksums checksums_of(const System<T>& system);
+
+// The same from each rank's rows.
+template <class T>
+Checksums checksums_of(const System<T>& system, const RowBlocks& blocks, const Communicator& ranks);
+
+}  // namespace krylane

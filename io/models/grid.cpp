@@ -1,0 +1,76 @@
+#include "io/models/grid.hpp"
+
+#include <numeric>
+
+namespace krylane::models {
+namespace {
+
+// Of the nodes that come before `point`, those from which the step stays in the grid.
+Count nodes_before_with(const Grid& grid, Point point, Point step) {
+  Count before = 0;
+  bool is_inside = true;
+  for (int axis = 0; axis < 3; ++axis) {
+    const int length = std::max(grid.extents[axis] - std::abs(step[axis]), 0);
+    const int along = point[axis] - std::max(-step[axis], 0);
+    before = before * length + (is_inside ? std::clamp(along, 0, length) : 0);
+    is_inside = is_inside && along >= 0 && along < length;
+  }
+  return before;
+}
+
+template <class Visit>
+void for_each_column(const GridMatrix& matrix, Count row, Visit visit) {
+  const Point here = matrix.grid.point(row / matrix.unknowns);
+  for (const Point step : matrix.steps) {
+    const Point there = moved(here, step);
+    if (!matrix.grid.contains(there)) continue;
+    for (int q = 0; q < matrix.unknowns; ++q) visit(matrix.grid.number(there) * matrix.unknowns + q);
+  }
+}
+
+template <class Rows>
+void make_rows(const GridMatrix& matrix, RowRange wanted, Rows& made) {
+  using Column = typename decltype(made.columns)::value_type;
+  const Index entries = narrow(matrix.entries_before(wanted.end) - matrix.entries_before(wanted.first),
+                               "entries of this model problem on one rank");
+  made.starts.resize(wanted.size() + 1);
+  made.columns.resize(entries);
+  made.values.resize(entries);
+#pragma omp parallel for
+  for (Count i = 0; i < wanted.size(); ++i)
+    for_each_column(matrix, wanted.first + i, [&](Count) { ++made.starts[i + 1]; });
+  std::partial_sum(made.starts.begin(), made.starts.end(), made.starts.begin());
+#pragma omp parallel for
+  for (Count row = wanted.first; row < wanted.end; ++row) {
+    Index k = made.starts[row - wanted.first];
+    matrix.row_values(matrix.grid.point(row / matrix.unknowns), static_cast<int>(row % matrix.unknowns),
+                      &made.values[k]);
+    for_each_column(matrix, row, [&](Count column) { made.columns[k++] = static_cast<Column>(column); });
+  }
+}
+
+}  // namespace
+
+Count GridMatrix::entries_before(Count row) const {
+  const Point here = grid.point(row / unknowns);
+  Count blocks = 0;
+  for (const Point step : steps) {
+    blocks += unknowns * nodes_before_with(grid, here, step) + (grid.contains(moved(here, step)) ? row % unknowns : 0);
+  }
+  return blocks * unknowns;
+}
+
+HostCsr<double> GridMatrix::whole() const {
+  HostCsr<double> a;
+  make_rows(*this, {0, rows()}, a);
+  a.rows = a.column_count = static_cast<Index>(rows());
+  return a;
+}
+
+HostRows<double> GridMatrix::some(RowRange wanted) const {
+  HostRows<double> made;
+  make_rows(*this, wanted, made);
+  return made;
+}
+
+}  // namespace krylane::models

@@ -1,0 +1,160 @@
+#include "io/shared_system.hpp"
+
+#include <fmt/core.h>
+
+#include <numeric>
+
+#include "io/partition.hpp"
+
+namespace krylane {
+namespace {
+
+// Hands out the rows of a system that the first rank has, one rank at a time.
+template <class T>
+class Dealer {
+ public:
+  Dealer(const Communicator& ranks, System<T> whole, Partition partition) : ranks_(ranks) {
+    shared_.is_gathered = true;
+    shared_.whole = std::move(whole);
+    std::vector<Count> starts;
+    if (ranks.is_first()) starts = partition == Partition::metis ? renumber_by_parts() : balance_rows();
+    ranks.spread(0, starts);
+    shared_.blocks = RowBlocks(std::move(starts));
+  }
+
+  SharedSystem<T> deal() && {
+    const System<T>& whole = shared_.whole;
+    HostRows<T> own;
+    for (int rank = 0; rank < ranks_.size(); ++rank) {
+      const RowRange rows = ranks_.is_first() ? shared_.blocks.of(rank) : RowRange{};
+      const auto pass = [&](auto& to, auto list) {
+        list = ranks_.pass(0, rank, std::move(list));
+        if (rank == ranks_.rank()) to = std::move(list);
+      };
+      HostRows<T> taken = take_rows(rows);
+      pass(own.starts, std::move(taken.starts));
+      pass(own.columns, std::move(taken.columns));
+      pass(own.values, std::move(taken.values));
+      pass(shared_.own.b, take_rows(whole.b, rows));
+      pass(shared_.own.guess, take_rows(whole.guess, rows));
+      pass(shared_.own.null_vectors, take_rows(whole.null_vectors, rows));
+    }
+    HostSplit<T> split = split_rows(std::move(own), shared_.blocks.of(ranks_.rank()));
+    sort_and_sum_rows(split.local);
+    sort_and_sum_rows(split.coupling.nonlocal);
+    shared_.own.a = std::move(split.local);
+    shared_.own.coupling = std::move(split.coupling);
+    return std::move(shared_);
+  }
+
+ private:
+  std::vector<Count> balance_rows() const {
+    const HostCsr<T>& a = shared_.whole.a;
+    std::vector<Count> starts(ranks_.size() + 1, a.rows);
+    for (int rank = 0; rank < ranks_.size(); ++rank) {
+      starts[rank] = RowBlocks::balanced_start(rank, ranks_.size(), a.rows, [&](Count row) { return a.starts[row]; });
+    }
+    return starts;
+  }
+
+  // Within a part the rows keep their order. Empty parts come last, since the first rank must have rows.
+  std::vector<Count> renumber_by_parts() {
+    const HostCsr<T>& a = shared_.whole.a;
+    const std::vector<int> part = partition_with_metis(a.starts, a.columns, ranks_.size());
+    std::vector<Index>& old_of_new = shared_.old_of_new;
+    old_of_new.resize(a.rows);
+    std::iota(old_of_new.begin(), old_of_new.end(), 0);
+    std::ranges::stable_sort(old_of_new, {}, [&](Index row) { return part[row]; });
+    new_of_old_.resize(a.rows);
+    std::vector<Count> starts;
+    for (Index i = 0; i < a.rows; ++i) {
+      new_of_old_[old_of_new[i]] = i;
+      if (i == 0 || part[old_of_new[i]] != part[old_of_new[i - 1]]) starts.push_back(i);
+    }
+    starts.resize(ranks_.size() + 1, a.rows);
+    return starts;
+  }
+
+  Count old_row(Count row) const { return new_of_old_.empty() ? row : shared_.old_of_new[row]; }
+
+  HostRows<T> take_rows(RowRange rows) const {
+    const HostCsr<T>& a = shared_.whole.a;
+    HostRows<T> taken;
+    for (Count row = rows.first; row < rows.end; ++row) {
+      for (Index k = a.starts[old_row(row)]; k < a.starts[old_row(row) + 1]; ++k) {
+        taken.columns.push_back(new_of_old_.empty() ? a.columns[k] : new_of_old_[a.columns[k]]);
+        taken.values.push_back(a.values[k]);
+      }
+      taken.starts.push_back(static_cast<Index>(taken.columns.size()));
+    }
+    return taken;
+  }
+
+  std::vector<T> take_rows(const std::vector<T>& vectors, RowRange rows) const {
+    std::vector<T> taken;
+    for (Count first = 0; first < std::ssize(vectors); first += shared_.blocks.rows()) {
+      for (Count row = rows.first; row < rows.end; ++row) taken.push_back(vectors[first + old_row(row)]);
+    }
+    return taken;
+  }
+
+  const Communicator& ranks_;
+  SharedSystem<T> shared_;
+  std::vector<Index> new_of_old_;
+};
+
+std::string why_whole(const ProblemSettings& settings, bool is_checked) {
+  if (settings.partition.value == Partition::metis) return "METIS needs it";
+  if (is_checked) return "the check with Eigen needs it";
+  return settings.is_generated()
+             ? "only the grid families can be made by rows"
+             : "only Binsparse CSR with both triangles, in a file that all ranks see, can be read by rows";
+}
+
+}  // namespace
+
+template <class T>
+std::vector<T> SharedSystem<T>::gather(const Communicator& ranks, std::vector<T> x) const {
+  if (ranks.is_alone()) return x;
+  std::vector<T> all(whole.b.size());
+  for (int rank = 0; rank < ranks.size(); ++rank) {
+    const std::vector<T> part = ranks.pass(rank, 0, rank == ranks.rank() ? x : std::vector<T>());
+    const RowRange rows = blocks.of(rank);
+    for (Count k = 0; k < std::ssize(part); ++k) {
+      const Count row = rows.first + k % rows.size();
+      all[k / rows.size() * blocks.rows() + (old_of_new.empty() ? row : old_of_new[row])] = part[k];
+    }
+  }
+  return all;
+}
+
+template struct SharedSystem<double>;
+template struct SharedSystem<Complex>;
+
+AnySharedSystem read_shared_system(ProblemSettings& settings, const Communicator& ranks, bool is_checked, Notes& notes,
+                                   std::vector<std::string>& warnings) {
+  const Partition partition = ranks.is_alone() ? Partition::rows : settings.partition.value;
+  if (partition == Partition::metis) require_metis();
+  std::optional<ProblemData> data;
+  if (!ranks.is_alone() && partition == Partition::rows && !is_checked) data = read_own_part(settings, ranks);
+  const bool is_gathered = !data && !ranks.is_alone();
+  if (!data && ranks.is_first()) data = read_problem(settings);
+
+  AnySystem system;
+  RowBlocks blocks;
+  if (data) {
+    notes = std::move(data->notes);
+    blocks = data->a.blocks.value_or(RowBlocks({0, rows_of(data->a.local)}));
+    system = make_system(*std::move(data), settings, warnings);
+  }
+  if (is_gathered)
+    notes.push_back(fmt::format("rank 0 held the whole matrix, because {}", why_whole(settings, is_checked)));
+  if (ranks.any(system.index() == 1) && system.index() == 0) system.emplace<System<Complex>>();
+  const auto share = [&]<class T>(System<T>& typed) -> AnySharedSystem {
+    if (is_gathered) return Dealer<T>(ranks, std::move(typed), partition).deal();
+    return SharedSystem<T>{std::move(typed), std::move(blocks)};
+  };
+  return std::visit(share, system);
+}
+
+}  // namespace krylane
