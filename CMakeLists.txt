@@ -43,6 +43,7 @@ include(cmake/Backends.cmake)
 foreach(folder core formats precond solver io app)
   add_subdirectory(${folder})
 endforeach()
+include(cmake/Package.cmake)
 
 add_subdirectory(tools/benchmark EXCLUDE_FROM_ALL)
 if(KRYLANE_TESTS)

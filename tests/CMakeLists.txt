@@ -1,6 +1,10 @@
 find_package(GTest REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
+# The time goes into compiling tests, not running them. GCC takes the sources of a unit for headers, and warns.
+set(CMAKE_UNITY_BUILD ON)
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O1> $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+
 add_library(krylane_test_support STATIC support/oracle.cpp support/samples.cpp)
 target_link_libraries(krylane_test_support PUBLIC krylane_io krylane_options GTest::gtest_main PRIVATE Eigen3::Eigen)
 
@@ -15,7 +19,8 @@ add_test(NAME host COMMAND krylane_host_tests)
 set(contract
   core/parallel_test.cpp formats/product_test.cpp formats/rearrange_test.cpp formats/schur_complement_test.cpp
   precond/factorisation_test.cpp precond/factors_test.cpp precond/ordering_test.cpp precond/preconditioner_test.cpp
-  solver/attempts_test.cpp solver/endings_test.cpp solver/methods_test.cpp solver/null_space_test.cpp)
+  solver/attempts_test.cpp solver/endings_test.cpp solver/library_test.cpp solver/methods_test.cpp
+  solver/null_space_test.cpp)
 list(TRANSFORM contract PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 add_executable(krylane_cpu_tests ${contract} core/parallel_kernels.cpp precond/serial_factors_test.cpp)
 target_link_libraries(krylane_cpu_tests PRIVATE krylane_test_support)
@@ -32,6 +37,14 @@ if(KRYLANE_HAS_GPU)
   set_tests_properties(contract_gpu PROPERTIES LABELS gpu SKIP_REGULAR_EXPRESSION "no usable GPU")
 endif()
 
+# Open MPI may then run as root and with more ranks than cores, and stays off the network.
+set(launcher_environment
+  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_btl=^tcp OMPI_MCA_pml=ob1 OMPI_MCA_oob_tcp_if_include=lo)
+if(KRYLANE_HAS_MPI)
+  add_subdirectory(ranks)
+endif()
+
 include(CheckLinkerFlag)
 check_linker_flag(CXX -fsanitize=address KRYLANE_HAS_ASAN)
 if(KRYLANE_HAS_ASAN AND TARGET GTest::gmock)
@@ -41,7 +54,9 @@ else()
 endif()
 
 add_test(NAME program COMMAND Python3::Interpreter -B -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR})
-set_tests_properties(program PROPERTIES ENVIRONMENT "KRYLANE=$<TARGET_FILE:krylane>;KRYLANE_BUILT_GPU=${KRYLANE_BUILT_GPU}")
+set(as_built KRYLANE=$<TARGET_FILE:krylane> KRYLANE_BUILT_GPU=${KRYLANE_BUILT_GPU} KRYLANE_METIS=${KRYLANE_HAS_METIS}
+             KRYLANE_LAUNCHER=$<$<BOOL:${KRYLANE_HAS_MPI}>:${MPIEXEC_EXECUTABLE}>)
+set_tests_properties(program PROPERTIES ENVIRONMENT "${as_built};${launcher_environment}")
 
 get_property(all_tests DIRECTORY PROPERTY TESTS)
 set_tests_properties(${all_tests} PROPERTIES TIMEOUT 900)

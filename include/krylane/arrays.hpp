@@ -1,10 +1,10 @@
 // Views of a caller's arrays. Krylane copies what it needs during a call, and keeps no pointer.
 #pragma once
 
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <iterator>
+#include <type_traits>
+#include <utility>
 
 namespace krylane {
 
@@ -15,17 +15,15 @@ struct Array {
   Array() = default;
   Array(T* first, std::size_t count, Memory place = Memory::host) : data(first), size(count), memory(place) {}
 
+  // NOLINTBEGIN(modernize-use-constraints): callers may use C++17
   // A std::vector, std::array or std::span, which lies on the host.
-  template <class Range>
-    requires requires(Range& range) {
-      std::begin(range);
-      { std::data(range) } -> std::convertible_to<T*>;
-    }
-  Array(Range&& range) : Array(std::data(range), std::size(range)) {}
+  template <class Range, class = typename std::decay_t<Range>::iterator,
+            class = std::enable_if_t<std::is_convertible_v<decltype(std::declval<Range&>().data()), T*>>>
+  Array(Range&& range) : Array(range.data(), range.size()) {}
 
-  template <class Mutable>
-    requires std::same_as<const Mutable, T>
+  template <class Mutable, class = std::enable_if_t<std::is_same_v<const Mutable, T>>>
   Array(Array<Mutable> other) : Array(other.data, other.size, other.memory) {}
+  // NOLINTEND(modernize-use-constraints)
 
   T* data = nullptr;
   std::size_t size = 0;

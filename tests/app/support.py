@@ -1,22 +1,33 @@
 """Runs the program, and writes and reads its files with h5py and SciPy alone."""
 
 import json
+import os
 import subprocess
 from pathlib import Path
 
 import h5py
 import numpy as np
+import pytest
 import scipy.sparse
 
 ROOT = Path(__file__).resolve().parents[2]
+LAUNCHER = os.environ.get("KRYLANE_LAUNCHER", "")
 
 
 class Program:
-    def __init__(self, binary):
+    def __init__(self, binary, launch=()):
         self.binary = binary
+        self.launch = launch
+
+    def on(self, ranks):
+        """The same under the launcher, which is told to add no words of its own."""
+        if not LAUNCHER:
+            pytest.skip("built without MPI")
+        return Program(self.binary, ["env", "OMPI_MCA_orte_execute_quiet=1", "OMPI_MCA_odls_base_sigkill_timeout=0", LAUNCHER, "-n", ranks])
 
     def run(self, *words, expect=0):
-        done = subprocess.run([self.binary, *map(str, words)], capture_output=True, text=True, timeout=120)
+        command = [str(word) for word in (*self.launch, self.binary, *words)]
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120)
         assert done.returncode == expect, done.stderr + done.stdout
         return done
 

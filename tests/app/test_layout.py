@@ -36,6 +36,14 @@ def test_the_eigen_check_shares_no_kernels():
     assert [name for name in includes("solver/reference") if name.startswith(kernels)] == []
 
 
+def test_one_file_calls_mpi():
+    assert files_matching(r"\bMPI_[A-Z]") == {"core/mpi/transport.cpp"}
+
+
+def test_public_headers_need_no_others():
+    assert includes("include") == set()
+
+
 def test_only_the_shim_knows_the_vendor():
     vendor = r"\basm\b|\b(cuda|hip)[A-Z]\w+|__shfl|\bcub::|\brocprim::"
     assert files_matching(vendor) == {f"core/gpu/{name}.hpp" for name in ["shim", "shim_library", "shim_memory"]}

@@ -20,8 +20,7 @@ set(sanitizers -fsanitize=address,shift -fno-sanitize-recover=all)
 target_include_directories(krylane_lane_tests BEFORE PRIVATE include)
 target_compile_definitions(krylane_lane_tests PRIVATE
   __HIP_PLATFORM_AMD__ KRYLANE_GPU_PASS KRYLANE_HAS_GPU KRYLANE_ROOT="${PROJECT_SOURCE_DIR}")
-target_compile_options(krylane_lane_tests PRIVATE -O1 -g1 -UNDEBUG -fno-strict-aliasing ${sanitizers}
-  $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)  # GCC takes the sources of a unit for headers
+target_compile_options(krylane_lane_tests PRIVATE -g1 -UNDEBUG -fno-strict-aliasing ${sanitizers})
 set_source_files_properties(fiber.cpp machine.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/emulated_contract.cpp PROPERTIES COMPILE_OPTIONS -O0)
 target_link_options(krylane_lane_tests PRIVATE ${sanitizers})
@@ -31,7 +30,7 @@ set_target_properties(krylane_lane_tests PROPERTIES LINKER_LANGUAGE CXX)
 # Of the contract suite, what bears on hand-written kernels and is quick. `krylane_lane_tests` alone runs it all.
 set(quick
   Emulator* Trials.* Parallel.* Rearranging/0.* SchurComplements/0.* Triangles/0.* Triangles/1.DoNotHang* Orders.*
-  Preconditioners/0.IluIsTheTextbooks)
+  Preconditioners/0.IluIsTheTextbooks Library/0.Sorts* LibraryInput.*)
 list(JOIN quick ":" quick)
 foreach(lanes 32 64)
   add_test(NAME lanes_${lanes} COMMAND krylane_lane_tests --gtest_filter=${quick})

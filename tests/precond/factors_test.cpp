@@ -22,7 +22,7 @@ std::unique_ptr<Operator<T>> upload_factors(Context& context, const HostCsr<T>& 
   const Csr<T> matrix = renumber(context, given, order.old_of_new);
   auto factors =
       make_incomplete<T>(context, *matrix.pattern, order, PreconditionerType::ilut, form, Precision::full, adjoint);
-  EXPECT_FALSE(factors->factor(matrix, 0));
+  EXPECT_FALSE(factors->factor(matrix, {}));
   const auto size = static_cast<Index>(lu.rows - std::count(rows.begin(), rows.end(), no_index));
   return make_mapped<T>(context, size, std::move(factors),
                         {compose(context, Buffer<Index>(context, rows), order.old_of_new),

@@ -69,7 +69,7 @@ TEST(AttemptPlan, NeverChangesAGivenSettingOrRepeatsItself) {
 
 TEST(AttemptPlan, CapsTheFillToTheMemory) {
   const auto cap = [](Count bytes) { return plan_attempts({}, hollow, {bytes}).front().preconditioner.max_fill.value; };
-  EXPECT_EQ(cap(plenty), 200);
+  EXPECT_EQ(cap(plenty.device_bytes), 200);
   EXPECT_EQ(cap(4'000'000), 8);
 }
 

@@ -111,7 +111,7 @@ TYPED_TEST(Methods, LeavingOutTheFirstColourCostsNoIterations) {
     const Report plain = run("preconditioner.ordering=natural");
     const Report reduced = run("preconditioner.ordering=multicolor");
     EXPECT_EQ(std::pair(plain.preconditioner.eliminated_rows, reduced.preconditioner.eliminated_rows),
-              std::pair(0, order.starts[1]));
+              std::pair(Count{0}, Count{order.starts[1]}));
     EXPECT_EQ(reduced.status, Status::converged);
     EXPECT_NEAR(reduced.iterations, plain.iterations, 1);
   }
@@ -122,7 +122,7 @@ TYPED_TEST(Methods, AWeakFirstColourIsNotEliminated) {
   const System<T> system{testing::dense<T>({{1e-9, 1, 0}, {1, 2, 1}, {0, 1, 3}}), {1, 2, 3}};
   const Report report =
       solve(system, this->settings_with("gmres", "ilu", {"preconditioner.ordering=multicolor"})).report;
-  EXPECT_EQ(std::pair(report.status, report.preconditioner.eliminated_rows), std::pair(Status::converged, 0));
+  EXPECT_EQ(std::pair(report.status, report.preconditioner.eliminated_rows), std::pair(Status::converged, Count{0}));
 }
 
 TYPED_TEST(Methods, EliminationAloneMaySolveTheSystem) {

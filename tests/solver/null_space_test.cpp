@@ -7,7 +7,7 @@
 namespace krylane::KRYLANE_BACKEND {
 namespace {
 
-constexpr Index side = 12, rows = side * side;
+constexpr Index side = 12, cells = side * side;
 
 template <class T>
 class NullSpaces : public SolverTest {
@@ -26,13 +26,13 @@ class NullSpaces : public SolverTest {
   }
 
   const HostCsr<T> walls = testing::neumann_square<T>(side);
-  const std::vector<T> ones = std::vector<T>(rows, 1);
+  const std::vector<T> ones = std::vector<T>(cells, 1);
 };
 TYPED_TEST_SUITE(NullSpaces, Scalars);
 
 TYPED_TEST(NullSpaces, AreTakenOutOfBAndX) {
   using T = TypeParam;
-  const auto expected = this->centred(random_values<T>(rows, 1));
+  const auto expected = this->centred(random_values<T>(cells, 1));
   std::vector<T> b = Oracle<T>::multiply(this->walls, expected);
   for (T& value : b) value += 2;
   const double share = 2 * side / std::sqrt(real_part(Oracle<T>::dot(b, b)));
@@ -64,8 +64,8 @@ TYPED_TEST(NullSpaces, MayHaveSeveralVectorsThatAreNotOrthogonal) {
 TYPED_TEST(NullSpaces, ABThatLiesInThemIsZero) {
   using T = TypeParam;
   const Solution<T> solution =
-      solve(System<T>{this->walls, std::vector<T>(rows, 0.1), {}, this->ones}, this->settings_with("auto", "auto"));
-  EXPECT_EQ(solution.x, std::vector<T>(rows));
+      solve(System<T>{this->walls, std::vector<T>(cells, 0.1), {}, this->ones}, this->settings_with("auto", "auto"));
+  EXPECT_EQ(solution.x, std::vector<T>(cells));
   EXPECT_NEAR(solution.report.null_share, 1, 1e-14);
   EXPECT_EQ(solution.report.warnings.size(), 2U);
 }
@@ -73,7 +73,7 @@ TYPED_TEST(NullSpaces, ABThatLiesInThemIsZero) {
 TYPED_TEST(NullSpaces, LeaveBAloneIfTheAdjointHasAnother) {
   using T = TypeParam;
   const auto a = this->with_scaled_rows(this->walls);
-  const auto expected = this->centred(random_values<T>(rows, 1));
+  const auto expected = this->centred(random_values<T>(cells, 1));
   const Solution<T> solution =
       solve(System<T>{a, Oracle<T>::multiply(a, expected), {}, this->ones}, this->settings_with("auto", "auto"));
   EXPECT_LT(Oracle<T>::error(solution.x, expected), 1e-6);
@@ -88,8 +88,8 @@ TYPED_TEST(NullSpaces, AProjectedOperatorHasItsAdjoint) {
   for (const auto& a : {this->walls, this->with_scaled_rows(this->walls)}) {
     const auto projected = make_projected<T>(
         context, std::make_unique<Matrix<T>>(context, inner, plan_for(context, *inner.pattern, {}), Adjoint::needed),
-        {context, {context, a}, Buffer<T>(context, this->ones), false});
-    this->expect_adjoint_identity(*projected, rows);
+        {context, {{context, a}}, Buffer<T>(context, this->ones), false});
+    this->expect_adjoint_identity(*projected, cells);
   }
 }
 
@@ -108,7 +108,7 @@ TYPED_TEST(NullSpaces, WrongVectorsAreRefused) {
 TYPED_TEST(NullSpaces, AFailureWithoutOneNamesTheKey) {
   using T = TypeParam;
   const auto run = [&](const HostCsr<T>& a, const char* limit) {
-    return solve(System<T>{a, random_values<T>(rows, 2)}, this->settings_with("auto", "auto", {limit})).report;
+    return solve(System<T>{a, random_values<T>(cells, 2)}, this->settings_with("auto", "auto", {limit})).report;
   };
   const Report hopeless = run(this->walls, "solver.max_iterations=1000");
   EXPECT_NE(hopeless.status, Status::converged);

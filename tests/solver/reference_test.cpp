@@ -78,8 +78,8 @@ TEST(EigenBound, IsInconclusiveWhenUselessOrWhenEigenFails) {
   for (const Reference mode : {Reference::direct, Reference::iterative}) {
     const System<double> singular{dense<double>({{1, -1}, {-1, 1}}), {1, -1}};
     EXPECT_EQ(check_with_eigen(singular, {1, 0}, {}, mode).verdict, Verdict::inconclusive) << name_of(mode);
-    const System<double> hollow{dense<double>({{1, 0, 0}, {0, 0, 0}, {0, 0, 0}}), {1, 0, 0}};
-    EXPECT_EQ(check_with_eigen(hollow, {1, 0, 0}, {}, mode).verdict, Verdict::inconclusive) << name_of(mode);
+    const System<double> no_pivots{dense<double>({{1, 0, 0}, {0, 0, 0}, {0, 0, 0}}), {1, 0, 0}};
+    EXPECT_EQ(check_with_eigen(no_pivots, {1, 0, 0}, {}, mode).verdict, Verdict::inconclusive) << name_of(mode);
   }
 }
 

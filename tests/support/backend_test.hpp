@@ -33,8 +33,10 @@ class BackendTest : public ::testing::Test {
   void SetUp() override {
     static const DeviceStatus status = device_status(backend());
     if (!status.usable) GTEST_SKIP() << "no usable GPU: " << status.description;
-    context_ = std::make_unique<Context>(2);
+    context_ = std::make_unique<Context>(placement());
   }
+
+  virtual Placement placement() const { return {2}; }
 
   Context& context() { return *context_; }
 

@@ -1,5 +1,7 @@
 if(KRYLANE_PETSC)
-  find_package(MPI REQUIRED COMPONENTS CXX)
+  if(NOT KRYLANE_HAS_MPI)
+    message(FATAL_ERROR "KRYLANE_PETSC needs MPI")
+  endif()
   find_package(PkgConfig REQUIRED)
   pkg_check_modules(PETSC REQUIRED IMPORTED_TARGET petsc)
   add_executable(krylane_petsc petsc.cpp)

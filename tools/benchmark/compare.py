@@ -9,6 +9,7 @@ import chart
 import gpu_tables
 from cpu_table import print_cpu_table
 from programs import Case, run
+from rank_tables import print_rank_tables
 
 SUITE_ROWS = {
     "star7": 8_000_000,
@@ -35,12 +36,14 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("names", nargs="*", help="systems to run; all by default, on the CPU without small")
     parser.add_argument("--build", type=Path, required=True, help="the folder with the programs")
     parser.add_argument("--cpu", action="store_true", help="time the CPU back end beside PETSc, and not the GPU")
+    parser.add_argument("--ranks", action="store_true", help="the same on two ranks, and memory and iterations on more")
     parser.add_argument("--hard", type=Path, metavar="DIR", help="solve its Matrix Market files with no settings")
     parser.add_argument("--suite", type=Path, help="a folder that holds NAME.h5; by default they are generated")
     parser.add_argument("--scale", type=float, help="multiplies the rows of generated systems; 1, or 0.03 on the CPU")
     parser.add_argument("--repeats", type=int, default=3, help="Krylane's time is their median, and a peer's the best")
     parser.add_argument("--chart", type=Path, help="draw the GPU's times into this file, with Matplotlib")
     args = parser.parse_intermixed_args()
+    args.cpu |= args.ranks
     if unknown := set(args.names) - set(SUITE_ROWS):
         parser.error(f"no such system: {', '.join(sorted(unknown))}; the suite has {', '.join(SUITE_ROWS)}")
     if args.hard and (args.names or args.cpu or args.suite or args.scale or args.chart):
@@ -70,7 +73,7 @@ def main() -> None:
             for method in (("gmres", "bicg") if name == "convect" else ("cg",))
         ]
         if args.cpu:
-            print_cpu_table(cases)
+            (print_rank_tables if args.ranks else print_cpu_table)(cases)
             return
         results = [gpu_tables.measure(case) for case in cases]
         gpu_tables.print_tables(results)

@@ -1,4 +1,5 @@
-// The CPU's peer: PETSc on one core, stopping on the residual without the preconditioner. Prints one JSON object.
+// The CPU's peer: PETSc, stopping on the residual without the preconditioner. Under a launcher the preconditioner is
+// that of each block of block Jacobi. Prints one JSON object.
 #include <petscksp.h>
 
 #include "core/stopwatch.hpp"
@@ -19,26 +20,35 @@ double norm(Vec v) {
 }
 
 // The true residual is left out of the times, which favours PETSc.
-Json time_once(Mat a, Vec b, const std::string& method, const std::string& preconditioner) {
+Json time_once(const Communicator& ranks, Mat a, Vec b, const std::string& method, const std::string& preconditioner) {
   Vec x = nullptr;
   Vec r = nullptr;
   KSP solver = nullptr;
   PC factors = nullptr;
   require(MatCreateVecs(a, &x, &r));
-  require(KSPCreate(PETSC_COMM_SELF, &solver));
+  require(KSPCreate(PETSC_COMM_WORLD, &solver));
   require(KSPSetOperators(solver, a, a));
   require(KSPSetType(solver, method.c_str()));
   require(KSPGetPC(solver, &factors));
-  require(PCSetType(factors, preconditioner.c_str()));
+  require(PCSetType(factors, ranks.is_alone() ? preconditioner.c_str() : PCBJACOBI));
   if (method == "gmres") require(KSPSetPCSide(solver, PC_RIGHT));
   require(KSPSetNormType(solver, KSP_NORM_UNPRECONDITIONED));
   require(KSPSetTolerances(solver, 1e-8, 0, 1e10, 20'000));
 
+  const auto slowest = [&](double seconds) { return ranks.sum(Largest<double>{seconds}).value; };
+  slowest(0);
   Stopwatch watch;
   require(KSPSetUp(solver));
-  const double setup = watch.lap();
+  if (!ranks.is_alone()) {
+    KSP* blocks = nullptr;
+    require(PCBJacobiGetSubKSP(factors, nullptr, nullptr, &blocks));
+    require(KSPGetPC(blocks[0], &factors));
+    require(PCSetType(factors, preconditioner.c_str()));
+    require(KSPSetUpOnBlocks(solver));
+  }
+  const double setup = slowest(watch.lap());
   require(KSPSolve(solver, b, x));
-  const double solve = watch.lap();
+  const double solve = slowest(watch.lap());
 
   PetscInt iterations = 0;
   require(KSPGetIterationNumber(solver, &iterations));
@@ -50,16 +60,36 @@ Json time_once(Mat a, Vec b, const std::string& method, const std::string& preco
   return peer_report(iterations, residual, setup, solve);
 }
 
-void run(const System<double>& system, std::span<const std::string> arguments) {
-  HostCsr<double> host = system.a;  // PETSc takes nothing as const
+Mat make_matrix(const Communicator& ranks, const System<double>& system) {
+  const RowRange own = RowBlocks::of_sizes(ranks, system.a.rows).of(ranks.rank());
+  std::vector<PetscInt> starts{0}, columns;
+  std::vector<double> values;
+  for (Index i = 0; i < system.a.rows; ++i) {
+    for_each_in_row(system.a, system.coupling, own.first, i, [&](Count column, double value) {
+      columns.push_back(static_cast<PetscInt>(column));
+      values.push_back(value);
+    });
+    starts.push_back(static_cast<PetscInt>(columns.size()));
+  }
   Mat a = nullptr;
-  Vec b = nullptr;
+  require(MatCreate(PETSC_COMM_WORLD, &a));
+  require(MatSetSizes(a, system.a.rows, system.a.rows, PETSC_DETERMINE, PETSC_DETERMINE));
+  require(MatSetType(a, MATAIJ));
+  require((ranks.is_alone() ? MatSeqAIJSetPreallocationCSR : MatMPIAIJSetPreallocationCSR)(
+      a, starts.data(), columns.data(), values.data()));
+  return a;
+}
+
+void run(const Communicator& ranks, const System<double>& system, std::span<const std::string> arguments) {
   require(PetscInitializeNoArguments());
-  require(MatCreateSeqAIJWithArrays(PETSC_COMM_SELF, host.rows, host.rows, host.starts.data(), host.columns.data(),
-                                    host.values.data(), &a));
-  require(VecCreateSeqWithArray(PETSC_COMM_SELF, 1, host.rows, system.b.data(), &b));
-  const auto once = [&] { return time_once(a, b, arguments[0], arguments[1]); };
-  fmt::print("{}\n", to_json_text(fastest_run(std::stoi(arguments[2]), once)));
+  Mat a = make_matrix(ranks, system);
+  Vec b = nullptr;
+  require(MatCreateVecs(a, nullptr, &b));
+  require(VecPlaceArray(b, system.b.data()));
+  const auto once = [&] { return time_once(ranks, a, b, arguments[0], arguments[1]); };
+  const Json report = fastest_run(std::stoi(arguments[2]), once);
+  if (ranks.is_first()) fmt::print("{}\n", to_json_text(report));
+  require(VecResetArray(b));
   require(MatDestroy(&a));
   require(VecDestroy(&b));
   require(PetscFinalize());
@@ -69,6 +99,8 @@ void run(const System<double>& system, std::span<const std::string> arguments) {
 }  // namespace krylane
 
 int main(int count, char** words) {
-  return krylane::benchmark_main(count, words, 3, "usage: krylane_petsc INPUT METHOD PRECONDITIONER REPEATS",
-                                 krylane::run);
+  const auto ranks = krylane::Communicator::of_launcher();
+  const auto run = [&](const auto& system, auto arguments) { krylane::run(ranks, system, arguments); };
+  return krylane::benchmark_main(count, words, 3, "usage: krylane_petsc INPUT METHOD PRECONDITIONER REPEATS", run,
+                                 ranks);
 }

@@ -60,6 +60,10 @@ class Case:
     system: Path
     method: str
     repeats: int
+    ranks: int = 1
+
+    def program(self, name: str) -> list[object]:
+        return [*(["mpiexec", "-n", self.ranks] if self.ranks > 1 else []), self.build / name]
 
     @property
     def name(self) -> str:
@@ -69,20 +73,21 @@ class Case:
     def factors(self) -> str:
         return "icc" if self.method == "cg" else "ilu"
 
-    def krylane(self, compute: dict[str, object], **preconditioner: object) -> Timing:
+    def krylane(self, compute: dict[str, object], others: dict[str, object] | None = None, **preconditioner: object) -> Timing:
         settings = (
             {"solver.method": self.method, "output.file": "none"}
             | {f"compute.{key}": value for key, value in compute.items()}
             | {f"preconditioner.{key}": value for key, value in preconditioner.items()}
+            | (others or {})
         )
         flags = [word for key, value in settings.items() for word in ("--set", f"{key}={value}")]
         return Timing(
-            run_json(self.build / "krylane", "solve", self.system, "--json", "--repeat", self.repeats, *flags)
+            run_json(*self.program("krylane"), "solve", self.system, "--json", "--repeat", self.repeats, *flags)
         )
 
     def peer(self, program: str, preconditioner: str) -> Timing:
         """A run that missed the tolerance has no time. Peers stop on their recurrence, so they get a little room."""
-        report = run_json(self.build / program, self.system, self.method, preconditioner, self.repeats)
+        report = run_json(*self.program(program), self.system, self.method, preconditioner, self.repeats)
         residual = report["relative_residual"]
         if residual is None or residual > 1.05 * TOLERANCE:
             sys.exit(f"{program} on {self.name}: the true residual is {residual}")

@@ -1,0 +1,186 @@
+#include <krylane/mpi.hpp>
+
+#include <filesystem>
+
+#include "core/options.hpp"
+#include "io/shared_system.hpp"
+#include "solver/insider.hpp"
+#include "tests/ranks/world.hpp"
+#include "tests/support/refusal.hpp"
+
+namespace krylane::KRYLANE_BACKEND {
+namespace {
+
+template <class T>
+class SharedSolver : public RanksTest {
+ protected:
+  using Solver = LinearSolver<Given<T>>;
+
+  // The ghosts are listed backwards, and so the columns of the non-local part fall.
+  SplitArrays<Given<T>> placed_parts(HostSplit<T> parts) {
+    auto& [nonlocal, ghosts] = parts.coupling;
+    std::ranges::reverse(ghosts);
+    for (Index& column : nonlocal.columns) column = nonlocal.column_count - 1 - column;
+    return {placed(parts.local), ghosts.empty() ? CsrArrays<Given<T>>{} : placed(nonlocal), placed(ghosts)};
+  }
+
+  Solver solver_for(const HostCsr<T>& a, RowRange own, const std::string& keys) {
+    return {ranks_of(MPI_COMM_WORLD), placed_parts(host_split(a, own)), keys_with(keys)};
+  }
+
+  Result expect_solved(const HostCsr<T>& a, RowRange own, const std::string& keys) {
+    const std::vector<T> b = random_values<T>(a.rows, 1);
+    Solver solver = solver_for(a, own, keys);
+    const auto [x, result] = solve_with(solver, own_part(b, own));
+    const double residual = Oracle<T>::error(Oracle<T>::multiply(a, joined(x)), b);
+    EXPECT_TRUE(result.converged()) << keys << ": " << result.message;
+    EXPECT_LE(residual, 1e-8) << keys;
+    EXPECT_NEAR(result.relative_residual, residual, 1e-14) << keys;
+    return result;
+  }
+
+  static HostCsr<T> beside_a_lone_block(const HostCsr<T>& a, Index lone_rows) {
+    HostCsr<T> both = a;
+    both.rows = both.column_count = a.rows + lone_rows;
+    for (Index i = a.rows; i < both.rows; ++i) {
+      both.columns.push_back(i);
+      both.values.push_back(T{1.0 + i});
+      both.starts.push_back(both.starts.back() + 1);
+    }
+    return both;
+  }
+};
+TYPED_TEST_SUITE(SharedSolver, Scalars);
+
+TYPED_TEST(SharedSolver, SplitArraysOnTheDeviceEqualTheFile) {
+  using T = TypeParam;
+  const HostCsr<T> a = this->beside_a_lone_block(testing::sample<T>("ragged", Kind::general), 4000);
+  const std::vector<T> b = random_values<T>(a.rows, 1);
+  const std::string file =
+      std::filesystem::temp_directory_path() / ("krylane-" + std::to_string(world().from(0, getpid())) + ".h5");
+  world().together([&] {
+    if (world().is_first()) write_problem_file(file, {{a}, b, {}, {}, {}});
+  });
+  ProblemSettings problem;
+  problem.matrix.value = file;
+  Notes notes;
+  const auto read = std::get<SharedSystem<T>>(read_shared_system(problem, world(), false, notes, notes));
+  const RowRange own = read.blocks.of(world().rank());
+  const HostSplit<T> parts = this->host_split(a, own);
+  EXPECT_TRUE(world().any(parts.coupling.ghosts.empty()));
+  EXPECT_EQ(world().any(!parts.coupling.ghosts.empty()), world().size() > 2);
+  if (world().is_first()) std::filesystem::remove(file);
+
+  const Settings settings = this->settings_with("bicg", "ilu");
+  const Solution<T> from_file = solve(read.own, settings, {.ranks = world()});
+  auto solver = Insider::make_solver<PublicScalar<T>>(world(), this->placed_parts(parts), {settings});
+  const auto [x, result] = this->solve_with(solver, this->own_part(b, own));
+  EXPECT_TRUE(result.converged());
+  EXPECT_EQ(x, from_file.x);
+  EXPECT_EQ(result.history, from_file.report.history);
+}
+
+TYPED_TEST(SharedSolver, ValuesOnTheDeviceStayThere) {
+  using T = TypeParam;
+  const HostCsr<T> a = promote<T>(AnyMatrix(generate_matrix({.family = {Family::plate5}, .rows = {250'000}})));
+  const RowRange own = this->own_rows(a.rows);
+  const Settings settings = this->settings_with("cg", "icc", {"solver.max_iterations=2"});
+  auto solver =
+      Insider::make_solver<PublicScalar<T>>(world(), this->placed_parts(this->host_split(a, own)), {settings});
+  EXPECT_EQ(this->solve_with(solver, random_values<T>(own.size(), 1)).second.iterations, 2);
+  const Counters moved = Insider::report(solver).counters;
+  EXPECT_LT(moved.bytes_to_device + moved.bytes_to_host, a.entries() / 10);
+}
+
+TYPED_TEST(SharedSolver, EveryMethodSolvesAndARefreshEqualsARebuild) {
+  using T = TypeParam;
+  for (const std::string keys :
+       {"solver.method=cg preconditioner.type=jacobi",
+        "solver.method=cg preconditioner.type=icc preconditioner.overlap=1",
+        "solver.method=cg preconditioner.type=icc preconditioner.ordering=multicolor compute.storage=sell",
+        "solver.method=bicg preconditioner.type=ilu preconditioner.ordering=multicolor compute.storage=csr",
+        "solver.method=bicg preconditioner.type=ilu preconditioner.overlap=2 preconditioner.ordering=rcm",
+        "solver.method=gmres preconditioner.type=ilu solver.restart=5 preconditioner.schedule=per_level",
+        "solver.method=bicgstab preconditioner.type=ilu preconditioner.fill=1 preconditioner.ordering=amd"}) {
+    const Kind kind = keys.starts_with("solver.method=cg") ? Kind::hermitian : Kind::general;
+    for (const char* name : {"grid", "hubs"}) {
+      SCOPED_TRACE(name + (" " + keys));
+      const HostCsr<T> a = testing::sample<T>(name, kind, 2);
+      const RowRange own = this->own_rows(a.rows);
+      const Result fresh = this->expect_solved(a, own, keys);
+
+      auto kept = this->solver_for(testing::sample<T>(name, kind, 1), own, keys);
+      this->solve_with(kept, std::vector<T>(own.size()));
+      const auto parts = this->placed_parts(this->host_split(a, own));
+      kept.refresh(parts.local.values, parts.nonlocal.values);
+      const Result refreshed = this->solve_with(kept, this->own_part(random_values<T>(a.rows, 1), own)).second;
+      EXPECT_EQ(refreshed.reuse, Reuse::analysis);
+      EXPECT_EQ(refreshed.history, fresh.history);
+    }
+  }
+}
+
+TYPED_TEST(SharedSolver, RanksWithNoRowsHearTheResult) {
+  using T = TypeParam;
+  const HostCsr<T> a = testing::sample<T>("chain", Kind::general);
+  const int rank = world().rank(), last = world().size() - 1;
+  const Count middle = last > 1 ? 60 : 0;
+  const RowRange own = rank == last ? RowRange{middle, a.rows} : RowRange{0, rank == 1 ? middle : 0};
+  const Result result = this->expect_solved(a, own, "preconditioner.type=ilut preconditioner.overlap=1");
+  EXPECT_EQ(result.settings.at("solver.method"), "gmres");
+  EXPECT_EQ(std::ssize(result.history), result.iterations + 1);
+}
+
+using SharedChoices = SharedSolver<double>;
+
+TEST_F(SharedChoices, AllRanksTakeOneShiftAndOnePrecision) {
+  HostCsr<double> a = generate_matrix({.family = {Family::box27}, .rows = {40'000}});
+  const auto resolved = [&](const std::string& key) {
+    const RowRange own = own_rows(a.rows);
+    auto solver = Insider::make_solver<double>(
+        world(), placed_parts(host_split(a, own)),
+        {settings_with("gmres", "ilu", {"preconditioner.ordering=natural", "solver.max_iterations=1"})});
+    solve_with(solver, std::vector<double>(own.size(), 1));
+    return to_text(find_option(options(Insider::report(solver).settings), key)->read());
+  };
+  EXPECT_EQ(resolved("preconditioner.precision"), "single");
+  std::fill(a.values.begin() + a.starts[a.rows - 1], a.values.end() - 1, 1e-300);
+  EXPECT_EQ(resolved("preconditioner.precision"), "double");
+  a.values.front() = 0;
+  EXPECT_EQ(resolved("preconditioner.shift"), "0.0009765625");
+}
+
+TEST_F(SharedChoices, BadInputOnOneRankIsThrownOnAllAndCostsNothing) {
+  const HostCsr<double> a = testing::sample<double>("grid", Kind::hermitian);
+  const RowRange own = own_rows(a.rows);
+  const bool is_last = world().rank() + 1 == world().size();
+  const std::string place = world().is_alone() ? "" : "rank " + std::to_string(world().size() - 1) + ": ";
+  const auto refused = [&](const auto& spoil, const std::string& message) {
+    HostSplit<double> parts = host_split(a, own);
+    if (is_last) spoil(parts);
+    testing::expect_refusal([&] { const Solver solver(ranks_of(MPI_COMM_WORLD), placed_parts(parts), keys_with("")); },
+                            {place + message});
+  };
+  refused([](auto& parts) { parts.local.values[3] = not_a_number; }, "local.values[3] is nan");
+  refused([&](auto& parts) { parts.coupling.ghosts.push_back(a.rows); }, "ghosts[0] is 1369");
+  refused([&](auto& parts) { parts.coupling.ghosts.push_back(own.first); }, "ghosts[0]");
+
+  Solver solver = solver_for(a, own, "");
+  const std::vector<double> b(own.size(), 1);
+  const Result before = solve_with(solver, b).second;
+  HostSplit<double> doubled = host_split(a, own);
+  for (double& value : doubled.local.values) value *= is_last ? not_a_number : 2;
+  const auto parts = placed_parts(doubled);
+  testing::expect_refusal([&] { solver.refresh(parts.local.values, parts.nonlocal.values); },
+                          {place + "local.values[0]"});
+  EXPECT_EQ(solve_with(solver, b).second.history, before.history);
+  if (world().is_alone()) return;
+  testing::expect_refusal([&] { solver_for(a, own, is_last ? "solver.rtol=0.1" : ""); },
+                          {place + "solver.rtol is 0.1"});
+  testing::expect_refusal([&] { solve_with(solver, std::vector<double>(own.size() * (is_last ? 2 : 1), 1)); },
+                          {"as many vectors"});
+  testing::expect_refusal([&] { solve_with(solver, b, is_last ? b : std::vector<double>()); }, {"the same Start"});
+}
+
+}  // namespace
+}  // namespace krylane::KRYLANE_BACKEND

@@ -1,0 +1,70 @@
+// The fixture of the tests that run under a launcher. Every rank builds the whole sample, and checks its own rows.
+// They use EXPECT alone, since a rank that left a test early would leave the others waiting.
+#pragma once
+
+#include "formats/host_split.hpp"
+#include "formats/split_matrix.hpp"
+#include "tests/support/library_test.hpp"
+
+namespace krylane::KRYLANE_BACKEND {
+
+inline const Communicator& world() {
+  static const Communicator all(start_mpi());
+  return all;
+}
+
+class RanksTest : public LibraryTest {
+ protected:
+  Placement placement() const override {
+    const DeviceStatus device = device_status(backend(), world().place_on_node());
+    return {1, device.number, world(), on_gpu && world().reads_memory_of(backend())};
+  }
+
+  // Of unequal sizes, and none empty.
+  static RowBlocks blocks_for(Count rows) {
+    const Count size = world().size();
+    std::vector<Count> starts;
+    for (Count rank = 0; rank <= size; ++rank) starts.push_back(rank + (rows - size) * rank * rank / (size * size));
+    return RowBlocks(starts);
+  }
+  static RowRange own_rows(Count rows) { return blocks_for(rows).of(world().rank()); }
+
+  template <class T>
+  static std::vector<T> own_part(const std::vector<T>& whole, RowRange own) {
+    return {whole.begin() + own.first, whole.begin() + own.end};
+  }
+
+  template <class T>
+  static std::vector<T> joined(const std::vector<T>& own) {
+    std::vector<T> whole;
+    for (const auto& part : world().exchange(std::vector(world().size(), own)))
+      whole.insert(whole.end(), part.begin(), part.end());
+    return whole;
+  }
+
+  template <class T>
+  static HostSplit<T> host_split(const HostCsr<T>& a, RowRange own) {
+    HostRows<T> rows;
+    for (Count k = a.starts[own.first]; k < a.starts[own.end]; ++k) {
+      rows.columns.push_back(a.columns[k]);
+      rows.values.push_back(a.values[k]);
+    }
+    for (Count i = own.first; i < own.end; ++i) rows.starts.push_back(a.starts[i + 1] - a.starts[own.first]);
+    return split_rows(std::move(rows), own);
+  }
+
+  template <class T>
+  SplitMatrix<T> split(const HostCsr<T>& a) {
+    const HostSplit<T> parts = host_split(a, own_rows(a.rows));
+    const auto map = std::make_shared<const GhostMap>(world(), blocks_for(a.rows), parts.coupling.ghosts);
+    return {{context(), parts.local},
+            Coupling<T>{{context(), parts.coupling.nonlocal}, map, std::make_shared<Halo<T>>(context(), *map)}};
+  }
+
+  template <class T>
+  std::vector<T> apply_to_whole(Operator<T>& op, const std::vector<T>& x, bool adjoint = false) {
+    return joined(apply(op, own_part(x, own_rows(std::ssize(x))), adjoint));
+  }
+};
+
+}  // namespace krylane::KRYLANE_BACKEND
