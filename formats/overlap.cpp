@@ -98,9 +98,14 @@ Buffer<T> gather_entries(Context& context, const SplitMatrix<T>& a, Span<const T
 // The added rows, found one level at a time, and the entries that this rank gave for others' in turn.
 template <class T>
 struct Overlap<T>::Fetched {
-  Fetched(Context& context, const SplitMatrix<T>& a, Index levels) : given(context.ranks().size()) {
+  Fetched(Context& context, const SplitMatrix<T>& a, Index most_levels, Count most_rows)
+      : levels(most_levels), given(context.ranks().size()) {
     std::vector<Count> wanted = a.coupling->map->ghosts;
     for (Index level = 0; level < levels && context.ranks().any(!wanted.empty()); ++level) {
+      if (level > 0 && context.ranks().any(std::ssize(columns) + std::ssize(wanted) > most_rows)) {
+        levels = level;
+        return;
+      }
       wanted = fetch(context, a, GhostMap(context.ranks(), a.coupling->map->blocks, std::move(wanted)));
     }
   }
@@ -141,17 +146,18 @@ struct Overlap<T>::Fetched {
     return all;
   }
 
+  Index levels;
   std::map<Count, std::vector<Count>> columns;
   std::vector<std::map<Index, std::vector<Index>>> given;  // by reader and row
 };
 
 template <class T>
-Overlap<T>::Overlap(Context& context, const SplitMatrix<T>& a, Index levels)
-    : Overlap(context, a, Fetched(context, a, levels)) {}
+Overlap<T>::Overlap(Context& context, const SplitMatrix<T>& a, Index levels, Count most_rows)
+    : Overlap(context, a, Fetched(context, a, levels, most_rows)) {}
 
 template <class T>
 Overlap<T>::Overlap(Context& context, const SplitMatrix<T>& a, const Fetched& fetched)
-    : context_(context), map_(context.ranks(), a.coupling->map->blocks, fetched.rows()) {
+    : context_(context), levels_(fetched.levels), map_(context.ranks(), a.coupling->map->blocks, fetched.rows()) {
   std::vector<Index> sent;
   for (const PeerRun& reader : map_.readers) {
     for (const auto& row : fetched.given[reader.peer]) sent.insert(sent.end(), row.second.begin(), row.second.end());

@@ -9,7 +9,10 @@ namespace krylane::KRYLANE_BACKEND {
 template <class T>
 class Overlap {
  public:
-  Overlap(Context& context, const SplitMatrix<T>& a, Index levels);
+  // After the first level, it stops before one that would take any rank past `most_rows` added ones.
+  Overlap(Context& context, const SplitMatrix<T>& a, Index levels, Count most_rows = index_limit);
+
+  Index levels() const { return levels_; }
 
   // Its ghosts are the added rows.
   const GhostMap& map() const { return map_; }
@@ -25,6 +28,7 @@ class Overlap {
   Overlap(Context& context, const SplitMatrix<T>& a, const Fetched& fetched);
 
   Context& context_;
+  Index levels_;
   GhostMap map_;
 
   // Entries are counted through the local part, the non-local part and then those received.

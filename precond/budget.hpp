@@ -12,6 +12,7 @@ struct FactorBudget {
   int threads = 1;
   Count most_entries = index_limit;             // of L and U together; more throws OutOfMemory
   Count most_worthwhile_entries = index_limit;  // of factors by level; more throws BudgetSpent
+  Count most_overlap_rows = index_limit;        // levels after the first that would add more are left out
   double most_multiply_adds = std::numeric_limits<double>::infinity();
   std::function<bool()> has_time = [] { return true; };
 

@@ -8,9 +8,9 @@ namespace {
 enum class Way : bool { inwards, outwards };
 
 // The rows or the columns. Both ways are gathers, so that the stores are in order.
-class Side {
+class MappedSide {
  public:
-  Side(Context& context, Index size, Buffer<Index> map, Buffer<double> scales)
+  MappedSide(Context& context, Index size, Buffer<Index> map, Buffer<double> scales)
       : context_(context), outer_(std::move(map)), inner_(context, size), scales_(std::move(scales)) {
     invert();
   }
@@ -72,8 +72,8 @@ class Mapped final : public Operator<T> {
   std::unique_ptr<Operator<T>> inner_;
   Buffer<T> in_;
   Buffer<T> out_;
-  Side rows_;
-  Side columns_;
+  MappedSide rows_;
+  MappedSide columns_;
 };
 
 }  // namespace

@@ -41,7 +41,7 @@ Options options(PreconditionerSettings& settings) {
              "per_level shares wide levels; auto goes by their width."),
       integer("preconditioner.overlap", settings.overlap, {0, 100},
               "With several ranks, each factors its own rows and those within this many steps of them in the graph of "
-              "A. auto starts at 0."),
+              "A. auto is 0, but from 2 to 32 in the attempts that it makes with ilut."),
   };
 }
 

@@ -18,6 +18,7 @@ struct Rung {
   double drop_tolerance = 1e-3;
   Index restart = 30;
   bool may_match = true;
+  Index overlap = 0;
 };
 
 // Matching can spread a symmetric pattern, and so multiply the fill; and its scales can overflow. So there are always
@@ -25,11 +26,11 @@ struct Rung {
 std::vector<Rung> rungs_of(Type type, const MatrixFacts& facts) {
   if (type == Type::ilut) {
     const bool is_sound = !facts.is_hermitian() && facts.symmetry.diagonal.weak == 0;
-    return {{type, 0, 1e-3, 30, !is_sound},
-            {type, 0, 1e-6, 60, !is_sound},
-            {type, 0, 0, 60, !is_sound},
-            {type, 0, 1e-4, 60, is_sound},
-            {type, 0, 0, 60, is_sound}};
+    return {{type, 0, 1e-3, 30, !is_sound, 2},
+            {type, 0, 1e-6, 60, !is_sound, 8},
+            {type, 0, 0, 60, !is_sound, 32},
+            {type, 0, 1e-4, 60, is_sound, 8},
+            {type, 0, 0, 60, is_sound, 32}};
   }
   if (has_factors(type)) return {{type, 0}, {type, 1}, {type, 3}};
   return {{type}};
@@ -134,7 +135,9 @@ class Planner {
     choose(m.type, rung.type);
     choose(m.fill, rung.fill);
     choose(m.drop_tolerance, rung.drop_tolerance);
-    choose(m.overlap, 0);
+    // Where ILUT is needed, a rank's own block is often singular or says little of A.
+    const bool is_first_of_named = plan_.empty() && given_.preconditioner.type.value != Type::automatic;
+    choose(m.overlap, facts_.ranks == 1 || is_first_of_named ? 0 : rung.overlap);
     const bool is_ilut = m.type.value == Type::ilut;
     const bool lacks_pivots = facts_.symmetry.diagonal.zero > 0 && !is_like_saddle_point();
     choose(m.matching, rung.may_match && (is_ilut || (m.type.value == Type::ilu && lacks_pivots)));

@@ -89,6 +89,7 @@ class Attempts {
     }
     if (may_give_up_ && !given_.preconditioner.drop_tolerance.value)
       budget.most_multiply_adds = std::max(1e5 * entries, 3e11);
+    if (!given_.preconditioner.overlap.value) budget.most_overlap_rows = std::max(matrix_.facts.profile.rows, 50'000);
     budget.has_time = [this] { return has_time(); };
     return budget;
   }

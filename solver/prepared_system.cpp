@@ -61,7 +61,7 @@ PreparedSystem<T>::PreparedSystem(Context& context, const ExaminedMatrix<T>& exa
   const SplitMatrix<T>& a = examined.a;
   if (const Index levels = chosen_.overlap.value.value_or(0);
       a.coupling && levels > 0 && has_factors(chosen_.type.value)) {
-    overlap_.emplace(context, a, levels);
+    chosen_.overlap.value = overlap_.emplace(context, a, levels, budget.most_overlap_rows).levels();
   }
   Preconditioned<T> made = [&] {
     Block block(*this, a);

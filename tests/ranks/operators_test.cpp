@@ -135,6 +135,12 @@ TYPED_TEST(SharedOperators, SchwarzIsTheTextbooksAndHasItsAdjoint) {
 
 using SharedRows = RanksTest;
 
+TEST_F(SharedRows, AnOverlapStopsBeforeItOutgrowsItsBudget) {
+  const SplitMatrix<double> chain = split(testing::second_difference<double>(1000));
+  EXPECT_EQ(Overlap<double>(context(), chain, 20, 10).levels(),
+            world().size() == 1 ? 20 : (world().size() == 2 ? 10 : 5));
+}
+
 TEST_F(SharedRows, RowsBeyondThirtyTwoBitsFindTheirOwners) {
   constexpr Count each = 1'900'000'000;
   const RowBlocks blocks = RowBlocks::of_sizes(world(), each);

@@ -110,5 +110,13 @@ TEST(StallWatch, GivesUpOnlyAtItsLooksAndOnlyIfTheEndIsFar) {
   EXPECT_FALSE(StallWatch().has_stalled(std::vector<double>(101, 1), 1e-8, 1));
 }
 
+TEST(AttemptPlan, OverlapsOnlyOnSeveralRanksAndWhereItChoseIlut) {
+  MatrixFacts shared = hollow;
+  shared.ranks = 2;
+  EXPECT_EQ(first(shared), first(hollow).insert(first(hollow).find(", matching"), ", overlap 2"));
+  EXPECT_EQ(first(shared, {"preconditioner.overlap=0"}), first(hollow));
+  EXPECT_EQ(first(shared, {"preconditioner.type=ilut"}), first(hollow));
+}
+
 }  // namespace
 }  // namespace krylane
