@@ -140,7 +140,15 @@ class Factorisation {
     const Communicator& ranks = context_.ranks();
     const int largest = ranks.rank_with_most(own.matrix.entries);
     const DeviceShape device = ranks.from(largest, context_.shape());
-    choose_factor_form(settings_, device, ranks.from(largest, own));
+    const auto chosen_for = [asked = settings_, device, largest_block = ranks.from(largest, own)](bool is_dominant) {
+      PreconditionerSettings settings = asked;
+      FactorFacts facts = largest_block;
+      facts.is_dominant = is_dominant;
+      choose_factor_form(settings, device, facts);
+      return settings;
+    };
+    settings_ = chosen_for(request_.is_dominant);
+    form_holds_ = [chosen_for, chosen = settings_](bool is_dominant) { return chosen_for(is_dominant) == chosen; };
   }
 
   // Returns no order where one thread is to work through the rows as they are.
@@ -207,7 +215,8 @@ class Factorisation {
                  .level_order = std::exchange(order.old_of_new, copy_of(order.old_of_new)),
                  .eliminated = copy_of(maps_.rows),
                  .first_colour = order.unmarked_first,
-                 .has_strong_pivots = form.skips_first_level};
+                 .has_strong_pivots = form.skips_first_level,
+                 .form_holds = form_holds_};
   }
 
   Context& context_;
@@ -218,6 +227,7 @@ class Factorisation {
   bool pattern_is_symmetric_ = request_.pattern_is_symmetric;
   FactorMaps maps_;  // an empty map is the identity
   PreconditionerReport report_;
+  std::function<bool(bool)> form_holds_;
   std::optional<KeptAnalysis<T>> analysis_;
 };
 

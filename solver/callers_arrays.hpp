@@ -16,7 +16,8 @@ void require_reachable(Context& context, Array<Given> array, const std::string& 
   if (array.data == nullptr) throw InputError(name + " is a null pointer");
   if (array.memory == Memory::host) return;
   if (!on_gpu) throw InputError(name + " is marked Memory::device, but the solver runs on the CPU");
-  if (!context.can_read(array.data)) throw InputError(name + " is marked Memory::device, but the GPU cannot reach it");
+  if (!context.can_read(array.data))
+    throw InputError(name + " is marked Memory::device, but is not on the solver's GPU; see compute.gpu");
   context.wait_for_caller();
 }
 

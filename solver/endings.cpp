@@ -147,11 +147,13 @@ std::string hindrance(const Settings& given) {
 
 std::string advice_after(std::span<const Attempt> attempts, const Settings& given, bool has_null_space, int ranks) {
   if (const std::string key = hindrance(given); !key.empty()) return "leave " + key + " at auto, for stronger attempts";
-  if (ranks > 1)
-    return "each rank factors only its own block of A; try a larger preconditioner.overlap, or fewer ranks";
   if (std::ranges::any_of(attempts, &Attempt::is_too_large)) {
     return "stronger factors were too large for the memory or for auto; if they fit, preconditioner.type: ilut with a "
            "drop_tolerance makes them all the same";
+  }
+  if (ranks > 1) {
+    return "A may be singular, or the blocks that the ranks factor may leave out too much; try a larger "
+           "preconditioner.overlap, or one rank";
   }
   return has_null_space ? "A may have more null vectors than problem.nullspace gives, or b may be outside its range"
                         : "even a complete LU does not help, so A is singular to working precision and b may be "

@@ -59,6 +59,7 @@ template <class T>
 Inspection inspect(const HostCsr<T>& a, Settings settings) {
   Inspection found;
   const DeviceStatus device = resolve_device(settings.compute, found.notes);
+  if (settings.compute.gpu.value == GpuChoice::automatic) settings.compute.gpu.value = GpuChoice::by_rank;
   found.device = device.description;
   found.device_bytes = device.shape.memory_bytes;
 

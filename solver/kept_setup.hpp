@@ -32,8 +32,10 @@ class KeptSetup {
     return *examined_;
   }
 
-  // The planned settings of the last attempt, if it is kept.
-  const Settings* last_planned() const { return solver_ ? &planned_ : nullptr; }
+  // The planned settings of the last attempt, if something of its set-up can still serve.
+  const Settings* last_planned() const {
+    return solver_ && (!has_new_values_ || solver_->can_refresh()) ? &planned_ : nullptr;
+  }
 
   // Says in `reuse` how much of the last one served.
   Solver<T>& solver(const Settings& planned, const FactorBudget& budget, Reuse& reuse) {

@@ -52,7 +52,7 @@ Settings settings_from(const Keys& keys, const Communicator& ranks) {
   for (const auto& [key, text] : keys) {
     const Option* option = find_option(table, key);
     if (option == nullptr) refuse_key(table, key);
-    option->assign(text, ranks.place() + "keys", {});
+    option->assign(text, "keys", {});
   }
   for (const Option& option : table) {
     const std::string own = to_text(option.read());

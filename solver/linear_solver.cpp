@@ -33,14 +33,18 @@ class LinearSolver<Scalar>::State {
       if (!has_rows)
         require_none(a.local.columns.size + a.local.values.size + a.nonlocal.columns.size + a.nonlocal.values.size);
       first_with_rows_ = all_.rank_with_most(has_rows ? 1 : 0);
+      const bool has_chosen_gpu = all_.any(lies_on_device(a)) || all_.is_alone();
       working_ = all_.those_where(has_rows);
-      if (has_rows) working_.together([&] { start_engine(a, std::move(given)); });
+      if (has_rows) working_.together([&] { start_engine(a, std::move(given), has_chosen_gpu); });
     });
   }
 
   // `values` counts those that the call was given.
   void run(std::size_t values, const std::function<void(Engine<Scalar>&)>& call) const {
-    all_.together([&] { engine_ ? working_.together([&] { call(*engine_); }) : require_none(values); });
+    all_.together([&] {
+      all_.together([&] { require_none(engine_ ? 0 : values); });  // before anything changes
+      if (engine_) working_.together([&] { call(*engine_); });
+    });
   }
 
   Result solve(Array<const Scalar> b, Array<Scalar> x, Start start) {
@@ -65,13 +69,14 @@ class LinearSolver<Scalar>::State {
     if (values > 0) throw InputError(all_.place() + "this rank has no rows, so its arrays must be empty");
   }
 
-  // A caller that has arrays on a GPU, or no other ranks, has chosen its GPU itself.
-  void start_engine(const SplitArrays<Scalar>& a, EngineOptions options) {
+  void start_engine(const SplitArrays<Scalar>& a, EngineOptions options, bool has_chosen_gpu) {
     using T = std::conditional_t<std::is_same_v<Scalar, double>, double, Complex>;
     const Stopwatch watch;
     options.observer.phase("starting the device");
     ComputeSettings& compute = options.settings.compute;
-    const int place = lies_on_device(a) || all_.is_alone() ? callers_device : all_.place_on_node();
+    GpuChoice& gpu = compute.gpu.value;
+    if (gpu == GpuChoice::automatic) gpu = has_chosen_gpu ? GpuChoice::current : GpuChoice::by_rank;
+    const int place = gpu == GpuChoice::current ? callers_device : all_.place_on_node();
     const DeviceStatus device = resolve_device(compute, notes_, working_, place);
     device_ = device.description;
     probe_seconds_ = watch.seconds();

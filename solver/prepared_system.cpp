@@ -123,12 +123,12 @@ void PreparedSystem<T>::record(const SplitMatrix<T>& a, SetupReport& report) con
 
 template <class T>
 bool PreparedSystem<T>::refresh(const ExaminedMatrix<T>& examined, SetupReport& report) {
-  if (!analysis_ || examined.facts.is_dominant != request_.is_dominant ||
-      has_two_sided_null_space(examined) != null_space_is_two_sided_) {
+  if (!analysis_ || has_two_sided_null_space(examined) != null_space_is_two_sided_) {
     return false;
   }
   const SplitMatrix<T>& a = examined.a;
   row_weights_ = examined.row_weights;
+  request_.is_dominant = examined.facts.is_dominant;
   const Block block(*this, a);
   const std::optional<Csr<T>> renumbered = analysis_->refresh(context_, block.a, block.request, report.preconditioner);
   if (!renumbered) return false;

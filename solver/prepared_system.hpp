@@ -21,6 +21,8 @@ class PreparedSystem {
   // system can then no longer be used.
   bool refresh(const ExaminedMatrix<T>& examined, SetupReport& report);
 
+  bool has_analysis() const { return analysis_.has_value(); }
+
   Index rows() const { return static_cast<Index>(row_weights_.size()); }
   Operator<T>& matrix() { return distributed_ ? *distributed_ : local_matrix(); }
   Operator<T>& preconditioner() { return *preconditioner_; }

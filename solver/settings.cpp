@@ -36,6 +36,10 @@ Options options(ComputeSettings& settings) {
       "compute.graphs", settings.graphs,
       "Records a GPU's iteration once and replays it, which spares launches and changes no result. "
       "auto does so on one rank, unless the graph would be very large or HIP would have to record single_launch."));
+  table.push_back(
+      choice("compute.gpu", settings.gpu,
+             "by_rank has the ranks of a node take its GPUs in turn; auto is that, unless a program gives "
+             "the library its matrix on a GPU, or no other ranks. current is the GPU that it has selected."));
   table.push_back(boolean("compute.gpu_aware_mpi", settings.gpu_aware_mpi,
                           "Gives MPI pointers to the GPU's memory; false copies messages through pinned host memory. "
                           "auto asks the MPI library. true crashes one that is not GPU-aware."));

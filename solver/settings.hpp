@@ -19,6 +19,9 @@ constexpr auto names(Reference /*tag*/) {
   return std::to_array<std::string_view>({"none", "auto", "residual", "direct", "iterative"});
 }
 
+enum class GpuChoice { automatic, by_rank, current };
+constexpr auto names(GpuChoice /*tag*/) { return std::to_array<std::string_view>({"auto", "by_rank", "current"}); }
+
 struct SolverSettings {
   Setting<Method> method;
   Setting<double> rtol{1e-8};
@@ -36,6 +39,7 @@ struct ComputeSettings {
   StorageSettings storage;
   AutoSetting<Index> threads;
   AutoSetting<bool> graphs;
+  Setting<GpuChoice> gpu;
   AutoSetting<bool> gpu_aware_mpi;
 
   bool operator==(const ComputeSettings&) const = default;

@@ -27,6 +27,7 @@ CsrArrays<PublicScalar<T>> arrays_of(const HostCsr<T>& a) {
 template <class T>
 Solution<T> solve(const System<T>& system, Settings settings, const RunOptions& options) {
   using Scalar = PublicScalar<T>;
+  if (settings.compute.gpu.value == GpuChoice::automatic) settings.compute.gpu.value = GpuChoice::by_rank;
   LinearSolver<Scalar> solver = Insider::make_solver<Scalar>(
       options.ranks, {arrays_of(system.a), arrays_of(system.coupling.nonlocal), system.coupling.ghosts},
       {std::move(settings), options.observer, false, options.renamed});

@@ -22,6 +22,7 @@ class Solver {
 
   // Takes the values that `matrix` now has. False if they would be set up differently; it can then no longer be used.
   bool refresh();
+  bool can_refresh() const { return can_iterate() && prepared_->has_analysis(); }
 
   // False after a failed pivot, or if the budget was spent.
   bool can_iterate() const { return pass_ != nullptr; }

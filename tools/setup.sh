@@ -6,6 +6,8 @@ build=$root/build
 packages=(
   g++ cmake ninja-build libcli11-dev libeigen3-dev libfmt-dev libhdf5-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev
 )
+# These are optional. They come with the others, unless the machine has an MPI already.
+rank_packages=(libmetis-dev libopenmpi-dev openmpi-bin)
 # shellcheck disable=SC2034
 test_packages=(libgmock-dev libgtest-dev python3-h5py python3-jsonschema python3-pytest python3-scipy python3-yaml)
 
@@ -42,6 +44,7 @@ configure() {
   mkdir -p "$build"
   if ! cmake -S "$root" --preset default "$@" >"$log" 2>&1; then
     say "CMake cannot configure yet; its output is in $log"
+    command -v mpicxx >/dev/null || packages+=("${rank_packages[@]}")
     install_packages "${packages[@]}"
     cmake -S "$root" --preset default "$@" >"$log" 2>&1 || fail "CMake failed:"$'\n'"$(cat "$log")"
   fi

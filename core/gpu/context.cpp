@@ -124,7 +124,7 @@ bool Context::can_read(const void* memory) const {
   PointerFacts facts{};
   const bool is_known = KRYLANE_API(PointerGetAttributes)(&facts, memory) == KRYLANE_API(Success);
   forget_error();
-  return is_known && facts.devicePointer != nullptr;
+  return is_known && facts.devicePointer != nullptr && facts.device == placement_.device;
 }
 
 void Context::copy_on_device(void* to, const void* from, std::size_t bytes) {

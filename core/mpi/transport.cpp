@@ -34,6 +34,22 @@ void in_pieces(std::size_t bytes, F f) {
     f(at, static_cast<int>(std::min(longest_message, bytes - at)));
 }
 
+// Open MPI 4's query tells only how it was built, and conda-forge ships it built with CUDA but switched off.
+[[maybe_unused]] bool has_cuda_switched_off() {
+  int provided = 0, index = 0, count = 0;
+  if (MPI_T_init_thread(MPI_THREAD_FUNNELED, &provided) != MPI_SUCCESS) return true;
+  std::uint64_t is_on = 0;  // room for a bool or an int
+  MPI_T_cvar_handle handle = MPI_T_CVAR_HANDLE_NULL;
+  const bool has_switch = MPI_T_cvar_get_index("opal_cuda_support", &index) == MPI_SUCCESS &&
+                          MPI_T_cvar_handle_alloc(index, nullptr, &handle, &count) == MPI_SUCCESS;
+  if (has_switch) {
+    MPI_T_cvar_read(handle, &is_on);
+    MPI_T_cvar_handle_free(&handle);
+  }
+  MPI_T_finalize();
+  return has_switch && is_on == 0;
+}
+
 class MpiTransport final : public Transport {
  public:
   MpiTransport(MPI_Comm owned, bool ends_mpi) : ranks_(owned), ends_mpi_(ends_mpi) {
@@ -101,10 +117,10 @@ class MpiTransport final : public Transport {
   }
 
   bool reads_memory_of([[maybe_unused]] Backend backend) const override {
-#if defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT
-    if (backend == Backend::cuda) return MPIX_Query_cuda_support() == 1;
+#ifdef MPIX_CUDA_AWARE_SUPPORT
+    if (backend == Backend::cuda) return MPIX_Query_cuda_support() == 1 && !has_cuda_switched_off();
 #endif
-#if defined(MPIX_ROCM_AWARE_SUPPORT) && MPIX_ROCM_AWARE_SUPPORT
+#ifdef MPIX_ROCM_AWARE_SUPPORT
     if (backend == Backend::hip) return MPIX_Query_rocm_support() == 1;
 #endif
 #if defined(CRAY_MPICH_VERSION)

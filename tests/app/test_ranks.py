@@ -141,6 +141,13 @@ def test_a_block_that_is_all_zeros_is_no_singular_matrix(krylane):
     assert residual(a, waves(80), read_x("p.result.h5")) <= 1e-8
 
 
+def test_a_singular_matrix_is_suspected_but_not_proved(krylane):
+    a = tridiagonal(40).tolil()
+    a[30, :] = 0
+    write_problem("p.h5", a.tocsr(), waves(40))
+    assert "A may be singular, or the blocks" in krylane.on(3).report("solve", "p.h5", expect=1)["message"]
+
+
 @pytest.mark.parametrize(
     ("name", "place", "value", "message"),
     [

@@ -76,6 +76,7 @@ using hipEvent_t = void*;
 struct hipFuncAttributes {};
 struct hipPointerAttribute_t {
   const void* devicePointer;
+  int device;
 };
 
 struct dim3 {

@@ -133,6 +133,14 @@ TYPED_TEST(SharedSolver, RanksWithNoRowsHearTheResult) {
 
 using SharedChoices = SharedSolver<double>;
 
+TEST_F(SharedChoices, ValuesFromARankWithNoRowsAreRefusedBeforeAnyChange) {
+  if (world().is_alone()) GTEST_SKIP();
+  const RowRange own{0, world().is_first() ? 1 : 0};
+  Solver solver = solver_for(testing::dense<double>({{1}}), own, "");
+  testing::expect_refusal([&] { solver.refresh(placed(std::vector{2.0})); }, {"rank 1: this rank has no rows"});
+  EXPECT_EQ(joined(solve_with(solver, std::vector<double>(own.size(), 3)).first), std::vector{3.0});
+}
+
 TEST_F(SharedChoices, AllRanksTakeOneShiftAndOnePrecision) {
   HostCsr<double> a = generate_matrix({.family = {Family::box27}, .rows = {40'000}});
   const auto resolved = [&](const std::string& key) {

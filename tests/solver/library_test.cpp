@@ -86,6 +86,16 @@ TYPED_TEST(Library, ChoicesThatDependOnValuesAreMadeAgain) {
             Reuse::nothing);
 }
 
+TYPED_TEST(Library, LosingDominanceCostsTheAnalysisOnlyIfAutoWouldChooseAnotherForm) {
+  using T = TypeParam;
+  const auto plate = [](double shift) { return testing::neumann_square<T>(110, shift); };
+  const std::string ilu = "solver.method=gmres preconditioner.type=ilu solver.max_iterations=1";
+  EXPECT_EQ(this->expect_refresh_as_fresh(plate(1), plate(-0.1),
+                                          ilu + " preconditioner.ordering=rcm preconditioner.precision=double"),
+            Reuse::analysis);
+  EXPECT_EQ(this->expect_refresh_as_fresh(plate(1), plate(-0.1), ilu), Reuse::nothing);
+}
+
 TYPED_TEST(Library, TheAttemptThatSolvedLastComesFirst) {
   using T = TypeParam;
   const HostCsr<T> a = testing::neumann_square<T>(12, -1.1);
@@ -97,6 +107,8 @@ TYPED_TEST(Library, TheAttemptThatSolvedLastComesFirst) {
   const auto [x, result] = this->solve_with(solver, b);
   EXPECT_EQ(result.reuse, Reuse::everything);
   EXPECT_EQ(x, first);
+  solver.refresh(this->placed(testing::neumann_square<T>(12, 1).values));
+  EXPECT_EQ(this->solve_with(solver, b).second.settings.at("preconditioner.type"), "icc");
 }
 
 TYPED_TEST(Library, SortsRowsAndSumsRepeatsAlsoInARefresh) {
