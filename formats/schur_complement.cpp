@@ -16,28 +16,30 @@ Buffer<T> leading_pivots(Context& context, const Csr<T>& matrix, Index count) {
   return gather<T>(context, *matrix.values, matrix.pattern->view().starts.subspan(0, count));
 }
 
-// That of B.
-SharedPattern upper_right_pattern(Context& context, const Pattern& pattern, Index eliminated) {
-  const PatternView a = pattern.view();
-  const Index entries = pattern.starts.read(eliminated) - eliminated;
-  auto starts = tabulate<Index>(context, eliminated + 1, [=] KRYLANE_DEVICE(Index i) { return a.starts[i] - i; });
-  Buffer<Index> columns(context, entries);
-  const Span<Index> column = columns;
-  for_each_entry(context, starts, entries,
-                 [=] KRYLANE_DEVICE(Index i, Index k) { column[k] = a.columns[k + i + 1] - eliminated; });
-  return make_pattern(context, pattern.rows() - eliminated, std::move(starts), std::move(columns));
+// The values of -D^-1 B, and its columns unless they are empty.
+template <class T>
+Buffer<T> divide_upper_rows(Context& context, const Csr<T>& matrix, Span<const Index> starts, Index entries,
+                            Span<Index> columns) {
+  const PatternView a = matrix.pattern->view();
+  const Span<const T> from = *matrix.values;
+  const auto eliminated = static_cast<Index>(starts.size() - 1);
+  Buffer<T> values(context, entries);
+  const Span<T> value = values;
+  for_each_entry(context, starts, entries, [=] KRYLANE_DEVICE(Index i, Index k) {
+    if (!columns.empty()) columns[k] = a.columns[k + i + 1] - eliminated;
+    value[k] = -from[k + i + 1] / from[a.starts[i]];
+  });
+  return values;
 }
 
-// -D^-1 B
 template <class T>
-Csr<T> divided_upper_rows(Context& context, const Csr<T>& matrix, const SharedPattern& pattern) {
-  const Span<const Index> starts = matrix.pattern->starts;
-  const Span<const T> from = *matrix.values;
-  Buffer<T> values(context, pattern->entries());
-  const Span<T> value = values;
-  for_each_entry(context, pattern->starts, pattern->entries(),
-                 [=] KRYLANE_DEVICE(Index i, Index k) { value[k] = -from[k + i + 1] / from[starts[i]]; });
-  return {pattern, std::move(values)};
+Csr<T> divided_upper_rows(Context& context, const Csr<T>& matrix, Index eliminated) {
+  const PatternView a = matrix.pattern->view();
+  const Index entries = matrix.pattern->starts.read(eliminated) - eliminated;
+  auto starts = tabulate<Index>(context, eliminated + 1, [=] KRYLANE_DEVICE(Index i) { return a.starts[i] - i; });
+  Buffer<Index> columns(context, entries);
+  Buffer<T> values = divide_upper_rows(context, matrix, starts, entries, columns);
+  return {make_pattern(context, matrix.rows() - eliminated, std::move(starts), std::move(columns)), std::move(values)};
 }
 
 // [E C]
@@ -74,7 +76,7 @@ template <class T>
 auto SchurComplement<T>::split(Context& context, Csr<T> matrix, const ProductPlan& plan, Refresh refresh)
     -> std::unique_ptr<Direction> {
   const Index rows = matrix.rows();
-  Csr<T> upper = divided_upper_rows(context, matrix, upper_right_pattern(context, *matrix.pattern, eliminated()));
+  Csr<T> upper = divided_upper_rows(context, matrix, eliminated());
   Csr<T> lower = row_range(context, Csr<T>(std::move(matrix)), eliminated(), rows);
   const Index size = rows - eliminated() + divide_up(eliminated(), tail_alignment) * tail_alignment;
   const auto kept = [&](const Csr<T>& part) { return refresh == Refresh::needed ? part.pattern : nullptr; };
@@ -94,7 +96,8 @@ void SchurComplement<T>::refresh(const Csr<T>& matrix) {
 
 template <class T>
 void SchurComplement<T>::Direction::refresh(const Csr<T>& matrix) {
-  upper_rows.refresh(divided_upper_rows(context, matrix, upper_pattern));
+  upper_rows.refresh(
+      {upper_pattern, divide_upper_rows(context, matrix, upper_pattern->starts, upper_pattern->entries(), {})});
   lower_rows.refresh(last_rows(context, matrix, lower_pattern));
 }
 

@@ -141,6 +141,25 @@ TEST_F(SharedRows, AnOverlapStopsBeforeItOutgrowsItsBudget) {
             world().size() == 1 ? 20 : (world().size() == 2 ? 10 : 5));
 }
 
+TEST_F(SharedRows, WhatOneRanksValuesNeedAllTake) {
+  const auto factored = [&](double last_ranks_coupling) {
+    const double coupling = world().rank() + 1 == world().size() ? last_ranks_coupling : 0.5;
+    const Csr<double> block(context(), testing::dense<double>({{1, coupling}, {coupling, 1}}));
+    const Buffer<double> weights(context(), std::vector{1.0, 1.0});
+    const LevelOrder order = Orderings(context(), *block.pattern, true).take(Ordering::natural);
+    const auto factors = make_incomplete<double>(context(), *block.pattern, order, PreconditionerType::ilu, {},
+                                                 Precision::automatic, Adjoint::unused);
+    const FactorRequest request{.row_weights = weights,
+                                .row_in_whole = [](Index row) { return 2 * world().rank() + row; }};
+    return factor_together(context(), request, {}, *factors, block, std::nullopt, Precision::automatic);
+  };
+  EXPECT_EQ(factored(0.5).precision, Precision::single);
+  EXPECT_EQ(factored(1e-300).precision, Precision::full);
+  const PreconditionerReport shifted = factored(1);
+  EXPECT_EQ(shifted.shift, 0x1p-10);
+  EXPECT_EQ(shifted.first_failure.value_or(PivotFailure{}).row, 2 * world().size() - 1);
+}
+
 TEST_F(SharedRows, RowsBeyondThirtyTwoBitsFindTheirOwners) {
   constexpr Count each = 1'900'000'000;
   const RowBlocks blocks = RowBlocks::of_sizes(world(), each);

@@ -2,7 +2,6 @@
 
 #include <filesystem>
 
-#include "core/options.hpp"
 #include "io/shared_system.hpp"
 #include "solver/insider.hpp"
 #include "tests/ranks/world.hpp"
@@ -131,9 +130,9 @@ TYPED_TEST(SharedSolver, RanksWithNoRowsHearTheResult) {
   EXPECT_EQ(std::ssize(result.history), result.iterations + 1);
 }
 
-using SharedChoices = SharedSolver<double>;
+using SharedInput = SharedSolver<double>;
 
-TEST_F(SharedChoices, ValuesFromARankWithNoRowsAreRefusedBeforeAnyChange) {
+TEST_F(SharedInput, ValuesFromARankWithNoRowsAreRefusedBeforeAnyChange) {
   if (world().is_alone()) GTEST_SKIP();
   const RowRange own{0, world().is_first() ? 1 : 0};
   Solver solver = solver_for(testing::dense<double>({{1}}), own, "");
@@ -141,24 +140,7 @@ TEST_F(SharedChoices, ValuesFromARankWithNoRowsAreRefusedBeforeAnyChange) {
   EXPECT_EQ(joined(solve_with(solver, std::vector<double>(own.size(), 3)).first), std::vector{3.0});
 }
 
-TEST_F(SharedChoices, AllRanksTakeOneShiftAndOnePrecision) {
-  HostCsr<double> a = generate_matrix({.family = {Family::box27}, .rows = {40'000}});
-  const auto resolved = [&](const std::string& key) {
-    const RowRange own = own_rows(a.rows);
-    auto solver = Insider::make_solver<double>(
-        world(), placed_parts(host_split(a, own)),
-        {settings_with("gmres", "ilu", {"preconditioner.ordering=natural", "solver.max_iterations=1"})});
-    solve_with(solver, std::vector<double>(own.size(), 1));
-    return to_text(find_option(options(Insider::report(solver).settings), key)->read());
-  };
-  EXPECT_EQ(resolved("preconditioner.precision"), "single");
-  std::fill(a.values.begin() + a.starts[a.rows - 1], a.values.end() - 1, 1e-300);
-  EXPECT_EQ(resolved("preconditioner.precision"), "double");
-  a.values.front() = 0;
-  EXPECT_EQ(resolved("preconditioner.shift"), "0.0009765625");
-}
-
-TEST_F(SharedChoices, BadInputOnOneRankIsThrownOnAllAndCostsNothing) {
+TEST_F(SharedInput, BadInputOnOneRankIsThrownOnAllAndCostsNothing) {
   const HostCsr<double> a = testing::sample<double>("grid", Kind::hermitian);
   const RowRange own = own_rows(a.rows);
   const bool is_last = world().rank() + 1 == world().size();
