@@ -1,4 +1,5 @@
 // One function for each command. Each returns the exit code, and throws InputError or MachineError.
+// Under a launcher, those that take no ranks run on the first alone, and the exit code is always the first's.
 #pragma once
 
 #include <optional>
@@ -22,7 +23,6 @@ struct SolveArguments {
   bool json = false;
   bool quiet = false;
 };
-// All ranks take part, and the exit code is that of the first.
 Exit solve_command(const SolveArguments& arguments, const Communicator& ranks);
 
 struct CheckArguments {
@@ -48,7 +48,7 @@ struct GenerateArguments {
   std::string rows;
   std::string seed = "1";
 };
-Exit generate_command(const GenerateArguments& arguments);
+Exit generate_command(const GenerateArguments& arguments, const Communicator& ranks);
 
 struct InspectArguments {
   std::string input;

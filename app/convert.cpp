@@ -5,6 +5,7 @@
 #include "app/progress_line.hpp"
 #include "app/summary.hpp"
 #include "io/input_files.hpp"
+#include "io/problem_file.hpp"
 
 namespace krylane::app {
 namespace {
@@ -23,13 +24,17 @@ ProblemData make_problem_file(ProblemSettings problem, const std::string& output
   return data;
 }
 
+void describe(const std::string& output, Count rows, Count columns, Count entries, const std::string& vectors) {
+  fmt::print("wrote {}: {} by {}, {} entries{}\n", output, rows, columns, entries, vectors);
+}
+
 Exit write_and_describe(const ProblemSettings& problem, const std::string& input, const std::string& output) {
   require_safe_output(output, input, problem);
   const ProblemData data = make_problem_file(problem, output);
   print_notes(data.notes);
-  fmt::print("wrote {}: {} by {}, {} entries{}{}\n", output, rows_of(data.a.local), columns_of(data.a.local),
-             std::visit([](const auto& a) { return a.entries(); }, data.a.local), data.b ? ", with b" : "",
-             data.guess ? ", with x0" : "");
+  const AnyMatrix& a = data.a.local;
+  describe(output, rows_of(a), columns_of(a), std::visit([](const auto& typed) { return typed.entries(); }, a),
+           std::string(data.b ? ", with b" : "") + (data.guess ? ", with x0" : ""));
   return Exit::success;
 }
 
@@ -40,12 +45,23 @@ Exit convert_command(const ConvertArguments& arguments) {
   return write_and_describe(deck.problem, arguments.matrix, arguments.output);
 }
 
-Exit generate_command(const GenerateArguments& arguments) {
+Exit generate_command(const GenerateArguments& arguments, const Communicator& ranks) {
   Deck deck;
   set_key(deck, "problem.generate.family", arguments.family, "FAMILY");
   set_key(deck, "problem.generate.rows", arguments.rows, "--rows");
   set_key(deck, "problem.generate.seed", arguments.seed, "--seed");
-  return write_and_describe(deck.problem, "", arguments.output);
+  const ModelSettings& model = deck.problem.generate;
+  const auto grid = grid_model(model);
+  if (ranks.is_alone() || !grid) {
+    if (!ranks.is_first()) return Exit::success;
+    if (!ranks.is_alone())
+      print_notes({"rank 0 held the whole matrix, because only the grid families can be made by rows"});
+    return write_and_describe(deck.problem, "", arguments.output);
+  }
+  write_problem_file(arguments.output, *grid, model.seed.value, ranks);
+  if (ranks.is_first())
+    describe(arguments.output, grid->rows(), grid->rows(), grid->entries_before(grid->rows()), ", with b");
+  return Exit::success;
 }
 
 }  // namespace krylane::app

@@ -36,7 +36,8 @@ class CommandLine {
       throw InputError(std::string(error.what()) + "; see --help");
     }
     if (!chosen_) throw InputError("a command is needed\n" + app_.help());
-    return ranks_.is_first() || app_.got_subcommand("solve") ? chosen_() : Exit::success;
+    const bool is_shared = app_.got_subcommand("solve") || app_.got_subcommand("generate");
+    return is_shared || ranks_.is_first() ? chosen_() : Exit::success;
   }
 
  private:
@@ -82,7 +83,8 @@ class CommandLine {
   }
 
   void add_generate() {
-    CLI::App& command = add("generate", "Write a model problem", [this] { return generate_command(generate_); });
+    CLI::App& command =
+        add("generate", "Write a model problem", [this] { return generate_command(generate_, ranks_); });
     command.add_option("FAMILY", generate_.family, "star7, box27, plate5, elastic, mesh, network, convect or small")
         ->required();
     command.add_option("OUT", generate_.output, "The HDF5 file to write")->required();
@@ -149,6 +151,7 @@ Exit run(int count, char** words) {
   };
   try {
     ranks = Communicator::of_launcher();
+    use_threads(threads_for_one_of(ranks.ranks_on_node()));
     Exit code = Exit::success;
     ranks.together([&] {
       code = CommandLine(ranks).run(count, words);

@@ -75,9 +75,8 @@ class SolveRun {
     };
     if (!is_stored || (is_whole && !ranks_.is_first())) return finish_report();
     progress_.phase("writing");
-    write_result_file(deck_.output_file.value, is_whole ? Communicator() : ranks_,
-                      is_whole ? RowBlocks({0, system.blocks.rows()}) : system.blocks, std::move(x), outcome.columns,
-                      deck_, checksums.get(), finish_report);
+    write_result_file(deck_.output_file.value, is_whole ? Communicator() : ranks_, std::move(x), outcome.columns, deck_,
+                      checksums.get(), finish_report);
     return report;
   }
 
@@ -116,7 +115,6 @@ Exit solve_command(const SolveArguments& arguments, const Communicator& ranks) {
   std::string& output = deck.output_file.value;
   if (output == "auto") output = std::filesystem::absolute(stem_of(arguments.input) + ".result.h5");
   if (output != "none" && ranks.is_first()) require_safe_output(output, arguments.input, deck.problem);
-  if (!ranks.is_alone()) use_threads(threads_for_one_of(ranks.ranks_on_node()));
 
   const Json report = SolveRun(arguments, std::move(deck), ranks).run();
   if (!ranks.is_first()) return Exit::success;

@@ -130,7 +130,7 @@ class Communicator {
   // Returns, on `receiver` alone, the list of `sender`.
   template <class Value>
   std::vector<Value> pass(int sender, int receiver, std::vector<Value> list) const {
-    if (sender == receiver) return rank() == sender ? list : std::vector<Value>();
+    if (sender == receiver) return rank() == sender ? std::move(list) : std::vector<Value>();
     const std::size_t length = from(sender, list.size());
     std::vector<Value> received(rank() == receiver ? length : 0);
     const std::array sent{Message{receiver, list.data(), length * sizeof(Value)}};

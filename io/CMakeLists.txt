@@ -1,9 +1,9 @@
 add_library(krylane_io STATIC)
 krylane_sources(krylane_io
   HOST binsparse_descriptor.cpp binsparse_reader.cpp binsparse_writer.cpp checksums.cpp deck.cpp device_trials.cpp
-       entries.cpp hdf5_reader.cpp hdf5_writer.cpp input_files.cpp json.cpp matrix_market.cpp problem.cpp result_file.cpp
-       shared_system.cpp text_file.cpp models/diffusion.cpp models/elasticity.cpp models/grid.cpp models/models.cpp
-       models/network.cpp models/point_cloud.cpp)
+       entries.cpp hdf5_reader.cpp hdf5_writer.cpp input_files.cpp json.cpp matrix_market.cpp problem.cpp problem_file.cpp
+       result_file.cpp shared_system.cpp text_file.cpp
+       models/diffusion.cpp models/elasticity.cpp models/grid.cpp models/models.cpp models/network.cpp models/point_cloud.cpp)
 
 if(KRYLANE_HAS_METIS)
   target_sources(krylane_io PRIVATE metis/partition.cpp)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/hdf5_reader.hpp"
-#include "io/hdf5_writer.hpp"
+#include "io/shared_writer.hpp"
 
 namespace krylane::binsparse {
 
@@ -25,5 +25,9 @@ void write(hdf5::Writer& file, const std::string& path, const AnyMatrix& matrix)
 
 // Vectors of this length, one after another.
 void write(hdf5::Writer& file, const std::string& path, const AnyVector& vectors, Index length);
+
+// A square matrix, or a vector, from each rank's rows.
+void write(SharedWriter& file, const std::string& path, HostRows<double> rows, const Communicator& ranks);
+void write(SharedWriter& file, const std::string& path, std::vector<double> rows, const Communicator& ranks);
 
 }  // namespace krylane::binsparse

@@ -5,20 +5,36 @@
 namespace krylane::binsparse {
 namespace {
 
+void describe_group(hdf5::Writer& file, const std::string& path, const std::string& format,
+                    const std::vector<Count>& shape, Count stored, const nlohmann::json& types) {
+  const nlohmann::json descriptor{{"version", "0.1"},
+                                  {"format", format},
+                                  {"shape", shape},
+                                  {"number_of_stored_values", stored},
+                                  {"data_types", types}};
+  file.make_group(path);
+  file.set_attribute(path, "binsparse", nlohmann::json{{"binsparse", descriptor}}.dump());
+}
+
 // Writes the group, its descriptor and its values.
 template <class T>
 void start_group(hdf5::Writer& file, const std::string& path, const std::string& format,
                  const std::vector<Count>& shape, nlohmann::json types, const std::vector<T>& values) {
   types["values"] = is_complex<T> ? "complex[float64]" : "float64";
-  const nlohmann::json descriptor{{"version", "0.1"},
-                                  {"format", format},
-                                  {"shape", shape},
-                                  {"number_of_stored_values", values.size()},
-                                  {"data_types", types}};
-  file.make_group(path);
-  file.set_attribute(path, "binsparse", nlohmann::json{{"binsparse", descriptor}}.dump());
-  const std::size_t reals = values.size() * (is_complex<T> ? 2 : 1);
-  file.write(hdf5::child(path, "values"), std::span(reinterpret_cast<const double*>(values.data()), reals));
+  describe_group(file, path, format, shape, std::ssize(values), types);
+  if constexpr (is_complex<T>) {
+    file.write_split(hdf5::child(path, "values"), values);
+  } else {
+    file.write(hdf5::child(path, "values"), values);
+  }
+}
+
+template <class Integer>
+void write_pattern(SharedWriter& file, const std::string& path, const HostRows<double>& rows, Count entries_before) {
+  std::vector<Integer> pointers(rows.starts.begin() + (file.first() == nullptr ? 1 : 0), rows.starts.end());
+  for (Integer& pointer : pointers) pointer += static_cast<Integer>(entries_before);
+  file.write(hdf5::child(path, "pointers_to_1"), std::move(pointers));
+  file.write(hdf5::child(path, "indices_1"), std::vector<Integer>(rows.columns.begin(), rows.columns.end()));
 }
 
 }  // namespace
@@ -31,6 +47,25 @@ void write(hdf5::Writer& file, const std::string& path, const AnyMatrix& matrix)
     file.write(hdf5::child(path, "indices_1"), a.columns);
   };
   std::visit(write_csr, matrix);
+}
+
+void write(SharedWriter& file, const std::string& path, HostRows<double> rows, const Communicator& ranks) {
+  const auto size = ranks.sum<Count>(std::ssize(rows.starts) - 1);
+  const RowBlocks entries = RowBlocks::of_sizes(ranks, rows.starts.back());
+  const bool is_wide = std::max(size, entries.rows()) > index_limit;
+  const char* const integer = is_wide ? "int64" : "int32";
+  if (hdf5::Writer* first = file.first()) {
+    describe_group(*first, path, "CSR", {size, size}, entries.rows(),
+                   {{"pointers_to_1", integer}, {"indices_1", integer}, {"values", "float64"}});
+  }
+  file.write(hdf5::child(path, "values"), std::move(rows.values));
+  (is_wide ? write_pattern<Count> : write_pattern<Index>)(file, path, rows, entries.of(ranks.rank()).first);
+}
+
+void write(SharedWriter& file, const std::string& path, std::vector<double> rows, const Communicator& ranks) {
+  const auto size = ranks.sum<Count>(std::ssize(rows));
+  if (hdf5::Writer* first = file.first()) describe_group(*first, path, "DVEC", {size}, size, {{"values", "float64"}});
+  file.write(hdf5::child(path, "values"), std::move(rows));
 }
 
 void write(hdf5::Writer& file, const std::string& path, const AnyVector& vectors, Index length) {

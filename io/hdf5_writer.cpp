@@ -84,18 +84,22 @@ void Writer::write_dataset(const std::string& path, hid_t type, std::size_t coun
   require(H5Dclose(dataset) >= 0 && is_written);  // a small dataset reaches the file only as it closes
 }
 
-void Writer::write(const std::string& path, std::span<const Index> values) {
-  write_dataset(path, H5T_NATIVE_INT32, values.size(), 1, values.data());
+template <class Value>
+void Writer::write(const std::string& path, const std::vector<Value>& values, std::size_t width,
+                   std::optional<Piece> piece) {
+  const hid_t integer = sizeof(Value) == 4 ? H5T_NATIVE_INT32 : H5T_NATIVE_INT64;
+  const Handle type = is_complex<Value> ? complex_type("r", "i")
+                                        : Handle(H5Tcopy(std::is_integral_v<Value> ? integer : H5T_NATIVE_DOUBLE));
+  write_dataset(path, type, values.size(), width, values.data(), piece);
 }
 
-void Writer::write(const std::string& path, std::span<const double> values, std::size_t width,
-                   std::optional<Piece> piece) {
-  write_dataset(path, H5T_NATIVE_DOUBLE, values.size(), width, values.data(), piece);
-}
+template void Writer::write(const std::string&, const std::vector<Index>&, std::size_t, std::optional<Piece>);
+template void Writer::write(const std::string&, const std::vector<Count>&, std::size_t, std::optional<Piece>);
+template void Writer::write(const std::string&, const std::vector<double>&, std::size_t, std::optional<Piece>);
+template void Writer::write(const std::string&, const std::vector<Complex>&, std::size_t, std::optional<Piece>);
 
-void Writer::write(const std::string& path, std::span<const Complex> values, std::size_t width,
-                   std::optional<Piece> piece) {
-  write_dataset(path, complex_type("r", "i"), values.size(), width, values.data(), piece);
+void Writer::write_split(const std::string& path, const std::vector<Complex>& values) {
+  write_dataset(path, H5T_NATIVE_DOUBLE, 2 * values.size(), 1, values.data());
 }
 
 void Writer::write_attribute(const std::string& path, const std::string& name, hid_t type, const void* value) {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <optional>
-#include <span>
 #include <string>
+#include <vector>
 
 #include "core/index.hpp"
 #include "core/scalar.hpp"
@@ -28,13 +28,15 @@ class Writer {
   ~Writer();
 
   void make_group(const std::string& path);
-  void write(const std::string& path, std::span<const Index> values);
 
-  // A width above 1 makes a table, which `values` gives row after row. Complex is the compound r, i that h5py reads.
-  void write(const std::string& path, std::span<const double> values, std::size_t width = 1,
+  // A width above 1 makes a table, which `values` gives row after row. Value is Index, Count, double or Complex, which
+  // becomes the compound r, i that h5py reads.
+  template <class Value>
+  void write(const std::string& path, const std::vector<Value>& values, std::size_t width = 1,
              std::optional<Piece> piece = {});
-  void write(const std::string& path, std::span<const Complex> values, std::size_t width = 1,
-             std::optional<Piece> piece = {});
+
+  // As twice as many reals.
+  void write_split(const std::string& path, const std::vector<Complex>& values);
 
   void set_attribute(const std::string& path, const std::string& name, const std::string& text);
   void set_attribute(const std::string& path, const std::string& name, Count value);

@@ -4,9 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "core/options.hpp"
-#include "io/binsparse.hpp"
 #include "io/entries.hpp"
-#include "io/format_version.hpp"
 #include "io/input_files.hpp"
 
 namespace krylane {
@@ -107,7 +105,7 @@ ProblemData with_vectors(ProblemSettings& settings, MatrixPart a, Notes notes) {
 std::optional<MatrixPart> generate_own_rows(const ModelSettings& settings, const Communicator& ranks) {
   const auto grid = grid_model(settings);
   if (!grid) return std::nullopt;
-  RowBlocks blocks = RowBlocks::balanced(ranks, grid->rows(), [&](Count row) { return grid->entries_before(row); });
+  RowBlocks blocks = grid->blocks(ranks);
   const RowRange own = blocks.of(ranks.rank());
   return MatrixPart::of(split_rows(grid->some(own), own), std::move(blocks), ranks.rank());
 }
@@ -197,15 +195,6 @@ AnySystem make_system(ProblemData data, ProblemSettings& settings, std::vector<s
     return system_of<Complex>(std::move(data.a), std::move(b), std::move(guess), std::move(null_vectors));
   }
   return system_of<double>(std::move(data.a), std::move(b), std::move(guess), std::move(null_vectors));
-}
-
-void write_problem_file(const std::string& file, const ProblemData& data) {
-  hdf5::Writer writer(file);
-  mark_format(writer, "problem");
-  binsparse::write(writer, "/A", data.a.local);
-  if (data.b) binsparse::write(writer, "/b", *data.b, rows_of(data.a.local));
-  if (data.guess) binsparse::write(writer, "/x0", *data.guess, columns_of(data.a.local));
-  writer.commit();
 }
 
 }  // namespace krylane

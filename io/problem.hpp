@@ -55,7 +55,4 @@ using AnySystem = std::variant<System<double>, System<Complex>>;
 AnySystem make_system(ProblemData data, ProblemSettings& settings, std::vector<std::string>& warnings,
                       bool as_complex = false);
 
-// Writes /A, and /b and /x0 where there are any.
-void write_problem_file(const std::string& file, const ProblemData& data);
-
 }  // namespace krylane

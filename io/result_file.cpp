@@ -1,6 +1,7 @@
 #include "io/result_file.hpp"
 
 #include "io/format_version.hpp"
+#include "io/shared_writer.hpp"
 
 namespace krylane {
 namespace {
@@ -18,20 +19,14 @@ std::vector<double> history_table(const std::vector<Outcome>& columns) {
 }  // namespace
 
 template <class T>
-void write_result_file(const std::string& file, const Communicator& ranks, const RowBlocks& blocks, std::vector<T> x,
+void write_result_file(const std::string& file, const Communicator& ranks, std::vector<T> x,
                        const std::vector<Outcome>& columns, const Deck& resolved, const Checksums& checksums,
                        const std::function<Json()>& finish_report) {
-  if (!ranks.is_first()) {
-    for (int rank = 1; rank < ranks.size(); ++rank) ranks.pass(rank, 0, rank == ranks.rank() ? x : std::vector<T>());
-    return;
-  }
-  hdf5::Writer writer(file);
+  SharedWriter shared(file, ranks);
+  shared.write("/x", std::move(x), columns.size());
+  if (shared.first() == nullptr) return;
+  hdf5::Writer& writer = *shared.first();
   mark_format(writer, "result");
-  for (int rank = 0; rank < ranks.size(); ++rank) {
-    if (rank > 0) x = ranks.pass(rank, 0, std::vector<T>());
-    x = transposed(std::move(x), std::ssize(columns));
-    writer.write("/x", x, columns.size(), hdf5::Piece{blocks.of(rank).first, blocks.rows()});
-  }
   writer.write("/history", history_table(columns), columns.size());
   writer.set_attribute("/", "deck", to_yaml(resolved));
   writer.set_attribute("/", "matrix_checksum", checksums.matrix);
@@ -59,10 +54,10 @@ StoredResult read_result_file(const std::string& file) {
           Checksums{attribute("matrix_checksum"), attribute("rhs_checksum")}};
 }
 
-template void write_result_file(const std::string&, const Communicator&, const RowBlocks&, std::vector<double>,
+template void write_result_file(const std::string&, const Communicator&, std::vector<double>,
                                 const std::vector<Outcome>&, const Deck&, const Checksums&,
                                 const std::function<Json()>&);
-template void write_result_file(const std::string&, const Communicator&, const RowBlocks&, std::vector<Complex>,
+template void write_result_file(const std::string&, const Communicator&, std::vector<Complex>,
                                 const std::vector<Outcome>&, const Deck&, const Checksums&,
                                 const std::function<Json()>&);
 

@@ -46,6 +46,9 @@ struct GridMatrix {
 
   Count rows() const { return grid.nodes() * unknowns; }
   Count entries_before(Count row) const;
+  RowBlocks blocks(const Communicator& ranks) const {
+    return RowBlocks::balanced(ranks, rows(), [this](Count row) { return entries_before(row); });
+  }
 
   HostCsr<double> whole() const;
   HostRows<double> some(RowRange wanted) const;

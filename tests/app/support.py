@@ -23,7 +23,10 @@ class Program:
         """The same under the launcher, which is told to add no words of its own."""
         if not LAUNCHER:
             pytest.skip("built without MPI")
-        return Program(self.binary, ["env", "OMPI_MCA_orte_execute_quiet=1", "OMPI_MCA_odls_base_sigkill_timeout=0", LAUNCHER, "-n", ranks])
+        return Program(
+            self.binary,
+            ["env", "OMPI_MCA_orte_execute_quiet=1", "OMPI_MCA_odls_base_sigkill_timeout=0", LAUNCHER, "-n", ranks],
+        )
 
     def run(self, *words, expect=0):
         command = [str(word) for word in (*self.launch, self.binary, *words)]

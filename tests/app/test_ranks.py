@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import scipy.io
 import scipy.sparse
-from support import LAUNCHER, Program, read_x, residual, settings, tridiagonal, write_group, write_problem
+from support import LAUNCHER, Program, read_problem, read_x, residual, settings, tridiagonal, write_group, write_problem
 
 HAS_METIS = os.environ.get("KRYLANE_METIS") == "ON"
 
@@ -70,7 +70,11 @@ def test_rows_are_balanced_by_entries(krylane):
 
 def test_rows_and_vectors_are_read_from_any_storage(krylane):
     a, b = plate(12, 0.2), waves(144, 2)
-    halves = {"pointers_to_1": 2 * a.indptr.astype(">u8"), "indices_1": np.repeat(a.indices, 2), "values": np.repeat(a.data, 2) / 2}
+    halves = {
+        "pointers_to_1": 2 * a.indptr.astype(">u8"),
+        "indices_1": np.repeat(a.indices, 2),
+        "values": np.repeat(a.data, 2) / 2,
+    }
     with h5py.File("p.h5", "w") as file:
         write_group(file, "A", "CSR", a.shape, halves)
         for name, array in halves.items():
@@ -84,7 +88,9 @@ def test_rows_and_vectors_are_read_from_any_storage(krylane):
         notes = krylane.on(3).report("solve", "p.h5", "--rhs", rhs)["notes"]
         assert residual(a, b, read_x("p.result.h5")) <= 1e-8
         assert sum(f"{a.nnz} repeated entries" in note for note in notes) == 1
-    again = krylane.on(2).report("solve", "p.h5", "--rhs", "b.mtx", "-o", "x.h5", *settings("problem.guess=p.result.h5"))
+    again = krylane.on(2).report(
+        "solve", "p.h5", "--rhs", "b.mtx", "-o", "x.h5", *settings("problem.guess=p.result.h5")
+    )
     assert again["iterations"] == 0
 
 
@@ -189,8 +195,20 @@ def test_all_ranks_stop_at_the_time_limit(krylane):
     assert krylane.on(2).report("solve", "p.h5", *keys, expect=1)["status"] == "time_limit"
 
 
-def test_other_commands_run_once(krylane):
-    assert krylane.on(2).run("generate", "plate5", "p.h5", "--rows", 100).stdout.count("wrote") == 1
+@pytest.mark.parametrize(("family", "rows"), [("elastic", 500), ("plate5", 1), ("network", 100)])
+def test_ranks_generate_the_file_of_one(krylane, family, rows):
+    alone = krylane.run("generate", family, "p.h5", "--rows", rows).stdout
+    a, b = read_problem("p.h5")
+    shared = krylane.on(5).run("generate", family, "p.h5", "--rows", rows).stdout
+    assert shared.endswith(alone)
+    assert ("whole matrix" in shared) == (family == "network")
+    found, found_b = read_problem("p.h5")
+    assert (found != a).nnz == 0
+    assert (found_b == b).all()
+
+
+def test_other_commands_run_once(krylane, problem):
+    assert krylane.on(2).run("convert", "p.h5", "q.h5").stdout.count("wrote") == 1
     assert krylane.on(2).run("--version").stdout.count("krylane") == 1
 
 

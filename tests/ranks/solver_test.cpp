@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "io/problem_file.hpp"
 #include "io/shared_system.hpp"
 #include "solver/insider.hpp"
 #include "tests/ranks/world.hpp"

@@ -1,4 +1,4 @@
-"""A model of one CG iteration on many GPUs, for a seven-point stencil. Its counts are measured, and its speeds given."""
+"""A model of one CG iteration on many GPUs, for a seven-point stencil. Counts are measured, and speeds given."""
 
 import math
 from dataclasses import dataclass
@@ -59,7 +59,14 @@ def print_cost_model(report: Report) -> None:
     print_table(
         f"One iteration of star7, measured on {report['ranks']} ranks",
         ["Memory bytes a row", "Bytes sent a ghost", "Messages a neighbour", "All-reduces"],
-        [[f"{step.bytes_per_row:.0f}", f"{step.bytes_per_ghost:.1f}", f"{step.messages_per_neighbour:.1f}", f"{step.all_reduces:.1f}"]],
+        [
+            [
+                f"{step.bytes_per_row:.0f}",
+                f"{step.bytes_per_ghost:.1f}",
+                f"{step.messages_per_neighbour:.1f}",
+                f"{step.all_reduces:.1f}",
+            ]
+        ],
     )
     print_table(
         "A model, not a measurement: ms an iteration (the share of it that a GPU works)",

@@ -73,7 +73,9 @@ class Case:
     def factors(self) -> str:
         return "icc" if self.method == "cg" else "ilu"
 
-    def krylane(self, compute: dict[str, object], others: dict[str, object] | None = None, **preconditioner: object) -> Timing:
+    def krylane(
+        self, compute: dict[str, object], others: dict[str, object] | None = None, /, **preconditioner: object
+    ) -> Timing:
         settings = (
             {"solver.method": self.method, "output.file": "none"}
             | {f"compute.{key}": value for key, value in compute.items()}
