@@ -4,7 +4,6 @@
 #include "app/inputs.hpp"
 #include "app/progress_line.hpp"
 #include "app/summary.hpp"
-#include "io/input_files.hpp"
 #include "io/problem_file.hpp"
 
 namespace krylane::app {
@@ -13,12 +12,7 @@ namespace {
 ProblemData make_problem_file(ProblemSettings problem, const std::string& output) {
   ProgressLine progress(true);
   progress.phase(problem.is_generated() ? "generating" : "reading");
-  ProblemData data = read_problem(problem);
-  if (const auto guess = unmentioned_guess(problem)) {
-    Location stored = Location::parse(*guess);
-    const Count length = columns_of(data.a.local);
-    data.guess = read_vectors(stored, length, {0, length}, {}, data.notes);
-  }
+  ProblemData data = read_problem(problem, StoredGuess::take);
   progress.phase("writing");
   write_problem_file(output, data);
   return data;

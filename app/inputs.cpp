@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "io/hdf5_writer.hpp"
-#include "io/input_files.hpp"
+#include "io/location.hpp"
 
 namespace krylane::app {
 
@@ -30,12 +30,6 @@ void require_safe_output(const std::string& output, const std::string& input, co
     }
   }
   hdf5::require_writable(output);
-}
-
-std::optional<std::string> unmentioned_guess(const ProblemSettings& problem) {
-  if (problem.is_generated() || problem.guess.given()) return std::nullopt;
-  const auto stored = find_beside(Location::parse(problem.matrix.value), "x0");
-  return stored ? std::optional(stored->text()) : std::nullopt;
 }
 
 }  // namespace krylane::app

@@ -15,7 +15,4 @@ std::string stem_of(const std::string& input);
 // Refuses an output that is one of the inputs under any name, or that cannot be written.
 void require_safe_output(const std::string& output, const std::string& input, const ProblemSettings& problem);
 
-// The x0 stored beside a matrix that has been read, unless the user has said what the guess is.
-std::optional<std::string> unmentioned_guess(const ProblemSettings& problem);
-
 }  // namespace krylane::app

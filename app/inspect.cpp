@@ -76,8 +76,8 @@ void print_plan(const Json& report) {
   const Json& m = report.at("settings").at("preconditioner");
   const double per_fill = memory.at("bytes_per_fill_entry");
   line("device", fmt::format("{} ({}), with {}", word(compute.at("backend")), word(report.at("device")),
-                             bytes(memory.at("device_bytes"))));
-  line("memory", fmt::format("up to {}{}", bytes(memory.at("bytes")),
+                             format_bytes(memory.at("device_bytes"))));
+  line("memory", fmt::format("up to {}{}", format_bytes(memory.at("bytes")),
                              per_fill > 0 ? fmt::format(", and {:.0f} bytes for each entry of fill", per_fill) : ""));
   const Json& attempts = report.at("attempts");
   line("auto",

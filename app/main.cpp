@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 
+#include <csignal>
 #include <cstdio>
 
 #ifdef __GLIBC__
@@ -144,6 +145,7 @@ void keep_freed_memory() {
 // The first rank speaks for all, and does so before MPI ends and the launcher may stop it.
 Exit run(int count, char** words) {
   keep_freed_memory();
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));  // a write past the limit on file size then fails like any other
   Communicator ranks;
   const auto fail = [&](Exit code, const char* message) {
     if (ranks.is_first()) static_cast<void>(std::fprintf(stderr, "krylane: %s\n", message));

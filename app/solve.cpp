@@ -29,10 +29,6 @@ class SolveRun {
     progress_.phase("reading");
     const bool is_checked = deck_.settings.check.reference.value != Reference::none;
     const AnySharedSystem system = read_shared_system(deck_.problem, ranks_, is_checked, notes_, warnings_);
-    if (const auto guess = ranks_.is_first() ? unmentioned_guess(deck_.problem) : std::nullopt) {
-      notes_.push_back(
-          fmt::format("x started from zero; to start from the stored x0, set problem.guess to {}", *guess));
-    }
     return std::visit([this](const auto& typed) { return solve_and_store(typed); }, system);
   }
 

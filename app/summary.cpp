@@ -126,7 +126,7 @@ void print_summary(const Json& report) {
   line("rates",
        fmt::format("{:.1f} GB/s and {:.1f} GFLOP/s in the solve; {} to the device and {} back",
                    rates.at("gigabytes_per_second").get<double>(), rates.at("gigaflops_per_second").get<double>(),
-                   bytes(moved.at("to_device")), bytes(moved.at("to_host"))));
+                   format_bytes(moved.at("to_device")), format_bytes(moved.at("to_host"))));
   print_notes(report.at("notes"));
   if (const std::string file = word(settings.at("output").at("file")); file != "none") line("result", file);
 }

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "core/numbers.hpp"
 #include "io/json.hpp"
 
 namespace krylane::app {
@@ -27,11 +28,6 @@ inline std::string counted(const Json& value, std::string_view one, std::string_
 
 inline std::string duration(double seconds) {
   return seconds < 1 ? fmt::format("{:.1f} ms", 1e3 * seconds) : fmt::format("{:.2f} s", seconds);
-}
-
-inline std::string bytes(double count) {
-  if (count < 1e6) return fmt::format("{:.1f} kB", count / 1e3);
-  return count < 1e9 ? fmt::format("{:.1f} MB", count / 1e6) : fmt::format("{:.2f} GB", count / 1e9);
 }
 
 }  // namespace krylane::app

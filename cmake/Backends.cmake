@@ -4,6 +4,8 @@ target_include_directories(krylane_options INTERFACE ${PROJECT_SOURCE_DIR} ${PRO
 target_compile_options(krylane_options INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX,HIP>:-Wall;-Wextra;-Wpedantic;-Wshadow;$<$<BOOL:${KRYLANE_WERROR}>:-Werror>>"
   "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;$<$<BOOL:${KRYLANE_WERROR}>:--Werror=all-warnings>>")
+# GCC takes the sources of a unity build for headers, and warns.
+target_compile_options(krylane_options INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 if(KRYLANE_BUILT_GPU STREQUAL "hip")
   target_include_directories(krylane_options SYSTEM INTERFACE $<$<COMPILE_LANGUAGE:HIP>:${KRYLANE_ROCPRIM}>)
   target_link_libraries(krylane_options INTERFACE $<LINK_ONLY:hip::host>)

@@ -1,6 +1,6 @@
 add_library(krylane_core STATIC)
 krylane_sources(krylane_core
-  HOST communicator.cpp host_limits.cpp host_memory.cpp numbers.cpp options.cpp
+  HOST communicator.cpp host_limits.cpp host_memory.cpp numbers.cpp options.cpp text.cpp
        cpu/context.cpp cpu/exchange.cpp cpu/loop.cpp cpu/sort_scan.cpp
   DISPATCH device.cpp
   GPU gpu/context.cpp gpu/exchange.cpp gpu/loop.cpp gpu/sort_scan.cpp)

@@ -6,6 +6,8 @@
 #include <array>
 #include <cstdlib>
 
+#include "core/host_limits.hpp"
+
 namespace krylane {
 namespace {
 
@@ -58,7 +60,7 @@ void run_naming_memory(const std::function<void()>& work) {
   try {
     work();
   } catch (const std::bad_alloc&) {
-    throw OutOfMemory("out of host memory");
+    throw lack_of_host_memory();
   }
 }
 

@@ -67,6 +67,7 @@ class Context {
   PostponedSum postponed_;
   DeviceShape shape_;
   Counters counters_;
+  Count host_bytes_before_ = 0;
   const int* skip_flag_ = nullptr;
   void* stream_ = nullptr;
   void* scratch_ = nullptr;

@@ -1,11 +1,14 @@
 #include "core/host_limits.hpp"
 
+#include <fmt/core.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+
+#include "core/numbers.hpp"
 
 namespace krylane {
 namespace {
@@ -19,10 +22,14 @@ void apply_group_limits(const std::filesystem::path& root, std::filesystem::path
   }
 }
 
+Count address_space_limit() {
+  rlimit space{RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_AS, &space);
+  return static_cast<Count>(std::min<rlim_t>(space.rlim_cur, std::numeric_limits<Count>::max()));
+}
+
 Count find_memory_bytes() {
-  Count bytes = Count{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGE_SIZE);
-  if (rlimit space{}; getrlimit(RLIMIT_AS, &space) == 0)
-    bytes = static_cast<Count>(std::min<rlim_t>(bytes, space.rlim_cur));
+  Count bytes = std::min(Count{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGE_SIZE), address_space_limit());
   std::ifstream groups("/proc/self/cgroup");
   for (std::string line; std::getline(groups, line);) {
     const std::string group = line.substr(line.find('/') + 1);
@@ -34,11 +41,58 @@ Count find_memory_bytes() {
   return bytes;
 }
 
+struct Usage {
+  Count mapped = 0;
+  Count resident = 0;
+};
+
+Usage current_usage() {
+  Usage pages;
+  std::ifstream("/proc/self/statm") >> pages.mapped >> pages.resident;
+  return {pages.mapped * sysconf(_SC_PAGE_SIZE), pages.resident * sysconf(_SC_PAGE_SIZE)};
+}
+
+struct Room {
+  Count taken = 0;
+  Count limit = 0;
+
+  Count left() const { return limit - taken; }
+  std::string text() const {
+    return fmt::format(
+        "{} of the {} that this process may use are taken; give it more memory, or spread the system "
+        "over more nodes",
+        format_bytes(static_cast<double>(taken)), format_bytes(static_cast<double>(limit)));
+  }
+};
+
+// Of memory or of addresses, whichever is less.
+Room room_left(Count promised) {
+  const Usage usage = current_usage();
+  return std::ranges::min(
+      {Room{std::max(usage.resident, promised), host_memory_bytes()}, Room{usage.mapped, address_space_limit()}}, {},
+      &Room::left);
+}
+
 }  // namespace
 
 Count host_memory_bytes() {
   static const Count bytes = find_memory_bytes();
   return bytes;
+}
+
+Count resident_host_bytes() { return current_usage().resident; }
+
+void require_host_memory(double bytes, const std::string& purpose, Count promised) {
+  constexpr double worth_asking = 4 << 20;
+  if (bytes < worth_asking) return;
+  const Room room = room_left(promised);
+  if (bytes <= static_cast<double>(room.left())) return;
+  throw OutOfMemory(fmt::format("out of host memory: {} needs {:.0f} more bytes ({}), but {}", purpose, bytes,
+                                format_bytes(bytes), room.text()));
+}
+
+OutOfMemory lack_of_host_memory(const std::string& need) {
+  return OutOfMemory("out of host memory: " + need + room_left(0).text());
 }
 
 // getrusage would count what the parent held before this program was started.

@@ -25,6 +25,12 @@ void copy_in_parallel(void* to, const void* from, std::size_t bytes);
 // False if the file does not hold that many bytes from `offset` on.
 bool read_in_parallel(const std::string& file, std::size_t offset, void* to, std::size_t bytes);
 
+template <class T>
+void reserve_large(std::vector<T>& values, Count size) {
+  values.reserve(size);
+  prefer_huge_pages(values.data(), size * sizeof(T));
+}
+
 // Zeros.
 template <class T>
 std::vector<T> large_vector(Count size) {

@@ -16,6 +16,9 @@ inline constexpr Index no_index = -1;
 // Short of 2^31, so that a loop may step past its end without wrapping.
 inline constexpr Index index_limit = 2'000'000'000;
 
+// Of a whole system. A double holds every count up to it exactly.
+inline constexpr Count count_limit = 1'000'000'000'000'000;
+
 inline Index narrow(Count count, const std::string& what, const std::string& place = "") {
   if (count > index_limit) {
     throw InputError(place + std::to_string(count) + " " + what + " are more than the limit of " +

@@ -10,12 +10,10 @@
 
 namespace krylane {
 
-// Also takes a leading + and Fortran's D exponent. What double cannot hold becomes 0 or infinity.
+// Also takes a leading +, a typeset minus and Fortran's D exponent. What double cannot hold becomes 0 or infinity.
 std::optional<double> parse_real(std::string_view text);
 
-std::optional<Count> parse_integer(std::string_view text);
-
-// 3, 2j, 1-2j or (1 - 2j).
+// 3, 2j, 1-2j, (1 - 2j), MATLAB's 1-2i or Fortran's (1,-2).
 std::optional<Complex> parse_complex(std::string_view text);
 
 // The shortest text that reads back exactly.
@@ -23,5 +21,8 @@ std::string format_scalar(Complex value);
 
 // With two digits, for a message.
 std::string format_rounded(double value);
+
+// Such as "1.25 GB".
+std::string format_bytes(double count);
 
 }  // namespace krylane

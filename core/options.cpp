@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "core/numbers.hpp"
+#include "core/text.hpp"
 
 namespace krylane {
 namespace {
@@ -14,17 +15,20 @@ namespace {
 using Kind = Allowed::Kind;
 
 // As YAML 1.1 and Python spell them.
-std::optional<OptionValue> parse_boolean(std::string text) {
-  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+std::optional<OptionValue> parse_boolean(const std::string& text) {
   if (text == "true" || text == "yes" || text == "on") return true;
   if (text == "false" || text == "no" || text == "off") return false;
   return std::nullopt;
 }
 
 std::optional<OptionValue> parse(const Allowed& allowed, const std::string& text, const std::filesystem::path& folder) {
-  if (std::ranges::find(allowed.words, text) != allowed.words.end()) return text;
-  if (allowed.kind == Kind::words_only || text.empty()) return std::nullopt;
-  if (allowed.kind == Kind::boolean) return parse_boolean(text);
+  // Where a path may stand, a word in capitals is the file of that name if there is one.
+  std::error_code ignored;
+  const std::string word = allowed.kind == Kind::path && exists(folder / text, ignored) ? text : lowercase(text);
+  if (std::ranges::find(allowed.words, word) != allowed.words.end()) return word;
+  if (allowed.kind == Kind::words_only || text.empty() || text.find('\0') != std::string::npos) return std::nullopt;
+  if (allowed.kind == Kind::boolean) return parse_boolean(word);
+  if (allowed.kind == Kind::name) return text;
   if (allowed.kind == Kind::path) return std::filesystem::absolute(folder / text).string();
   if (allowed.kind == Kind::complex_number) {
     const auto value = parse_complex(text);
@@ -76,6 +80,7 @@ std::size_t edit_distance(const std::string& from, const std::string& to) {
 std::string Allowed::text() const {
   std::vector<std::string> parts = words;
   if (kind == Kind::boolean) parts.insert(parts.end(), {"true", "false"});
+  if (kind == Kind::name) parts.emplace_back("a name");
   if (kind == Kind::path) parts.emplace_back("a path");
   if (kind == Kind::complex_number) parts.emplace_back("a number, real or like 1-2j");
   if (kind == Kind::integer || kind == Kind::number) {
@@ -88,7 +93,8 @@ std::string Allowed::text() const {
 
 void Option::assign(const std::string& text, const std::string& where, const std::filesystem::path& folder) const {
   const auto value = parse(allowed, text, folder);
-  if (!value) throw InputError(fmt::format("{}: {} cannot be '{}': it takes {}", where, key, text, allowed.text()));
+  if (!value)
+    throw InputError(fmt::format("{}: {} cannot be {}: it takes {}", where, key, shown(text), allowed.text()));
   write(*value);
   *origin = where;
 }
@@ -141,6 +147,10 @@ Option number_or_none(std::string key, AutoSetting<double>& member, Range range,
 
 Option path(std::string key, Setting<std::string>& member, std::vector<std::string> words, std::string sentence) {
   return plain(std::move(key), member, {.kind = Kind::path, .words = std::move(words)}, std::move(sentence));
+}
+
+Option name_or_auto(std::string key, Setting<std::string>& member, std::string sentence) {
+  return plain(std::move(key), member, {.kind = Kind::name, .words = {"auto"}}, std::move(sentence));
 }
 
 const Option* find_option(const Options& table, const std::string& key) {

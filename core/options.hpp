@@ -19,7 +19,7 @@ struct Range {
 
 // What a key takes: one of its words, or else a value of its kind.
 struct Allowed {
-  enum class Kind { words_only, boolean, integer, number, complex_number, path };
+  enum class Kind { words_only, boolean, integer, number, complex_number, name, path };
   Kind kind = Kind::words_only;
   std::vector<std::string> words{};
   Range range{};
@@ -28,7 +28,7 @@ struct Allowed {
   std::string text() const;
 };
 
-// Words and paths are strings.
+// Words, names and paths are strings.
 using OptionValue = std::variant<std::string, bool, Count, double, Complex>;
 
 // One key, bound to a member of one settings struct, which must outlive it.
@@ -75,6 +75,8 @@ Option number_or_none(std::string key, AutoSetting<double>& member, Range range,
 
 // One of the words, or a path, which is made absolute.
 Option path(std::string key, Setting<std::string>& member, std::vector<std::string> words, std::string sentence);
+
+Option name_or_auto(std::string key, Setting<std::string>& member, std::string sentence);
 
 // Null if the table has no such key.
 const Option* find_option(const Options& table, const std::string& key);

@@ -42,6 +42,18 @@ struct Triplets {
     columns.push_back(column);
     values.push_back(value);
   }
+
+  void append(const Triplets& more) {
+    rows.insert(rows.end(), more.rows.begin(), more.rows.end());
+    columns.insert(columns.end(), more.columns.begin(), more.columns.end());
+    values.insert(values.end(), more.values.begin(), more.values.end());
+  }
+
+  void clear() {
+    rows.clear();
+    columns.clear();
+    values.clear();
+  }
 };
 
 // Entries at the same place are summed in the order given. Every index must be in range.

@@ -85,7 +85,7 @@ DerivedPattern join_rows(Context& context, const Pattern& local, const Pattern& 
 
 template <class T>
 Buffer<T> gather_entries(Context& context, const SplitMatrix<T>& a, Span<const T> received, Span<const Index> entries) {
-  const Span<const T> local = *a.local.values, nonlocal = *a.coupling->nonlocal.values;
+  const Span<const T> local = *a.local.values, nonlocal = *a.coupled().nonlocal.values;
   return tabulate<T>(context, static_cast<Index>(entries.size()), [=] KRYLANE_DEVICE(Index k) {
     const Count beyond = entries[k] - local.size();
     if (beyond < 0) return local[entries[k]];
@@ -100,20 +100,20 @@ template <class T>
 struct Overlap<T>::Fetched {
   Fetched(Context& context, const SplitMatrix<T>& a, Index most_levels, Count most_rows)
       : levels(most_levels), given(context.ranks().size()) {
-    std::vector<Count> wanted = a.coupling->map->ghosts;
+    std::vector<Count> wanted = a.coupled().map->ghosts;
     for (Index level = 0; level < levels && context.ranks().any(!wanted.empty()); ++level) {
       if (level > 0 && context.ranks().any(std::ssize(columns) + std::ssize(wanted) > most_rows)) {
         levels = level;
         return;
       }
-      wanted = fetch(context, a, GhostMap(context.ranks(), a.coupling->map->blocks, std::move(wanted)));
+      wanted = fetch(context, a, GhostMap(context.ranks(), a.coupled().map->blocks, std::move(wanted)));
     }
   }
 
   // Returns the rows of the next level.
   std::vector<Count> fetch(Context& context, const SplitMatrix<T>& a, const GhostMap& level) {
     const WholeRows own =
-        read_whole_rows(context, *a.local.pattern, *a.coupling->nonlocal.pattern, *a.coupling->map, level.sent);
+        read_whole_rows(context, *a.local.pattern, *a.coupled().nonlocal.pattern, *a.coupled().map, level.sent);
     std::vector<std::vector<Count>> lists(given.size());  // each row's length, and then its columns
     for (const auto& [reader, first, count] : level.readers) {
       for (Index i = first; i < first + count; ++i) {
@@ -157,7 +157,7 @@ Overlap<T>::Overlap(Context& context, const SplitMatrix<T>& a, Index levels, Cou
 
 template <class T>
 Overlap<T>::Overlap(Context& context, const SplitMatrix<T>& a, const Fetched& fetched)
-    : context_(context), levels_(fetched.levels), map_(context.ranks(), a.coupling->map->blocks, fetched.rows()) {
+    : context_(context), levels_(fetched.levels), map_(context.ranks(), a.coupled().map->blocks, fetched.rows()) {
   std::vector<Index> sent;
   for (const PeerRun& reader : map_.readers) {
     for (const auto& row : fetched.given[reader.peer]) sent.insert(sent.end(), row.second.begin(), row.second.end());
@@ -181,11 +181,11 @@ Overlap<T>::Overlap(Context& context, const SplitMatrix<T>& a, const Fetched& fe
     }
     added.starts.push_back(static_cast<Index>(sources.size()));
   }
-  const GhostMap& nearest = *a.coupling->map;
+  const GhostMap& nearest = *a.coupled().map;
   std::vector<Index> ghost_columns(nearest.ghosts.size());
   for (std::size_t k = 0; k < ghost_columns.size(); ++k) ghost_columns[k] = column_in_block(map_, nearest.ghosts[k]);
   const Buffer<Index> starts(context, added.starts), columns(context, added.columns);
-  block_ = join_rows(context, *a.local.pattern, *a.coupling->nonlocal.pattern, {starts, columns},
+  block_ = join_rows(context, *a.local.pattern, *a.coupled().nonlocal.pattern, {starts, columns},
                      Buffer<Index>(context, sources), Buffer<Index>(context, ghost_columns), map_.ghosts_before(),
                      nearest.ghosts_before());
 }

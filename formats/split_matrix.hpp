@@ -24,6 +24,11 @@ struct SplitMatrix {
   // The number that messages give a row of the whole matrix; empty if they are the same.
   std::function<Count(Count)> renamed{};
 
+  const Coupling<T>& coupled() const {
+    if (!coupling) throw std::logic_error("a matrix on one rank has no coupling");
+    return *coupling;
+  }
+
   Index rows() const { return local.rows(); }
   Count entries() const {
     return Count{local.pattern->entries()} + (coupling ? coupling->nonlocal.pattern->entries() : 0);

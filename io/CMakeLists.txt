@@ -1,21 +1,33 @@
 add_library(krylane_io STATIC)
+set_target_properties(krylane_io PROPERTIES UNITY_BUILD ON)  # its files are short beside the headers that they share
 krylane_sources(krylane_io
-  HOST binsparse_descriptor.cpp binsparse_reader.cpp binsparse_writer.cpp checksums.cpp deck.cpp device_trials.cpp
-       entries.cpp hdf5_reader.cpp hdf5_writer.cpp input_files.cpp json.cpp matrix_market.cpp problem.cpp problem_file.cpp
-       result_file.cpp shared_system.cpp text_file.cpp
+  HOST binsparse_writer.cpp checksums.cpp deck.cpp deck_text.cpp device_trials.cpp hdf5_dataset.cpp hdf5_reader.cpp
+       hdf5_writer.cpp json.cpp problem.cpp problem_file.cpp problem_settings.cpp result_file.cpp shared_system.cpp
+       text_file.cpp
+       input/array_tree.cpp input/binsparse_descriptor.cpp input/descriptor.cpp input/entries.cpp input/input_file.cpp
+       input/input_files.cpp input/library_guard.cpp input/matlab5_frame.cpp input/matrix_market.cpp
+       input/matrix_market_header.cpp input/npy.cpp input/petsc.cpp input/plain_vector.cpp input/raw_numbers.cpp
+       input/raw_tree.cpp input/scanner.cpp input/scipy_descriptor.cpp input/file_hints.cpp input/stored_array.cpp
+       input/stored_parts.cpp input/tree_file.cpp input/vector_tables.cpp
        models/diffusion.cpp models/elasticity.cpp models/grid.cpp models/models.cpp models/network.cpp models/point_cloud.cpp)
 
-if(KRYLANE_HAS_METIS)
-  target_sources(krylane_io PRIVATE metis/partition.cpp)
-  target_include_directories(krylane_io SYSTEM PRIVATE ${METIS_INCLUDE_DIR})
-  target_link_libraries(krylane_io PRIVATE ${METIS_LIBRARY})
-else()
-  target_sources(krylane_io PRIVATE metis/absent.cpp)
-endif()
+# The source needs the library. Without that, the absent.cpp beside it takes its place and names what is missing.
+function(add_optional_source name source)
+  if(KRYLANE_HAS_${name})
+    target_include_directories(krylane_io SYSTEM PRIVATE ${${name}_INCLUDE_DIR})
+    target_link_libraries(krylane_io PRIVATE ${${name}_LIBRARY})
+  else()
+    cmake_path(REPLACE_FILENAME source absent.cpp)
+  endif()
+  target_sources(krylane_io PRIVATE ${source})
+endfunction()
+add_optional_source(METIS metis/partition.cpp)
+add_optional_source(LIBZIP input/libzip/npz.cpp)
+add_optional_source(MATIO input/matio/matlab5.cpp)
 
 # yaml-cpp's target gained its namespace in 0.8.
 set(yaml $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
 target_link_libraries(krylane_io
   PUBLIC krylane_solver nlohmann_json::nlohmann_json
-  PRIVATE HDF5::HDF5 ZLIB::ZLIB ${yaml})
+  PRIVATE HDF5::HDF5 ZLIB::ZLIB ${yaml} rt)
 target_compile_definitions(krylane_io PUBLIC KRYLANE_VERSION="${PROJECT_VERSION}")

@@ -1,6 +1,8 @@
+#include "io/binsparse_writer.hpp"
+
 #include <nlohmann/json.hpp>
 
-#include "io/binsparse.hpp"
+#include "io/input/array_tree.hpp"
 
 namespace krylane::binsparse {
 namespace {
@@ -23,9 +25,9 @@ void start_group(hdf5::Writer& file, const std::string& path, const std::string&
   types["values"] = is_complex<T> ? "complex[float64]" : "float64";
   describe_group(file, path, format, shape, std::ssize(values), types);
   if constexpr (is_complex<T>) {
-    file.write_split(hdf5::child(path, "values"), values);
+    file.write_split(child(path, "values"), values);
   } else {
-    file.write(hdf5::child(path, "values"), values);
+    file.write(child(path, "values"), values);
   }
 }
 
@@ -33,8 +35,8 @@ template <class Integer>
 void write_pattern(SharedWriter& file, const std::string& path, const HostRows<double>& rows, Count entries_before) {
   std::vector<Integer> pointers(rows.starts.begin() + (file.first() == nullptr ? 1 : 0), rows.starts.end());
   for (Integer& pointer : pointers) pointer += static_cast<Integer>(entries_before);
-  file.write(hdf5::child(path, "pointers_to_1"), std::move(pointers));
-  file.write(hdf5::child(path, "indices_1"), std::vector<Integer>(rows.columns.begin(), rows.columns.end()));
+  file.write(child(path, "pointers_to_1"), std::move(pointers));
+  file.write(child(path, "indices_1"), std::vector<Integer>(rows.columns.begin(), rows.columns.end()));
 }
 
 }  // namespace
@@ -43,8 +45,8 @@ void write(hdf5::Writer& file, const std::string& path, const AnyMatrix& matrix)
   const auto write_csr = [&](const auto& a) {
     start_group(file, path, "CSR", {a.rows, a.column_count}, {{"pointers_to_1", "int32"}, {"indices_1", "int32"}},
                 a.values);
-    file.write(hdf5::child(path, "pointers_to_1"), a.starts);
-    file.write(hdf5::child(path, "indices_1"), a.columns);
+    file.write(child(path, "pointers_to_1"), a.starts);
+    file.write(child(path, "indices_1"), a.columns);
   };
   std::visit(write_csr, matrix);
 }
@@ -58,14 +60,14 @@ void write(SharedWriter& file, const std::string& path, HostRows<double> rows, c
     describe_group(*first, path, "CSR", {size, size}, entries.rows(),
                    {{"pointers_to_1", integer}, {"indices_1", integer}, {"values", "float64"}});
   }
-  file.write(hdf5::child(path, "values"), std::move(rows.values));
+  file.write(child(path, "values"), std::move(rows.values));
   (is_wide ? write_pattern<Count> : write_pattern<Index>)(file, path, rows, entries.of(ranks.rank()).first);
 }
 
 void write(SharedWriter& file, const std::string& path, std::vector<double> rows, const Communicator& ranks) {
   const auto size = ranks.sum<Count>(std::ssize(rows));
   if (hdf5::Writer* first = file.first()) describe_group(*first, path, "DVEC", {size}, size, {{"values", "float64"}});
-  file.write(hdf5::child(path, "values"), std::move(rows));
+  file.write(child(path, "values"), std::move(rows));
 }
 
 void write(hdf5::Writer& file, const std::string& path, const AnyVector& vectors, Index length) {

@@ -1,13 +1,13 @@
 #include "io/deck.hpp"
 
 #include <fmt/core.h>
-#include <yaml-cpp/yaml.h>
 
 #include <algorithm>
 #include <map>
 
 #include "core/options.hpp"
-#include "io/text_file.hpp"
+#include "core/text.hpp"
+#include "io/deck_text.hpp"
 
 namespace krylane {
 namespace {
@@ -24,14 +24,10 @@ class DeckReader {
   // `section` is empty for a whole deck.
   void read_text(const std::string& section, const std::string& text) {
     try {
-      std::vector<YAML::Node> documents = YAML::LoadAll(text);
-      std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
-      if (documents.size() > 1) fail(documents[1].Mark().line + 1, "a second YAML document starts here; a deck is one");
-      if (!documents.empty()) read_section(section, documents.front(), documents.front().Mark().line + 1);
-    } catch (const YAML::Exception& error) {
-      fail(error.mark.line + 1, fmt::format("this is not valid YAML: {}; check the indentation (spaces, not tabs), "
-                                            "brackets and quotes",
-                                            error.msg));
+      const YAML::Node document = load_yaml(text);
+      read_section(section, document, document.Mark().line + 1);
+    } catch (const YamlFault& fault) {
+      fail(fault.line, fault.what());
     }
   }
 
@@ -42,8 +38,8 @@ class DeckReader {
       known.push_back(option.key);
       known.push_back(option.key.substr(0, option.key.rfind('.')));
     }
-    fail(line, fmt::format("'{}' is not a key; the nearest is '{}', and `krylane keys` lists them all", key,
-                           nearest(key, known)));
+    fail(line, fmt::format("{} is not a key; the nearest is '{}', and `krylane keys` lists them all", shown(key),
+                           nearest(key.substr(0, 100), known)));
   }
 
  private:
@@ -57,7 +53,6 @@ class DeckReader {
     return found == table_.end() ? "" : found->key.substr(section.size() + 1);
   }
 
-  // It descends only into known sections, so aliases cannot make it run away.
   void read_section(const std::string& section, const YAML::Node& node, int line) {
     if (node.IsNull()) return;
     if (!node.IsMap()) {
@@ -130,13 +125,12 @@ Deck parse_deck(const std::string& text, const std::string& file, const std::fil
 }
 
 bool is_deck_name(const std::string& input) {
-  std::string extension = std::filesystem::path(input).extension();
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  const std::string extension = lowercase(std::filesystem::path(input).extension().string());
   return extension == ".yaml" || extension == ".yml";
 }
 
 Deck load_deck(const std::string& input) {
-  if (is_deck_name(input)) return parse_deck(read_text(input), input, std::filesystem::path(input).parent_path());
+  if (is_deck_name(input)) return parse_deck(read_deck_text(input), input, std::filesystem::path(input).parent_path());
   Deck deck;
   set_key(deck, "problem.matrix", input, "the command line");
   return deck;

@@ -19,9 +19,9 @@ inline void mark_format(hdf5::Writer& file, const std::string& kind) {
 
 // Files from other programs bear no mark, and pass.
 inline void require_known_format(const hdf5::Reader& file) {
-  const Count version = file.integer_attribute("/", "format_version").value_or(format_version);
-  if (version > format_version && file.text_attribute("/", "krylane_format")) {
-    file.fail("/", fmt::format("its format version is {}, but this Krylane reads up to {}; use a newer one", version,
+  const std::vector<double> version = file.numbers_attribute("/", "format_version");
+  if (!version.empty() && version[0] > format_version && file.text_attribute("/", "krylane_format")) {
+    file.fail("/", fmt::format("its format version is {}, but this Krylane reads up to {}; use a newer one", version[0],
                                format_version));
   }
 }

@@ -1,4 +1,4 @@
-// For the two files that call the HDF5 library.
+// For the files that call the HDF5 library.
 #pragma once
 
 #include <hdf5.h>

@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <array>
+#include <bit>
+#include <filesystem>
 #include <memory>
 
 #include "core/host_memory.hpp"
-#include "io/hdf5_handle.hpp"
+#include "core/text.hpp"
+#include "io/hdf5_dataset.hpp"
 #include "io/text_file.hpp"
 
 namespace krylane::hdf5 {
@@ -14,55 +16,29 @@ namespace {
 
 Handle open_object(hid_t file, const std::string& path) { return Handle(H5Oopen(file, path.c_str(), H5P_DEFAULT)); }
 
-Handle type_of(hid_t file, const std::string& path) { return Handle(H5Dget_type(open_object(file, path))); }
-
-// Invalid unless it exists and holds one value of this class.
-Handle open_attribute(hid_t file, const std::string& path, const std::string& name, H5T_class_t kind) {
-  Handle attribute(H5Aopen_by_name(file, path.c_str(), name.c_str(), H5P_DEFAULT, H5P_DEFAULT));
-  const bool fits = attribute.is_valid() && H5Tget_class(Handle(H5Aget_type(attribute))) == kind &&
-                    H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute))) == 1;
-  return fits ? std::move(attribute) : Handle(H5I_INVALID_HID);
+Handle open_attribute(hid_t file, const std::string& path, const std::string& name) {
+  return Handle(H5Aopen_by_name(file, path.c_str(), name.c_str(), H5P_DEFAULT, H5P_DEFAULT));
 }
 
-// The type to read a complex compound with, as h5py, MATLAB or a hand-written program names its parts.
-Handle complex_memory_type(hid_t stored) {
-  constexpr std::array<std::pair<const char*, const char*>, 3> spellings{{{"r", "i"}, {"real", "imag"}, {"re", "im"}}};
-  for (const auto& [real, imaginary] : spellings) {
-    if (H5Tget_class(stored) == H5T_COMPOUND && H5Tget_member_index(stored, real) >= 0 &&
-        H5Tget_member_index(stored, imaginary) >= 0) {
-      return complex_type(real, imaginary);
-    }
+bool is_one_string(hid_t type, hid_t space) {
+  return H5Tget_class(type) == H5T_STRING && H5Sget_simple_extent_npoints(space) == 1;
+}
+
+// `read` fills a buffer as the stored type has it. Fortran pads with spaces.
+template <class Read>
+std::optional<std::string> read_string(hid_t type, Read read) {
+  std::string text;
+  if (H5Tis_variable_str(type) > 0) {
+    char* characters = nullptr;
+    if (read(static_cast<void*>(&characters)) < 0) return std::nullopt;
+    const std::unique_ptr<char, herr_t (*)(void*)> owner(characters, H5free_memory);
+    if (characters != nullptr) text = characters;
+  } else {
+    text.resize(H5Tget_size(type));
+    if (read(text.data()) < 0) return std::nullopt;
+    text.resize(std::min(text.find('\0'), text.size()));
   }
-  return Handle(H5I_INVALID_HID);
-}
-
-// A link may lead into another file.
-std::string file_of(hid_t object) {
-  std::string name(std::max<ssize_t>(H5Fget_name(object, nullptr, 0), 0), '\0');
-  H5Fget_name(object, name.data(), name.size() + 1);
-  return name;
-}
-
-// Selects the smallest box that holds these elements and has no gaps, and returns the elements of that box.
-RowRange select_around(hid_t space, const std::vector<Count>& shape, RowRange part) {
-  std::vector<hsize_t> first(shape.size()), extents(shape.begin(), shape.end());
-  Count stride = H5Sget_simple_extent_npoints(space);
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    stride /= shape[axis];
-    first[axis] = part.first / stride % shape[axis];
-    extents[axis] = (part.end - 1) / stride - part.first / stride + 1;
-    if (extents[axis] > 1) break;
-  }
-  H5Sselect_hyperslab(space, H5S_SELECT_SET, first.data(), nullptr, extents.data(), nullptr);
-  return {part.first / stride * stride, divide_up(part.end, stride) * stride};
-}
-
-hid_t open_file(const std::string& file) {
-  require_readable(file);
-  if (!is_hdf5_file(file)) throw InputError(fmt::format("{}: is not an HDF5 file", file));
-  const hid_t id = H5Fopen(file.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT);
-  if (id < 0) throw InputError(fmt::format("{}: this HDF5 file is cut off, corrupt, or still open for writing", file));
-  return id;
+  return text.substr(0, text.find_last_not_of(' ') + 1);
 }
 
 }  // namespace
@@ -72,115 +48,144 @@ bool is_hdf5_file(const std::string& file) {
   return H5Fis_hdf5(file.c_str()) > 0;
 }
 
-std::string child(const std::string& group, const std::string& name) {
-  return group.ends_with('/') ? group + name : group + "/" + name;
+Reader::Reader(const std::string& file) : ArrayTree(file) {
+  require_readable(file);
+  if (!is_hdf5_file(file)) fail("/", "is not an HDF5 file");
+  file_bytes_ = static_cast<double>(std::filesystem::file_size(file));
+  const LibraryGuard guarded = guard("/");
+  id_ = H5Fopen(file.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT);
+  if (id_ < 0)
+    fail("/", fmt::format("this HDF5 file is cut off, corrupt, or still open for writing ({})", last_cause()));
 }
 
-Reader::Reader(std::string file) : file_(std::move(file)), id_(open_file(file_)) {}
+Reader::~Reader() {
+  const LibraryGuard guarded = guard("/");
+  H5Fclose(id_);
+}
 
-Reader::~Reader() { H5Fclose(id_); }
-
-void Reader::fail(const std::string& path, const std::string& cause) const {
-  throw InputError(fmt::format("{}: {}", where(path), cause));
+LibraryGuard Reader::guard(const std::string& path, double more_bytes) const {
+  return {where(path), "HDF5", file_bytes_ + more_bytes};
 }
 
 std::vector<std::string> Reader::paths() const {
+  const LibraryGuard guarded = guard("/");
   std::vector<std::string> found{"/"};
   const auto note = [](hid_t, const char* name, const H5L_info_t*, void* list) {
-    static_cast<std::vector<std::string>*>(list)->push_back(child("/", name));
+    static_cast<std::vector<std::string>*>(list)->push_back(std::string("/") + name);
     return herr_t{0};
   };
   if (H5Lvisit(id_, H5_INDEX_NAME, H5_ITER_INC, note, &found) < 0) fail("/", "its list of contents is corrupt");
   return found;
 }
 
-bool Reader::exists(const std::string& path) const { return open_object(id_, path).is_valid(); }
-
-bool Reader::is_dataset(const std::string& path) const { return H5Iget_type(open_object(id_, path)) == H5I_DATASET; }
-
-std::optional<std::string> Reader::text_attribute(const std::string& path, const std::string& name) const {
-  const Handle attribute = open_attribute(id_, path, name, H5T_STRING);
-  if (!attribute.is_valid()) return std::nullopt;
-  const Handle type(H5Aget_type(attribute));
-  if (H5Tis_variable_str(type) > 0) {
-    char* text = nullptr;
-    if (H5Aread(attribute, type, static_cast<void*>(&text)) < 0) fail(path, "its attribute '" + name + "' is corrupt");
-    const std::unique_ptr<char, herr_t (*)(void*)> owner(text, H5free_memory);
-    return text == nullptr ? "" : text;
-  }
-  std::string text(H5Tget_size(type), '\0');
-  if (H5Aread(attribute, type, text.data()) < 0) fail(path, "its attribute '" + name + "' is corrupt");
-  return text.substr(0, text.find('\0'));
+// A link that leads nowhere counts, lest a b that is lost be taken for none.
+bool Reader::exists(const std::string& path) const {
+  const LibraryGuard guarded = guard(path);
+  return path == "/" || H5Lexists(id_, path.c_str(), H5P_DEFAULT) > 0;
 }
 
-std::optional<Count> Reader::integer_attribute(const std::string& path, const std::string& name) const {
-  const Handle attribute = open_attribute(id_, path, name, H5T_INTEGER);
-  Count value = 0;
-  if (!attribute.is_valid() || H5Aread(attribute, H5T_NATIVE_INT64, &value) < 0) return std::nullopt;
-  return value;
+bool Reader::is_dataset(const std::string& path) const {
+  const LibraryGuard guarded = guard(path);
+  if (!exists(path)) return false;
+  const Handle object = open_object(id_, path);
+  if (!object.is_valid()) fail(path, fmt::format("is corrupt, or a link to nothing ({})", last_cause()));
+  return H5Iget_type(object) == H5I_DATASET;
+}
+
+std::optional<std::string> Reader::text_attribute(const std::string& path, const std::string& name) const {
+  const LibraryGuard guarded = guard(path);
+  const Handle attribute = open_attribute(id_, path, name);
+  if (!attribute.is_valid()) return std::nullopt;
+  const Handle type(H5Aget_type(attribute));
+  if (!is_one_string(type, Handle(H5Aget_space(attribute)))) return std::nullopt;
+  constexpr std::size_t longest = 64 << 20;
+  auto text = H5Tget_size(type) > longest ? std::nullopt
+                                          : read_string(type, [&](void* to) { return H5Aread(attribute, type, to); });
+  if (!text) fail(path, "its attribute '" + name + "' is corrupt");
+  return text;
+}
+
+std::vector<double> Reader::numbers_attribute(const std::string& path, const std::string& name) const {
+  const LibraryGuard guarded = guard(path);
+  const Handle attribute = open_attribute(id_, path, name);
+  if (!attribute.is_valid()) return {};
+  const H5T_class_t kind = H5Tget_class(Handle(H5Aget_type(attribute)));
+  const hssize_t count = H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute)));
+  if ((kind != H5T_INTEGER && kind != H5T_FLOAT) || count < 1 || count > H5S_MAX_RANK) return {};
+  std::vector<double> values(count);
+  if (H5Aread(attribute, H5T_NATIVE_DOUBLE, values.data()) < 0) fail(path, "its attribute '" + name + "' is corrupt");
+  return values;
+}
+
+std::optional<std::string> Reader::text(const std::string& path) const {
+  const LibraryGuard guarded = guard(path);
+  if (!is_dataset(path)) return std::nullopt;
+  const Handle dataset = open_object(id_, path), type(H5Dget_type(dataset));
+  constexpr std::size_t longest = 1024;
+  if (!is_one_string(type, Handle(H5Dget_space(dataset))) || H5Tget_size(type) > longest) return std::nullopt;
+  return read_string(type, [&](void* to) { return H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, to); });
 }
 
 std::vector<Count> Reader::shape(const std::string& path) const {
+  const LibraryGuard guarded = guard(path);
   if (!is_dataset(path)) fail(path, "there is no such dataset");
-  std::array<hsize_t, H5S_MAX_RANK> extents{};
-  const int rank = H5Sget_simple_extent_dims(Handle(H5Dget_space(open_object(id_, path))), extents.data(), nullptr);
-  if (rank < 0) fail(path, "this dataset is corrupt");
-  return {extents.begin(), extents.begin() + rank};
+  const auto extents = extents_of(open_object(id_, path));
+  if (!extents) fail(path, "this dataset is corrupt");
+  return *extents;
 }
 
-bool Reader::holds_numbers(const std::string& path) const {
-  if (!is_dataset(path)) return false;
-  const Handle type = type_of(id_, path);
-  const H5T_class_t kind = H5Tget_class(type);  // Booleans come as enums or bit fields
-  return kind == H5T_INTEGER || kind == H5T_FLOAT || kind == H5T_ENUM || kind == H5T_BITFIELD ||
-         complex_memory_type(type).is_valid();
+Content Reader::content(const std::string& path) const {
+  const LibraryGuard guarded = guard(path);
+  if (!is_dataset(path)) return Content::other;
+  const Handle type(H5Dget_type(open_object(id_, path)));
+  switch (H5Tget_class(type)) {
+    case H5T_INTEGER: return Content::integers;
+    case H5T_FLOAT:
+    case H5T_ENUM:  // Booleans come as enums or bit fields
+    case H5T_BITFIELD: return Content::reals;
+    default: return complex_memory_type(type).is_valid() ? Content::complex_numbers : Content::other;
+  }
+}
+
+void Reader::require_written(const std::string& path) const {
+  const LibraryGuard guarded = guard(path);
+  if (const Count count = size(path); count > 0 && !is_written(open_object(id_, path), shape(path))) {
+    fail(path, fmt::format("should hold {} values, but some or all were never written", count));
+  }
+}
+
+void Reader::read(const std::string& path, Count first, Destination destination) const {
+  std::visit([&](auto values) { read_into(path, first, values); }, destination);
 }
 
 template <class T>
-std::vector<T> Reader::read(const std::string& path, Count count, RowRange part, hid_t memory_type) const {
-  const Handle dataset = open_object(id_, path);
-  const Handle space(H5Dget_space(dataset));
-  const hssize_t stored = H5Sget_simple_extent_npoints(space);
-  if (stored != count) fail(path, fmt::format("holds {} values, but should hold {}", stored, count));
-  if (part.size() == 0) return {};
-  const RowRange box = part.size() == count ? part : select_around(space, shape(path), part);
-  std::vector<T> values = large_vector<T>(box.size());
-  const std::size_t bytes = values.size() * sizeof(T);
+void Reader::read_into(const std::string& path, Count first, std::span<T> values) const {
+  const LibraryGuard guarded = guard(path, static_cast<double>(values.size_bytes()));
+  const Handle dataset = open_object(id_, path), stored(H5Dget_type(dataset));
+  const bool is_bits = H5Tget_class(stored) == H5T_BITFIELD;
+  const Handle type = is_bits ? Handle(H5Tcopy(H5T_NATIVE_B64)) : memory_type_for<T>(stored);
   // HDF5 reads with one thread, which takes longer than a solve. So it only locates a large array that needs no
   // decoding.
-  const haddr_t offset = H5Dget_offset(dataset);
-  const bool is_plain = bytes >= huge_page && offset != HADDR_UNDEF &&
-                        H5Tequal(Handle(H5Dget_type(dataset)), memory_type) > 0 && file_of(dataset) == file_;
-  const hsize_t length = values.size();
-  const Handle in_memory(part.size() == count ? H5Scopy(space) : H5Screate_simple(1, &length, nullptr));
-  const bool is_read = is_plain ? read_in_parallel(file_, offset + box.first * sizeof(T), values.data(), bytes)
-                                : H5Dread(dataset, memory_type, in_memory, space, H5P_DEFAULT, values.data()) >= 0;
-  if (!is_read) fail(path, "this dataset is corrupt, or needs a compression filter that is not installed");
-  return part_of(std::move(values), {part.first - box.first, part.end - box.first});
-}
-
-template <class Integer>
-std::vector<Integer> Reader::read_indices(const std::string& path, Count count, std::optional<RowRange> part) const {
-  if (!is_dataset(path)) fail(path, "there is no such dataset");
-  if (H5Tget_class(type_of(id_, path)) != H5T_INTEGER) fail(path, "indices must be stored as integers");
-  return read<Integer>(path, count, part.value_or(RowRange{0, count}),
-                       sizeof(Integer) == 4 ? H5T_NATIVE_INT32 : H5T_NATIVE_INT64);
-}
-
-template std::vector<Index> Reader::read_indices(const std::string&, Count, std::optional<RowRange>) const;
-template std::vector<Count> Reader::read_indices(const std::string&, Count, std::optional<RowRange>) const;
-
-AnyVector Reader::read_numbers(const std::string& path, Count count, std::optional<RowRange> part) const {
-  if (!is_dataset(path)) fail(path, "there is no such dataset");
-  if (!holds_numbers(path)) fail(path, "holds neither real nor complex numbers");
-  const RowRange wanted = part.value_or(RowRange{0, count});
-  const Handle complex = complex_memory_type(type_of(id_, path));
-  if (complex.is_valid()) return read<Complex>(path, count, wanted, complex);
-  if (H5Tget_class(type_of(id_, path)) == H5T_BITFIELD) {
-    const auto bits = read<std::uint8_t>(path, count, wanted, H5T_NATIVE_B8);
-    return std::vector<double>(bits.begin(), bits.end());
+  const auto offset =
+      values.size_bytes() < huge_page || is_bits ? std::nullopt : plain_offset(dataset, type, where("/"));
+  if (offset) {
+    if (read_in_parallel(where("/"), *offset + first * sizeof(T), values.data(), values.size_bytes())) return;
+    fail(path, "this dataset is corrupt, since it ends past the end of the file");
   }
-  return read<double>(path, count, wanted, H5T_NATIVE_DOUBLE);
+  if (const auto cause =
+          read_elements(dataset, type, shape(path), {first, first + std::ssize(values)}, values.data())) {
+    if (const auto filter = missing_filter(dataset)) {
+      fail(path,
+           fmt::format("is compressed with {}, for which HDF5 finds no plugin; install one and name its folder in "
+                       "HDF5_PLUGIN_PATH, or save the file with gzip",
+                       shown(*filter)));
+    }
+    fail(path, fmt::format("this dataset is corrupt ({})", *cause));
+  }
+  if constexpr (std::is_same_v<T, double>) {
+    if (!is_bits) return;
+    for (double& value : values) value = static_cast<double>(std::bit_cast<std::uint64_t>(value));
+  }
 }
 
 }  // namespace krylane::hdf5

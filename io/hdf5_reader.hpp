@@ -1,52 +1,36 @@
 #pragma once
 
-#include <optional>
-
-#include "io/arrays.hpp"
+#include "io/input/array_tree.hpp"
+#include "io/input/library_guard.hpp"
 
 namespace krylane::hdf5 {
 
 bool is_hdf5_file(const std::string& file);
 
-// The path of a group's member.
-std::string child(const std::string& group, const std::string& name);
-
-// An open HDF5 file. Paths start with a slash. Every failure is an InputError that names file and path.
-class Reader {
+// An open HDF5 file.
+class Reader final : public ArrayTree {
  public:
-  explicit Reader(std::string file);
-  Reader(const Reader&) = delete;
-  Reader& operator=(const Reader&) = delete;
-  ~Reader();
+  explicit Reader(const std::string& file);
+  ~Reader() override;
 
-  // FILE:/path
-  std::string where(const std::string& path) const { return path == "/" ? file_ : file_ + ":" + path; }
-  [[noreturn]] void fail(const std::string& path, const std::string& cause) const;
-
-  // Every group and dataset, the root first.
-  std::vector<std::string> paths() const;
-  bool exists(const std::string& path) const;
-  bool is_dataset(const std::string& path) const;
-
-  // Empty if there is no attribute of that name and kind.
-  std::optional<std::string> text_attribute(const std::string& path, const std::string& name) const;
-  std::optional<Count> integer_attribute(const std::string& path, const std::string& name) const;
-
-  std::vector<Count> shape(const std::string& path) const;
-  bool holds_numbers(const std::string& path) const;
-
-  // Each reads a dataset that must have `count` elements: all of them, or a part, counted row after row.
-  // Integer is Index or Count, and what lies beyond its range becomes its extremes.
-  template <class Integer>
-  std::vector<Integer> read_indices(const std::string& path, Count count, std::optional<RowRange> part = {}) const;
-  AnyVector read_numbers(const std::string& path, Count count, std::optional<RowRange> part = {}) const;
+  std::vector<std::string> paths() const override;
+  bool exists(const std::string& path) const override;
+  bool is_dataset(const std::string& path) const override;
+  std::optional<std::string> text_attribute(const std::string& path, const std::string& name) const override;
+  std::vector<double> numbers_attribute(const std::string& path, const std::string& name) const override;
+  std::optional<std::string> text(const std::string& path) const override;
+  std::vector<Count> shape(const std::string& path) const override;
+  Content content(const std::string& path) const override;
+  void require_written(const std::string& path) const override;
 
  private:
+  void read(const std::string& path, Count first, Destination destination) const override;
   template <class T>
-  std::vector<T> read(const std::string& path, Count count, RowRange part, std::int64_t memory_type) const;
+  void read_into(const std::string& path, Count first, std::span<T> values) const;
+  LibraryGuard guard(const std::string& path, double more_bytes = 0) const;
 
-  std::string file_;
-  std::int64_t id_;
+  double file_bytes_ = 0;
+  std::int64_t id_ = -1;
 };
 
 }  // namespace krylane::hdf5

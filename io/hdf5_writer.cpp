@@ -43,6 +43,9 @@ Writer::Writer(const std::string& file)
       temporary_(
           fs::path(file_).replace_filename(fmt::format(".krylane-{}-{:08x}.tmp", getpid(), std::random_device()()))) {
   if (fs::exists(file_) && !fs::is_regular_file(file_)) cannot_write(file_, "it exists, and is not a regular file");
+  // Renaming would replace a file that its owner has protected.
+  if (fs::exists(file_) && access(file_.c_str(), W_OK) != 0)
+    cannot_write(file_, std::generic_category().message(errno));
   silence_library();
   errno = 0;
   id_ = H5Fcreate(temporary_.c_str(), H5F_ACC_EXCL, H5P_DEFAULT, H5P_DEFAULT);

@@ -28,7 +28,7 @@ Json value_schema(const Option& option) {
   Json forms = Json::array();
   if (!allowed.words.empty()) forms.push_back({{"enum", allowed.words}});
   if (allowed.kind == Kind::boolean) forms.push_back({{"type", "boolean"}});
-  if (allowed.kind == Kind::path) forms.push_back({{"type", "string"}});
+  if (allowed.kind == Kind::path || allowed.kind == Kind::name) forms.push_back({{"type", "string"}});
   if (allowed.kind == Kind::complex_number) forms.push_back({{"type", {"number", "string"}}});
   if (allowed.kind == Kind::integer || allowed.kind == Kind::number) {
     forms.push_back({{"type", allowed.kind == Kind::integer ? "integer" : "number"},

@@ -1,31 +1,19 @@
 #include "io/problem.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
+#include <fmt/core.h>
 
-#include "core/options.hpp"
-#include "io/entries.hpp"
-#include "io/input_files.hpp"
+#include "core/text.hpp"
+#include "io/input/entries.hpp"
+#include "io/input/input_files.hpp"
 
 namespace krylane {
 namespace {
-
-// Paths in settings are absolute, and words are not.
-bool is_path(const Setting<std::string>& setting) { return setting.value.starts_with('/'); }
 
 Count all_rows(const MatrixPart& a) { return a.blocks ? a.blocks->rows() : rows_of(a.local); }
 Count all_columns(const MatrixPart& a) { return a.blocks ? a.blocks->rows() : columns_of(a.local); }
 
 // Those that this rank has of a vector of this length.
 RowRange own_rows(const MatrixPart& a, Count length) { return a.blocks ? a.own : RowRange{0, length}; }
-
-AnyVector read_named_vector(Setting<std::string>& setting, ProblemData& data, Count length,
-                            const std::vector<std::string>& usual_names) {
-  Location location = Location::parse(setting.value);
-  AnyVector vector = read_vectors(location, length, own_rows(data.a, length), usual_names, data.notes);
-  setting.value = location.text();
-  return vector;
-}
 
 void require_square(const ProblemSettings& settings, const MatrixPart& a) {
   if (all_rows(a) == all_columns(a) && all_rows(a) > 0) return;
@@ -60,48 +48,6 @@ AnyVector times_ones(const ProblemSettings& settings, const MatrixPart& a) {
   return std::visit(row_sums, a.local);
 }
 
-// Leaves `rhs` at auto if the file holds nothing that could be b.
-void find_stored_rhs(ProblemSettings& settings, const Location& matrix, Count rows) {
-  if (const auto b = find_beside(matrix, "b")) {
-    settings.rhs.value = b->text();
-    return;
-  }
-  std::vector<std::string> others = list_vectors(matrix.file, rows);
-  std::erase_if(others, [&](const std::string& path) {
-    const Location null_space = Location::parse(settings.nullspace.value);
-    return path.ends_with("/x0") || path == matrix.path || (null_space.file == matrix.file && null_space.path == path);
-  });
-  if (others.empty()) return;
-  throw InputError(fmt::format(
-      "{0}: holds no b, but other vectors of length {1}: {2}; name one, as in --rhs {0}:{3}, or set problem.rhs to "
-      "ones, random or a_times_ones",
-      matrix.file, rows, fmt::join(others, ", "), others.front()));
-}
-
-std::optional<AnyVector> make_rhs(ProblemSettings& settings, ProblemData& data) {
-  const std::string& rhs = settings.rhs.value;
-  const RowRange rows = own_rows(data.a, all_rows(data.a));
-  if (rhs == "auto") return std::nullopt;
-  if (rhs == "ones") return std::vector<double>(rows.size(), 1);
-  if (rhs == "random") return random_vector(rows, settings.generate.seed.value);
-  if (rhs == "a_times_ones") return times_ones(settings, data.a);
-  return read_named_vector(settings.rhs, data, all_rows(data.a), {"b"});
-}
-
-ProblemData with_vectors(ProblemSettings& settings, MatrixPart a, Notes notes) {
-  ProblemData data{std::move(a), {}, {}, {}, std::move(notes)};
-  const Count columns = all_columns(data.a);
-  if (settings.nullspace.value == "constant")
-    data.null_vectors = std::vector<double>(own_rows(data.a, columns).size(), 1);
-  if (is_path(settings.nullspace))
-    data.null_vectors = read_named_vector(settings.nullspace, data, columns, {"nullspace"});
-  if (settings.rhs.value == "auto" && settings.is_generated()) settings.rhs.value = "random";
-  if (settings.rhs.value == "auto") find_stored_rhs(settings, Location::parse(settings.matrix.value), all_rows(data.a));
-  data.b = make_rhs(settings, data);
-  if (is_path(settings.guess)) data.guess = read_named_vector(settings.guess, data, columns, {"x", "x0"});
-  return data;
-}
-
 std::optional<MatrixPart> generate_own_rows(const ModelSettings& settings, const Communicator& ranks) {
   const auto grid = grid_model(settings);
   if (!grid) return std::nullopt;
@@ -109,6 +55,98 @@ std::optional<MatrixPart> generate_own_rows(const ModelSettings& settings, const
   const RowRange own = blocks.of(ranks.rank());
   return MatrixPart::of(split_rows(grid->some(own), own), std::move(blocks), ranks.rank());
 }
+
+// Completes the settings' paths as it goes.
+class ProblemReader {
+ public:
+  explicit ProblemReader(ProblemSettings& settings) : settings_(settings), files_(settings.hints) {}
+
+  void read_matrix() {
+    Location location = Location::parse(settings_.matrix.value);
+    data_.a = {settings_.is_generated() ? generate_matrix(settings_.generate)
+                                        : files_.read_matrix(location, data_.notes)};
+    finish_matrix(location);
+  }
+
+  bool read_own_rows(const Communicator& ranks) {
+    Location location = Location::parse(settings_.matrix.value);
+    auto a = settings_.is_generated() ? generate_own_rows(settings_.generate, ranks)
+                                      : files_.read_own_rows(location, ranks, data_.notes);
+    if (!a) return false;
+    data_.a = *std::move(a);
+    finish_matrix(location);
+    return true;
+  }
+
+  void read_vectors(StoredGuess stored_guess) {
+    const Count columns = all_columns(data_.a);
+    if (settings_.nullspace.value == "constant")
+      data_.null_vectors = std::vector<double>(own_rows(data_.a, columns).size(), 1);
+    if (is_path(settings_.nullspace)) data_.null_vectors = read_named(settings_.nullspace, columns, {"nullspace"});
+    if (settings_.rhs.value == "auto" && settings_.is_generated()) settings_.rhs.value = "random";
+    if (settings_.rhs.value == "auto") find_stored_rhs();
+    data_.b = make_rhs();
+    if (const auto guess = settings_.guess.given() ? std::nullopt : files_.find_beside(matrix_, "x0")) {
+      if (stored_guess == StoredGuess::take) {
+        settings_.guess.value = guess->text();
+      } else {
+        data_.notes.push_back("x started from zero; to start from the stored x0, set problem.guess to " +
+                              guess->text());
+      }
+    }
+    if (is_path(settings_.guess)) data_.guess = read_named(settings_.guess, columns, {"x", "x0"});
+  }
+
+  ProblemData take() { return std::move(data_); }
+
+ private:
+  void finish_matrix(const Location& location) {
+    matrix_ = location;
+    settings_.matrix.value = location.text();
+    data_.a = shifted(settings_, std::move(data_.a));
+  }
+
+  AnyVector read_named(Setting<std::string>& setting, Count length, const std::vector<std::string>& usual_names) {
+    Location location = Location::parse(setting.value);
+    AnyVector vector = files_.read_vectors(location, length, own_rows(data_.a, length), usual_names, data_.notes);
+    setting.value = location.text();
+    return vector;
+  }
+
+  // Leaves `rhs` at auto if the file holds nothing that could be b.
+  void find_stored_rhs() {
+    if (const auto b = files_.find_beside(matrix_, "b")) {
+      settings_.rhs.value = b->text();
+      return;
+    }
+    std::vector<std::string> others = files_.list_vectors(matrix_.file, all_rows(data_.a));
+    const Location null_space = Location::parse(settings_.nullspace.value);
+    std::erase_if(others, [&](const std::string& path) {
+      return path.ends_with("/x0") || path == matrix_.path ||
+             (null_space.file == matrix_.file && null_space.path == path);
+    });
+    if (others.empty()) return;
+    throw InputError(fmt::format(
+        "{0}: holds no b, but other vectors of length {1}: {2}; name one, as in --rhs {0}:{3}, or set problem.rhs to "
+        "ones, random or a_times_ones",
+        matrix_.file, all_rows(data_.a), listed(others), others.front()));
+  }
+
+  std::optional<AnyVector> make_rhs() {
+    const std::string& rhs = settings_.rhs.value;
+    const RowRange rows = own_rows(data_.a, all_rows(data_.a));
+    if (rhs == "auto") return std::nullopt;
+    if (rhs == "ones") return std::vector<double>(rows.size(), 1);
+    if (rhs == "random") return random_vector(rows, settings_.generate.seed.value);
+    if (rhs == "a_times_ones") return times_ones(settings_, data_.a);
+    return read_named(settings_.rhs, all_rows(data_.a), {"b"});
+  }
+
+  ProblemSettings& settings_;
+  InputFiles files_;
+  Location matrix_;
+  ProblemData data_;
+};
 
 template <class T>
 System<T> system_of(MatrixPart a, AnyVector b, AnyVector guess, AnyVector null_vectors) {
@@ -121,58 +159,26 @@ System<T> system_of(MatrixPart a, AnyVector b, AnyVector guess, AnyVector null_v
 
 }  // namespace
 
-std::vector<std::string> ProblemSettings::files() const {
-  std::vector<std::string> found;
-  for (const auto* setting : {&matrix, &rhs, &guess, &nullspace}) {
-    if (is_path(*setting)) found.push_back(Location::parse(setting->value).file);
-  }
-  return found;
-}
-
-Options options(ProblemSettings& settings) {
-  Options table = options(settings.generate);
-  table.insert(table.begin(), path("problem.matrix", settings.matrix, {},
-                                   "FILE or FILE:/group, in Binsparse HDF5 or Matrix Market, which may be gzipped."));
-  table.insert(
-      table.end(),
-      {path("problem.rhs", settings.rhs, {"auto", "ones", "random", "a_times_ones"},
-            "b, as FILE or FILE:/path: n values, or n by k for k right-hand sides. auto takes the b stored "
-            "with the matrix, or else a_times_ones with a warning; for a model problem it is random."),
-       path("problem.guess", settings.guess, {"zero"},
-            "The first x, as FILE or FILE:/path: one for all right-hand sides, or one for each. An earlier "
-            "result file works."),
-       complex_number("problem.diagonal_shift", settings.diagonal_shift, "Adds this times I to A."),
-       path("problem.nullspace", settings.nullspace, {"none", "constant"},
-            "Vectors that a singular A maps to zero: n values or n by k, as FILE or FILE:/path. They are "
-            "projected out of b and x."),
-       choice("problem.partition", settings.partition,
-              "How several ranks share A. rows gives each a block of consecutive rows, with about equal entries. "
-              "metis renumbers A first so that the blocks share few entries, and needs all of A on rank 0.")});
-  return table;
-}
-
 AnyMatrix read_problem_matrix(ProblemSettings& settings, Notes& notes) {
-  if (settings.is_generated()) return shifted(settings, {generate_matrix(settings.generate)}).local;
-  Location location = Location::parse(settings.matrix.value);
-  AnyMatrix a = read_matrix(location, notes);
-  settings.matrix.value = location.text();
-  return shifted(settings, {std::move(a)}).local;
+  ProblemReader reader(settings);
+  reader.read_matrix();
+  ProblemData data = reader.take();
+  notes = std::move(data.notes);
+  return std::move(data.a.local);
 }
 
-ProblemData read_problem(ProblemSettings& settings) {
-  Notes notes;
-  AnyMatrix a = read_problem_matrix(settings, notes);
-  return with_vectors(settings, {std::move(a)}, std::move(notes));
+ProblemData read_problem(ProblemSettings& settings, StoredGuess stored_guess) {
+  ProblemReader reader(settings);
+  reader.read_matrix();
+  reader.read_vectors(stored_guess);
+  return reader.take();
 }
 
 std::optional<ProblemData> read_own_part(ProblemSettings& settings, const Communicator& ranks) {
-  Notes notes;
-  Location location = Location::parse(settings.matrix.value);
-  auto a =
-      settings.is_generated() ? generate_own_rows(settings.generate, ranks) : read_own_rows(location, ranks, notes);
-  if (!a) return std::nullopt;
-  settings.matrix.value = location.text();
-  return with_vectors(settings, shifted(settings, *std::move(a)), std::move(notes));
+  ProblemReader reader(settings);
+  if (!reader.read_own_rows(ranks)) return std::nullopt;
+  reader.read_vectors(StoredGuess::mention);
+  return reader.take();
 }
 
 AnySystem make_system(ProblemData data, ProblemSettings& settings, std::vector<std::string>& warnings,

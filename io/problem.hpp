@@ -2,32 +2,10 @@
 #pragma once
 
 #include "io/arrays.hpp"
-#include "io/models/models.hpp"
+#include "io/problem_settings.hpp"
 #include "solver/system.hpp"
 
 namespace krylane {
-
-enum class Partition { rows, metis };
-constexpr auto names(Partition /*tag*/) { return std::to_array<std::string_view>({"rows", "metis"}); }
-
-struct ProblemSettings {
-  Setting<std::string> matrix;
-  ModelSettings generate;
-  Setting<std::string> rhs{"auto"};
-  Setting<std::string> guess{"zero"};
-  Setting<Complex> diagonal_shift;
-  Setting<std::string> nullspace{"none"};
-  Setting<Partition> partition;
-
-  bool is_generated() const { return matrix.value.empty(); }
-
-  // For messages.
-  std::string name() const { return is_generated() ? name_of(generate.family.value) : matrix.value; }
-
-  // The files that the problem is read from.
-  std::vector<std::string> files() const;
-};
-Options options(ProblemSettings& settings);
 
 // The arrays that the settings name, of any shape, with the diagonal shift applied. Several vectors lie one after
 // another.
@@ -39,8 +17,11 @@ struct ProblemData {
   Notes notes;
 };
 
+// What to do with an x0 beside the matrix, if the user has not said what the guess is.
+enum class StoredGuess { mention, take };
+
 // Paths in `settings` are completed with where in their files the arrays were found.
-ProblemData read_problem(ProblemSettings& settings);
+ProblemData read_problem(ProblemSettings& settings, StoredGuess stored_guess = StoredGuess::mention);
 
 // The same for this rank's rows. None, on all ranks, if they cannot be had without the whole matrix.
 std::optional<ProblemData> read_own_part(ProblemSettings& settings, const Communicator& ranks);

@@ -1,6 +1,6 @@
 #include "io/problem_file.hpp"
 
-#include "io/binsparse.hpp"
+#include "io/binsparse_writer.hpp"
 #include "io/format_version.hpp"
 
 namespace krylane {

@@ -44,11 +44,15 @@ StoredResult read_result_file(const std::string& file) {
     return *std::move(text);
   };
   Json report = Json::parse(attribute("report"), nullptr, false);
-  if (!report.contains("status") || !report.contains("rows") || !report["rows"].is_number_unsigned()) {
+  if (!report.contains("status") || !report.contains("rows") || !report["rows"].is_number_unsigned() ||
+      report["rows"] > count_limit) {
     reader.fail("/", "its report is corrupt");
   }
   const Count rows = report["rows"];
-  AnyVector x = reader.read_numbers("/x", rows * (report.contains("columns") ? std::ssize(report["columns"]) : 1));
+  const Count count = rows * (report.contains("columns") ? std::ssize(report["columns"]) : 1);
+  reader.require_size("/x", count);
+  reader.require_written("/x");
+  AnyVector x = reader.read_numbers("/x", {0, count});
   std::visit([&](auto& values) { values = transposed(std::move(values), rows); }, x);
   return {std::move(x), std::move(report), parse_deck(attribute("deck"), file + " (its deck)", {}),
           Checksums{attribute("matrix_checksum"), attribute("rhs_checksum")}};

@@ -108,7 +108,7 @@ std::string why_whole(const ProblemSettings& settings, bool is_checked) {
   if (is_checked) return "the check with Eigen needs it";
   return settings.is_generated()
              ? "only the grid families can be made by rows"
-             : "only Binsparse CSR with both triangles, in a file that all ranks see, can be read by rows";
+             : "only CSR with both triangles, in an HDF5 file that all ranks see, can be read by rows";
 }
 
 }  // namespace

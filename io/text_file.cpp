@@ -6,10 +6,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <memory>
-#include <vector>
-
-#include "core/errors.hpp"
 
 namespace krylane {
 
@@ -20,20 +16,41 @@ void require_readable(const std::string& path) {
   if (!std::filesystem::is_regular_file(path)) throw InputError(fmt::format("{}: is not a regular file", path));
 }
 
-std::string read_text(const std::string& path) {
-  require_readable(path);
-  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rb"), gzclose);
-  if (!file) throw InputError(fmt::format("{}: cannot be opened", path));
-  std::string text;
-  text.reserve(std::filesystem::file_size(path));
-  std::vector<char> block(1U << 20U);
-  for (int count = 0; (count = gzread(file.get(), block.data(), block.size())) > 0;) text.append(block.data(), count);
+TextFile::TextFile(std::string path, std::size_t block_bytes)
+    : path_(std::move(path)), file_(nullptr, gzclose), block_bytes_(block_bytes) {
+  require_readable(path_);
+  file_.reset(gzopen(path_.c_str(), "rb"));
+  if (!file_) throw InputError(fmt::format("{}: cannot be opened", path_));
+  block_bytes_ = std::min<std::size_t>(block_bytes_, most_bytes() + 1);
+}
+
+bool TextFile::is_gzipped() const { return gzdirect(file_.get()) == 0; }
+
+Count TextFile::most_bytes() const {
+  return static_cast<Count>(std::filesystem::file_size(path_)) * (is_gzipped() ? best_deflate_ratio : 1);
+}
+
+std::string_view TextFile::next_bytes() {
+  const std::size_t kept = block_.erase(0, handed_out_).size();
+  block_.resize(block_bytes_);
+  const int count = gzread(file_.get(), block_.data() + kept, block_bytes_ - kept);
   int status = Z_OK;
-  const std::string reason = gzerror(file.get(), &status);  // it starts with the path
+  const std::string reason = gzerror(file_.get(), &status);  // it starts with the path
   if (status != Z_OK) throw InputError(reason + "; the file is cut off or corrupt");
-  // With CR line ends a comment would swallow the rest. In UTF-16, which holds NULs, 0x0D can be half a letter.
-  if (text.find_first_of(std::string{'\n', '\0'}) == std::string::npos) std::ranges::replace(text, '\r', '\n');
-  return text;
+  block_.resize(handed_out_ = kept + count);
+  return block_;
+}
+
+std::string_view TextFile::next_lines() {
+  const std::string_view text = next_bytes();
+  if (text.size() < block_bytes_) return text;
+  // A last CR may be half of a CRLF.
+  handed_out_ = text.substr(0, text.size() - (text.ends_with('\r') ? 1 : 0)).find_last_of("\r\n") + 1;
+  if (handed_out_ == 0) {
+    throw InputError(fmt::format("{}: the line at byte {} is longer than the limit of {} bytes", path_,
+                                 gztell(file_.get()) - std::ssize(text), block_bytes_));
+  }
+  return text.substr(0, handed_out_);
 }
 
 }  // namespace krylane

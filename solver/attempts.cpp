@@ -32,7 +32,7 @@ class Attempts {
         matrix_(kept.matrix()),
         memory_(share_memory(context.ranks(), context.shape())),
         columns_(vectors.x.size() / matrix_.a.rows()) {
-    if (matrix_.null_space && matrix_.null_space->is_two_sided()) project_rhs(*matrix_.null_space);
+    if (auto& space = kept.matrix().null_space; space && space->is_two_sided()) project_rhs(*space);
   }
 
   Report run() && {
@@ -81,8 +81,9 @@ class Attempts {
   // that a solve is usually given. A few long rows can make even the first level of fill dense.
   FactorBudget budget_for(const Settings& settings) const {
     const double entries = matrix_.facts.profile.entries;
-    FactorBudget budget{given_.compute.threads.value.value_or(1),
-                        MemoryNeed(settings, matrix_.facts).most_factor_entries(memory_)};
+    const MemoryNeed need(settings, matrix_.facts);
+    FactorBudget budget{given_.compute.threads.value.value_or(1), need.most_factor_entries(memory_)};
+    budget.bytes_with_most_entries = need.bytes(static_cast<double>(budget.most_entries));
     if (!given_.preconditioner.fill.value) {
       budget.most_worthwhile_entries =
           static_cast<Count>(std::max(10 * entries * settings.preconditioner.fill.value.value_or(0), 1e6));
@@ -125,7 +126,7 @@ class Attempts {
     if (lack) {
       kept_.drop_solver();
       record.status = Status::preconditioner_failed;
-      record.message = lack->what();
+      record.message = lack->what() + what_would_fit(settings, matrix_.facts);
       record.is_too_large = true;
       report_.work = {};
       report_.seconds.setup = watch_.seconds();

@@ -40,15 +40,16 @@ class EngineHere final : public Engine<PublicScalar<T>> {
         rows_(static_cast<Index>(a.local.starts.size - 1)) {
     pending_.device = watch_.lap();
     observer_.phase("uploading");
-    local_.emplace(context_, name("local"), copy_in<Index>(context_, a.local.starts, name("local.starts")),
-                   copy_in<Index>(context_, a.local.columns, name("local.columns")), rows_);
+    local_ = std::make_unique<GivenPattern>(context_, name("local"),
+                                            copy_in<Index>(context_, a.local.starts, name("local.starts")),
+                                            copy_in<Index>(context_, a.local.columns, name("local.columns")), rows_);
     SplitMatrix<T> matrix{local_values(a.local.values), {}, std::move(options.renamed)};
     const std::shared_ptr<const GhostMap> map = take_nonlocal_pattern(a);
     Csr<T> nonlocal = nonlocal_values(a.nonlocal.values);
     if (!ranks().is_alone()) matrix.coupling = {std::move(nonlocal), map, std::make_shared<Halo<T>>(context_, *map)};
     describe_spread(matrix, *map);
-    kept_.emplace(context_, std::move(matrix), options.settings,
-                  options.keeps_setup ? Refresh::needed : Refresh::unused);
+    kept_ = std::make_unique<KeptSetup<T>>(context_, std::move(matrix), options.settings,
+                                           options.keeps_setup ? Refresh::needed : Refresh::unused);
     pending_.upload = watch_.lap();
   }
 
@@ -124,9 +125,9 @@ class EngineHere final : public Engine<PublicScalar<T>> {
       throw InputError(fmt::format("{} has {} elements, but local.starts has {}", name("nonlocal.starts"),
                                    starts.size(), rows_ + 1));
     }
-    nonlocal_.emplace(context_, name("nonlocal"), std::move(starts),
-                      copy_in<Index>(context_, a.nonlocal.columns, name("nonlocal.columns")),
-                      static_cast<Index>(ghosts.size()), Buffer<Index>(context_, places));
+    nonlocal_ = std::make_unique<GivenPattern>(context_, name("nonlocal"), std::move(starts),
+                                               copy_in<Index>(context_, a.nonlocal.columns, name("nonlocal.columns")),
+                                               static_cast<Index>(ghosts.size()), Buffer<Index>(context_, places));
     return std::make_shared<const GhostMap>(ranks(), blocks, std::move(ghosts));
   }
 
@@ -177,9 +178,9 @@ class EngineHere final : public Engine<PublicScalar<T>> {
   Context context_;
   Observer observer_;
   Index rows_;
-  std::optional<GivenPattern> local_;
-  std::optional<GivenPattern> nonlocal_;
-  std::optional<KeptSetup<T>> kept_;
+  std::unique_ptr<GivenPattern> local_;
+  std::unique_ptr<GivenPattern> nonlocal_;
+  std::unique_ptr<KeptSetup<T>> kept_;
   Spread spread_;
   Seconds pending_;  // spent since the last solve
 };

@@ -1,6 +1,10 @@
 #include "solver/memory_need.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+
+#include "core/numbers.hpp"
 
 namespace krylane {
 namespace {
@@ -41,6 +45,23 @@ Count MemoryNeed::most_factor_entries(MemoryShare memory) const {
   const double room =
       usable * std::min(static_cast<double>(memory.device_bytes) - fixed_bytes, static_cast<double>(memory.host_bytes));
   return static_cast<Count>(std::clamp<double>(room / std::max(bytes_per_factor_entry, 1.0), 0, index_limit));
+}
+
+std::string what_would_fit(const Settings& settings, const MatrixFacts& facts) {
+  const auto bytes_for = [&](const Settings& these) { return MemoryNeed(these, facts).bytes(facts.profile.entries); };
+  Settings lean = settings;
+  std::string changes;
+  if (has_factors(settings.preconditioner.type.value)) {
+    lean.preconditioner.type.value = PreconditionerType::jacobi;
+    changes = "preconditioner.type: jacobi";
+  }
+  if (settings.solver.method.value == Method::gmres || settings.solver.method.value == Method::bicg) {
+    lean.solver.method.value = Method::bicgstab;
+    changes += changes.empty() ? "solver.method: bicgstab" : " and solver.method: bicgstab";
+  }
+  const std::string need =
+      fmt::format(". Before any fill, these settings need up to {}", format_bytes(bytes_for(settings)));
+  return changes.empty() ? need : fmt::format("{}, and with {} up to {}", need, changes, format_bytes(bytes_for(lean)));
 }
 
 }  // namespace krylane

@@ -31,4 +31,7 @@ struct MemoryNeed {
   double bytes_per_factor_entry = 0;
 };
 
+// To follow the message of an attempt that ran out of memory: what it needs, and the leaner settings that there are.
+std::string what_would_fit(const Settings& settings, const MatrixFacts& facts);
+
 }  // namespace krylane

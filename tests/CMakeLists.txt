@@ -1,9 +1,9 @@
 find_package(GTest REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
-# The time goes into compiling tests, not running them. GCC takes the sources of a unit for headers, and warns.
+# The time goes into compiling tests, not running them.
 set(CMAKE_UNITY_BUILD ON)
-add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O1> $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O1>)
 
 add_library(krylane_test_support STATIC support/oracle.cpp support/samples.cpp)
 target_link_libraries(krylane_test_support PUBLIC krylane_io krylane_options GTest::gtest_main PRIVATE Eigen3::Eigen)
@@ -45,18 +45,27 @@ if(KRYLANE_HAS_MPI)
   add_subdirectory(ranks)
 endif()
 
+string(TOUPPER ${CMAKE_BUILD_TYPE} build_type)
+string(REGEX MATCH "-fsanitize=address" is_sanitized "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${build_type}}")
 include(CheckLinkerFlag)
 check_linker_flag(CXX -fsanitize=address KRYLANE_HAS_ASAN)
-if(KRYLANE_HAS_ASAN AND TARGET GTest::gmock)
+if(is_sanitized)
+  message(STATUS "Krylane: leaving out the lane emulator's tests, which a plain build runs under AddressSanitizer")
+elseif(KRYLANE_HAS_ASAN AND TARGET GTest::gmock)
   add_subdirectory(lanes)
 else()
   message(STATUS "Krylane: leaving out the lane emulator's tests, which need GoogleMock and AddressSanitizer")
 endif()
 
-add_test(NAME program COMMAND Python3::Interpreter -B -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR})
+add_test(NAME program COMMAND Python3::Interpreter -B -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/app)
 set(as_built KRYLANE=$<TARGET_FILE:krylane> KRYLANE_BUILT_GPU=${KRYLANE_BUILT_GPU} KRYLANE_METIS=${KRYLANE_HAS_METIS}
+             KRYLANE_LIBZIP=${KRYLANE_HAS_LIBZIP} KRYLANE_MATIO=${KRYLANE_HAS_MATIO}
              KRYLANE_LAUNCHER=$<$<BOOL:${KRYLANE_HAS_MPI}>:${MPIEXEC_EXECUTABLE}>)
 set_tests_properties(program PROPERTIES ENVIRONMENT "${as_built};${launcher_environment}")
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND is_sanitized)
+  add_subdirectory(fuzz)
+endif()
 
 get_property(all_tests DIRECTORY PROPERTY TESTS)
 set_tests_properties(${all_tests} PROPERTIES TIMEOUT 900)

@@ -21,16 +21,18 @@ void copy_bytes(void* to, const void* from, std::size_t bytes) {
 
 DeviceShape shape_with(int threads) { return {false, rows_at_once, threads, threads, host_memory_bytes()}; }
 
-Context::Context(Placement placement) : placement_(std::move(placement)), shape_(shape_with(placement_.threads)) {}
+Context::Context(Placement placement)
+    : placement_(std::move(placement)),
+      shape_(shape_with(placement_.threads)),
+      host_bytes_before_(resident_host_bytes()) {}
 
 Context::~Context() = default;
 
 void* Context::allocate(std::size_t bytes) {
+  require_host_memory(static_cast<double>(bytes), "an array of the solver", host_bytes_before_ + counters_.bytes_held);
   void* memory = ::operator new(bytes, cache_line, std::nothrow);
-  if (memory == nullptr) {
-    throw OutOfMemory(
-        fmt::format("out of host memory: {} more bytes were needed, with {} in use", bytes, counters_.bytes_held));
-  }
+  if (memory == nullptr)
+    throw lack_of_host_memory(fmt::format("an array of the solver needs {} more bytes, but ", bytes));
   if (bytes >= 16 * huge_page) prefer_huge_pages(memory, bytes);  // smaller blocks were faster without
   count_allocation(bytes);
   return memory;

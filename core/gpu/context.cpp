@@ -84,7 +84,7 @@ void* Context::allocate(std::size_t bytes) {
     forget_error();
     throw OutOfMemory("out of GPU memory: " + std::to_string(bytes) + " more bytes were needed, with " +
                       std::to_string(counters_.bytes_held) +
-                      " in use; try a smaller solver.restart, preconditioner.type: jacobi or compute.backend: cpu");
+                      " in use; spread the system over more GPUs, or set compute.backend: cpu");
   }
   check(error, "allocate memory");
   count_allocation(bytes);

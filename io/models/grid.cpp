@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "core/host_limits.hpp"
+
 namespace krylane::models {
 namespace {
 
@@ -33,6 +35,9 @@ void make_rows(const GridMatrix& matrix, RowRange wanted, Rows& made) {
   using Column = typename decltype(made.columns)::value_type;
   const Index entries = narrow(matrix.entries_before(wanted.end) - matrix.entries_before(wanted.first),
                                "entries of this model problem on one rank");
+  require_host_memory(
+      1.0 * entries * (sizeof(Column) + sizeof(double)) + static_cast<double>(wanted.size()) * sizeof(Index),
+      "this model problem");
   made.starts.resize(wanted.size() + 1);
   made.columns.resize(entries);
   made.values.resize(entries);

@@ -1,4 +1,5 @@
 // A power grid: three short wires from every node, and long ones into hubs whose degrees follow a power law.
+#include "core/host_limits.hpp"
 #include "io/models/laplacian.hpp"
 #include "io/models/models.hpp"
 #include "io/models/random.hpp"
@@ -7,8 +8,10 @@ namespace krylane::models {
 
 HostCsr<double> network(Count rows, Count seed) {
   constexpr double mean_span = 500;
+  constexpr double bytes_per_row = 220;         // at the peak
   constexpr Count large_prime = 2'147'483'647;  // above any row count, so multiplying by it permutes the nodes
   narrow(8 * rows, "entries in this model problem");
+  require_host_memory(bytes_per_row * static_cast<double>(rows), "this model problem");
   const RandomField conductances(seed, 0), spans(seed, 1), sources(seed, 2), ranks(seed, 3);
   const auto pick = [&](double fraction) { return static_cast<Count>(fraction * static_cast<double>(rows)); };
   const Count first_hub = pick(RandomField(seed, 4).uniform(0));

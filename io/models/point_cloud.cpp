@@ -1,6 +1,7 @@
 // Diffusion between the nearest neighbours of random points in a cube, in reverse Cuthill-McKee order.
 #include <numeric>
 
+#include "core/host_limits.hpp"
 #include "io/models/grid.hpp"
 #include "io/models/laplacian.hpp"
 #include "io/models/models.hpp"
@@ -92,7 +93,9 @@ HostCsr<double> renumbered(const HostCsr<double>& a, const std::vector<Index>& o
 
 HostCsr<double> point_cloud(Count rows, Count seed) {
   constexpr int neighbours = 12;
+  constexpr double bytes_per_row = 950;  // at the peak
   narrow((2 * neighbours + 1) * rows, "entries in this model problem");
+  require_host_memory(bytes_per_row * static_cast<double>(rows), "this model problem");
   const Index count = std::max(static_cast<Index>(rows), neighbours + 1);
   const double spacing = 1 / std::cbrt(count);
   const Cloud cloud(count, seed);

@@ -11,6 +11,7 @@ import pytest
 import scipy.sparse
 
 ROOT = Path(__file__).resolve().parents[2]
+IS_SANITIZED = "ASAN_OPTIONS" in os.environ
 LAUNCHER = os.environ.get("KRYLANE_LAUNCHER", "")
 
 
@@ -46,6 +47,13 @@ class Program:
         assert done.stdout == ""
         assert done.stderr.count("\n") == 1, done.stderr
         return done.stderr
+
+
+def skip_without_library_for(name):
+    """By the name of a format, or of its writer."""
+    for part, library in (("npz", "LIBZIP"), ("matlab5", "MATIO")):
+        if part in name and os.environ.get(f"KRYLANE_{library}") == "OFF":
+            pytest.skip(f"built without {library.lower()}")
 
 
 def settings(*assignments):

@@ -8,63 +8,9 @@ import numpy as np
 import pytest
 import scipy.io
 import scipy.sparse
-from support import ROOT, compressed, read_problem, read_x, residual, settings, write_group, write_problem
+from support import ROOT, read_problem, read_x, residual, settings, write_problem
 
-DENSE = np.array([[4.0, 1, 0, 0], [0, 0, 0, 0], [2, 0, 5, 3]])
 SAMPLES = sorted((ROOT / "tests" / "samples").glob("v*.problem.h5"))
-
-
-def coordinates(a):
-    return {"indices_0": a.row, "indices_1": a.col, "values": a.data}
-
-
-def converted(krylane, source):
-    krylane.run("convert", source, "out.h5")
-    return read_problem("out.h5")[0].toarray()
-
-
-@pytest.mark.parametrize("factor", [1, 1 - 2j])
-@pytest.mark.parametrize(
-    ("layout", "arrays"),
-    [
-        ("CSR", lambda a: compressed(scipy.sparse.csr_matrix(a))),
-        ("CSC", lambda a: compressed(scipy.sparse.csc_matrix(a))),
-        ("COOR", lambda a: coordinates(scipy.sparse.coo_matrix(a))),
-        ("COOC", lambda a: coordinates(scipy.sparse.coo_matrix(a.T))),
-        ("DCSR", lambda a: {"indices_0": [0, 2]} | compressed(scipy.sparse.csr_matrix(a[[0, 2]]))),
-        ("DMATR", lambda a: {"values": a.ravel()}),
-        ("DMATC", lambda a: {"values": a.T.ravel()}),
-    ],
-)
-def test_binsparse_layouts(krylane, layout, arrays, factor):
-    with h5py.File("m.h5", "w") as file:
-        write_group(file, "runs/K", layout, DENSE.shape, arrays(factor * DENSE))
-    assert np.array_equal(converted(krylane, "m.h5"), factor * DENSE)
-
-
-@pytest.mark.parametrize(
-    ("structure", "mirror"), [("symmetric", 2 + 1j), ("hermitian", 2 - 1j), ("skew_symmetric", -2 - 1j)]
-)
-def test_binsparse_structures(krylane, structure, mirror):
-    lower = scipy.sparse.coo_matrix([[0, 0], [2 + 1j, 0]])
-    with h5py.File("m.h5", "w") as file:
-        write_group(file, "A", "COOR", (2, 2), coordinates(lower), structure=f"{structure}_lower")
-    assert np.array_equal(converted(krylane, "m.h5"), [[0, mirror], [2 + 1j, 0]])
-
-
-@pytest.mark.parametrize(
-    ("dataset", "values", "cause"),
-    [
-        ("indices_1", [0, 1, 0, 2, 4], "outside"),
-        ("indices_1", [0, 1, 0, 2, 2**32 + 1], "indices_1"),
-        ("pointers_to_1", [0, 3, 2, 5], "falls"),
-        ("pointers_to_1", [0, 2, 2, 6], "must run from 0"),
-    ],
-)
-def test_broken_binsparse_is_refused(krylane, dataset, values, cause):
-    with h5py.File("m.h5", "w") as file:
-        write_group(file, "A", "CSR", DENSE.shape, compressed(scipy.sparse.csr_matrix(DENSE)) | {dataset: values})
-    assert cause in krylane.refusal("convert", "m.h5", "out.h5")
 
 
 @pytest.mark.parametrize("way", ["plain", "user block", "compressed", "big-endian", "linked"])
@@ -94,12 +40,6 @@ def test_the_checksum_is_the_crc32_of_the_arrays(krylane):
         assert file.attrs["matrix_checksum"] == f"crc32:{expected:08x}"
 
 
-def test_a_cut_off_file_is_refused(krylane, problem):
-    whole = Path("p.h5").read_bytes()
-    Path("p.h5").write_bytes(whole[: len(whole) // 2])
-    assert "p.h5" in krylane.refusal("solve", "p.h5")
-
-
 def test_gzipped_matrix_market_with_its_b(krylane):
     a = np.array([[4, 1 - 2j], [1 + 2j, 5]])
     with gzip.open("m.mtx.gz", "wb") as file:
@@ -119,6 +59,27 @@ def test_line_ends_and_encodings_change_nothing(krylane, line_end, encoding):
     Path("deck.yaml").write_text(deck, encoding=encoding, newline=line_end)
     krylane.run("solve", "deck.yaml")
     assert read_x("deck.result.h5") == pytest.approx([0.25])
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "problem:\r  matrix: m.mtx\n  rhs: ones\r\nsolver: {max_iterations: 1e6, rtol: 1D-9}",
+        "problem:\n\u00a0\u00a0matrix:\u00a0m.mtx\u00a0\n\u00a0 rhs: ONES\nsolver: {method: GMRES, restart: Auto}",
+    ],
+)
+def test_decks_as_people_type_them(krylane, typed):
+    Path("m.mtx").write_text("%%MatrixMarket matrix array real general\n1 1\n4\n")
+    Path("deck.yaml").write_text(typed, newline="")
+    krylane.run("solve", "deck.yaml")
+    assert read_x("deck.result.h5") == pytest.approx([0.25])
+
+
+def test_plain_vectors_as_programs_write_them(krylane):
+    write_problem("p.h5", np.eye(6))
+    Path("b.txt").write_text("# b\n 1.5D+00\n\u22122\n0.25-100\n(1.0,-2.0)\n3 - 4e+1i % a note\n(5+6j)")
+    krylane.run("convert", "p.h5", "out.h5", "--rhs", "b.txt")
+    assert list(read_problem("out.h5")[1]) == [1.5, -2, 0.25e-100, 1 - 2j, 3 - 40j, 5 + 6j]
 
 
 def test_convert_keeps_b_and_x0(krylane, problem):

@@ -6,14 +6,14 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import ROOT, Program
+from support import IS_SANITIZED, ROOT, Program
 
 BUILD = Path(os.environ.get("KRYLANE", ROOT / "build" / "krylane")).resolve().parent
 
 
 @pytest.fixture(scope="module")
 def examples(tmp_path_factory):
-    if "sanitize" in BUILD.name or not (BUILD / "cmake_install.cmake").exists():
+    if IS_SANITIZED or not (BUILD / "cmake_install.cmake").exists():
         pytest.skip("needs a plain build folder to install from")
     folder = tmp_path_factory.mktemp("package")
     subprocess.run(["cmake", "--install", BUILD, "--prefix", folder / "first"], check=True)

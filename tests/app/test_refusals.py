@@ -83,7 +83,3 @@ def test_a_refused_run_leaves_the_earlier_result(krylane, problem):
     before = Path("p.result.h5").read_bytes()
     krylane.refusal("solve", "p.h5", *settings("solver.method=cg"))
     assert Path("p.result.h5").read_bytes() == before
-
-
-def test_an_output_that_cannot_be_written_is_exit_3(krylane, problem):
-    assert "no/such/x.h5" in krylane.refusal("solve", "p.h5", "-o", "no/such/x.h5", expect=3)

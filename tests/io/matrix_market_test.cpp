@@ -1,4 +1,9 @@
-#include "io/matrix_market.hpp"
+#include "io/input/matrix_market.hpp"
+
+#include <unistd.h>
+
+#include <fstream>
+#include <numeric>
 
 #include "tests/support/refusal.hpp"
 #include "tests/support/samples.hpp"
@@ -6,9 +11,16 @@
 namespace krylane {
 namespace {
 
-AnyMatrix parse_rest(const std::string& text) {
+AnyMatrix parse_rest(const std::string& text, Notes& notes, std::size_t block_bytes = TextFile::longest_line) {
+  const std::string file = ::testing::TempDir() + std::to_string(getpid()) + "-a.mtx";
+  const std::unique_ptr<const char, int (*)(const char*)> remover(file.c_str(), unlink);
+  std::ofstream(file) << "%%MatrixMarket matrix " << text;
+  return open_matrix_market(file, block_bytes)->read_matrix("", notes);
+}
+
+AnyMatrix parse_rest(const std::string& text, std::size_t block_bytes = TextFile::longest_line) {
   Notes notes;
-  return parse_matrix_market("a.mtx", "%%MatrixMarket matrix " + text, notes);
+  return parse_rest(text, notes, block_bytes);
 }
 
 template <class T>
@@ -43,10 +55,31 @@ TEST(MatrixMarket, LayoutAndSpellingDoNotMatter) {
                           {{-0.5, 0}, {0, 15}});
 }
 
+TEST(MatrixMarket, NumbersMayBeSpeltAsOtherProgramsDo) {
+  expect_reads_as<double>("coordinate real general\n2e0 2.0 2\n1.0000000e+00 +1 1.0-100\n2 2\u00A0\u22123 % a note\n",
+                          {{1e-100, 0}, {0, -3}});
+}
+
+TEST(MatrixMarket, WhereBlocksEndChangesNothing) {
+  for (const std::string end : {"\n", "\r\n", "\r"}) {
+    std::string text = "coordinate integer general" + end;
+    for (int line = 2; line <= 11; ++line) text += "% a long note" + end;
+    text += "30 30 30" + end;
+    for (int i = 1; i <= 30; ++i) text += std::to_string(i) + " 1 " + std::to_string(i) + end;
+    std::vector<double> expected(30);
+    std::iota(expected.begin(), expected.end(), 1);
+    for (std::size_t block = 60; block < 120; ++block) {
+      EXPECT_EQ(std::get<HostCsr<double>>(parse_rest(text, block)).values, expected);
+      testing::expect_refusal([&] { parse_rest(text + "1 1 1", block); }, {"a.mtx:43", "more entries"});
+      const std::string spoilt = std::string(text).replace(text.find("20 1 20"), 2, "xx");
+      testing::expect_refusal([&] { parse_rest(spoilt, block); }, {"a.mtx:32", "'xx'"});
+    }
+  }
+}
+
 TEST(MatrixMarket, RepeatsAreSummedWithANote) {
   Notes notes;
-  const auto a =
-      parse_matrix_market("a.mtx", "%%MatrixMarket matrix coordinate real general\n1 1 2\n1 1 1\n1 1 2\n", notes);
+  const auto a = parse_rest("coordinate real general\n1 1 2\n1 1 1\n1 1 2\n", notes);
   EXPECT_EQ(std::get<HostCsr<double>>(a).values, std::vector{3.0});
   EXPECT_EQ(notes.size(), 1U);
 }

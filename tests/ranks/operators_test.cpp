@@ -65,7 +65,7 @@ TYPED_TEST(SharedOperators, TheProductItsAdjointAndItsDotAreThoseOfTheWholeMatri
     const HostCsr<T> a = testing::sample<T>(name, Kind::general);
     const SplitMatrix<T> parts = this->split(a);
     Matrix<T> local(context, parts.local, plan_for(context, *parts.local.pattern, {}), Adjoint::needed);
-    Distributed<T> product(context, local, parts.coupling.value(), {}, Adjoint::needed, Refresh::unused);
+    Distributed<T> product(context, local, parts.coupled(), {}, Adjoint::needed, Refresh::unused);
     const std::vector<T> x = random_values<T>(a.rows, 1);
     EXPECT_LE(Oracle<T>::error(this->apply_to_whole(product, x), Oracle<T>::multiply(a, x)), 1e-14);
     EXPECT_LE(Oracle<T>::error(this->apply_to_whole(product, x, true), Oracle<T>::multiply(Oracle<T>::adjoint(a), x)),
@@ -180,8 +180,9 @@ TEST_F(SharedRows, AnErrorOnOneRankReachesAllWhereverTheyAre) {
         if (step == 2) world().catching<OutOfMemory>([&] { world().collect(1); });
       }
     });
-    EXPECT_EQ(caught.value_or(OutOfMemory("none")).what(),
-              (last > 0 ? "rank " + std::to_string(last) + ": " : "") + "out of host memory");
+    const std::string message = caught.value_or(OutOfMemory("none")).what();
+    EXPECT_TRUE(message.starts_with((last > 0 ? "rank " + std::to_string(last) + ": " : "") + "out of host memory"))
+        << message;
     EXPECT_EQ(world().sum(1), world().size());
   }
 }

@@ -98,9 +98,12 @@ void run(const Communicator& ranks, const System<double>& system, std::span<cons
 }  // namespace
 }  // namespace krylane
 
-int main(int count, char** words) {
+int main(int count, char** words) try {
   const auto ranks = krylane::Communicator::of_launcher();
   const auto run = [&](const auto& system, auto arguments) { krylane::run(ranks, system, arguments); };
   return krylane::benchmark_main(count, words, 3, "usage: krylane_petsc INPUT METHOD PRECONDITIONER REPEATS", run,
                                  ranks);
+} catch (const std::exception& error) {
+  static_cast<void>(std::fprintf(stderr, "%s\n", error.what()));
+  return 1;
 }

@@ -1,11 +1,12 @@
-#include "io/entries.hpp"
+#include "io/input/entries.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
+#include "core/host_limits.hpp"
 #include "core/numbers.hpp"
-#include "io/search.hpp"
+#include "io/input/search.hpp"
 
 namespace krylane {
 namespace {
@@ -15,17 +16,18 @@ void note_repeats(const std::string& where, Count repeats, Notes& notes) {
     notes.push_back(fmt::format("{}: {} repeated entries were added to those at the same place", where, repeats));
 }
 
-void note_sorting(const std::string& where, Notes& notes) {
-  notes.push_back(fmt::format("{}: the entries of some rows were out of order, and have been sorted", where));
+// Whether any two neighbours in a run stand in this relation.
+template <class Integer, class Relation>
+bool has_neighbours(const std::vector<Index>& starts, const std::vector<Integer>& indices, Relation relation) {
+  const Count runs = std::ssize(starts) - 1;
+  return runs > first_bad(runs, [&](Count i) {
+           const auto end = indices.begin() + starts[i + 1];
+           return std::adjacent_find(indices.begin() + starts[i], end, relation) != end;
+         });
 }
 
-template <class Column>
-bool is_untidy(const std::vector<Index>& starts, const std::vector<Column>& columns) {
-  const Count rows = std::ssize(starts) - 1;
-  return rows > first_bad(rows, [&](Count i) {
-           const auto end = columns.begin() + starts[i + 1];
-           return std::adjacent_find(columns.begin() + starts[i], end, std::greater_equal()) != end;
-         });
+void note_sorting(const std::string& where, Notes& notes) {
+  notes.push_back(fmt::format("{}: some entries were out of order, and have been sorted", where));
 }
 
 template <class T>
@@ -58,6 +60,11 @@ void require_one_copy(const std::string& where, Index rows, const Triplets<T>& e
 template <class T>
 void add_mirror_images(const std::string& where, Triplets<T>& entries, Mirror mirror) {
   const std::size_t stored = entries.values.size();
+  Count all = 0;
+  for (std::size_t k = 0; k < stored; ++k) all += entries.rows[k] == entries.columns[k] ? 1 : 2;
+  entries.rows.reserve(narrow(all, "entries of both triangles", where + ": "));
+  entries.columns.reserve(all);
+  entries.values.reserve(all);
   for (std::size_t k = 0; k < stored; ++k) {
     const T value = entries.values[k];
     const T image = mirror == Mirror::hermitian ? conjugate(value) : (mirror == Mirror::skew ? -value : value);
@@ -79,6 +86,11 @@ Count first_not_finite(const std::vector<T>& values) {
 
 }  // namespace
 
+void note_if_unsorted(const std::string& where, const std::vector<Index>& starts, const std::vector<Index>& indices,
+                      Notes& notes) {
+  if (has_neighbours(starts, indices, std::greater())) note_sorting(where, notes);
+}
+
 template <class T>
 HostCsr<T> matrix_from_entries(const std::string& where, Index rows, Index columns, Triplets<T> entries, Mirror mirror,
                                Notes& notes) {
@@ -97,8 +109,8 @@ HostCsr<T> matrix_from_entries(const std::string& where, Index rows, Index colum
 template <class T>
 HostCsr<T> matrix_from_rows(const std::string& where, HostCsr<T> matrix, Notes& notes) {
   const Index entries_given = matrix.entries();
-  if (is_untidy(matrix.starts, matrix.columns)) {
-    note_sorting(where, notes);
+  if (has_neighbours(matrix.starts, matrix.columns, std::greater_equal())) {
+    note_if_unsorted(where, matrix.starts, matrix.columns, notes);
     sort_and_sum_rows(matrix);
   }
   finish(where, matrix, entries_given, notes);
@@ -109,11 +121,11 @@ template <class T>
 HostSplit<T> split_from_rows(const std::string& where, HostRows<T> rows, RowRange own, const Communicator& ranks,
                              Notes& notes) {
   const Count entries_given = rows.starts.back();
-  const bool needs_sorting = ranks.any(is_untidy(rows.starts, rows.columns));
+  const bool is_untidy = has_neighbours(rows.starts, rows.columns, std::greater_equal());
+  if (ranks.any(is_untidy && has_neighbours(rows.starts, rows.columns, std::greater()))) note_sorting(where, notes);
   HostSplit<T> split = split_rows(std::move(rows), own);
   HostCsr<T>& nonlocal = split.coupling.nonlocal;
-  if (needs_sorting) {
-    note_sorting(where, notes);
+  if (is_untidy) {
     sort_and_sum_rows(split.local);
     sort_and_sum_rows(nonlocal);
   }
@@ -144,8 +156,9 @@ void require_finite(const std::string& where, const std::vector<T>& vectors, Row
       std::ssize(vectors) > length ? fmt::format(" of column {}", i / length + 1) : "", format_scalar(vectors[i])));
 }
 
-AnyVector dense_rows_of(const AnyMatrix& matrix) {
-  const auto spread = []<class T>(const HostCsr<T>& a) {
+AnyVector dense_rows_of(const std::string& where, const AnyMatrix& matrix) {
+  const auto spread = [&]<class T>(const HostCsr<T>& a) {
+    require_host_memory(1.0 * a.rows * a.column_count * sizeof(T), "reading " + where + " as dense vectors");
     std::vector<T> values(static_cast<std::size_t>(a.rows) * a.column_count);
     for (Index i = 0; i < a.rows; ++i) {
       for (Index k = a.starts[i]; k < a.starts[i + 1]; ++k)

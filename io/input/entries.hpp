@@ -1,12 +1,25 @@
 // What every matrix reader does with the entries it has found. `where` names the file in messages.
 #pragma once
 
+#include "core/host_limits.hpp"
 #include "io/arrays.hpp"
 
 namespace krylane {
 
 // How a stored triangle implies the other.
 enum class Mirror { none, symmetric, hermitian, skew };
+
+// Throws OutOfMemory unless the entries and the matrix made of them fit side by side.
+template <class T>
+void require_room_to_assemble(const std::string& where, Count rows, Count stored, Mirror mirror) {
+  const double entries = static_cast<double>(stored) * (mirror == Mirror::none ? 1 : 2);
+  require_host_memory(entries * (3 * sizeof(Index) + 2 * sizeof(T)) + 2.0 * sizeof(Index) * static_cast<double>(rows),
+                      "reading " + where);
+}
+
+// For compressed rows or columns.
+void note_if_unsorted(const std::string& where, const std::vector<Index>& starts, const std::vector<Index>& indices,
+                      Notes& notes);
 
 // Mirrors and assembles entries whose indices are in range. Repeated entries are summed, with a note.
 template <class T>
@@ -32,6 +45,6 @@ template <class T>
 void require_finite(const std::string& where, const std::vector<T>& vectors, RowRange rows);
 
 // All values, zeros too, row after row.
-AnyVector dense_rows_of(const AnyMatrix& matrix);
+AnyVector dense_rows_of(const std::string& where, const AnyMatrix& matrix);
 
 }  // namespace krylane

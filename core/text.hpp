@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace krylane {
+
+// Of ASCII letters, in any locale.
+std::string lowercase(std::string_view text);
+
+// In quotes for a message, and shortened. All but printable ASCII shows as \xNN, since it may be what is wrong.
+std::string shown(std::string_view text);
+
+// With commas, and cut short if there are many.
+std::string listed(const std::vector<std::string>& names);
+
+}  // namespace krylane

@@ -1,0 +1,25 @@
+#include "io/input/file_hints.hpp"
+
+#include "core/options.hpp"
+
+namespace krylane {
+
+Options options(FileHints& settings) {
+  return {
+      choice("problem.layout", settings.layout,
+             "How the matrix is stored, where its file does not say. For a dense array, csr means row after row and "
+             "csc column after column."),
+      integer("problem.index_base", settings.index_base, {0, 1},
+              "What indices and pointers count from, in a SciPy-style group or in datasets of your own."),
+      name_or_auto("problem.datasets.pointers", settings.pointers,
+                   "Your own dataset of row or column pointers, by its path from the matrix's group; for coo, that of "
+                   "the row indices."),
+      name_or_auto("problem.datasets.indices", settings.indices, "That of the indices; for coo, the column indices."),
+      name_or_auto("problem.datasets.values", settings.values, "That of the values."),
+      choice("problem.petsc_scalars", settings.petsc_scalars,
+             "The kind of PETSc build that wrote the files. auto takes values of 4 or 8 bytes as real, and those of 16 "
+             "as complex."),
+  };
+}
+
+}  // namespace krylane

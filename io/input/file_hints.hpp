@@ -1,0 +1,29 @@
+// What the user says about a file that does not say it itself.
+#pragma once
+
+#include <array>
+
+#include "core/index.hpp"
+#include "core/setting.hpp"
+
+namespace krylane {
+
+enum class NamedLayout { automatic, csr, csc, coo };
+constexpr auto names(NamedLayout /*tag*/) { return std::to_array<std::string_view>({"auto", "csr", "csc", "coo"}); }
+
+enum class PetscScalars { automatic, real, complex };
+constexpr auto names(PetscScalars /*tag*/) { return std::to_array<std::string_view>({"auto", "real", "complex"}); }
+
+struct FileHints {
+  Setting<NamedLayout> layout;
+  Setting<Count> index_base;
+  Setting<std::string> pointers{"auto"};
+  Setting<std::string> indices{"auto"};
+  Setting<std::string> values{"auto"};
+  Setting<PetscScalars> petsc_scalars;
+
+  bool names_datasets() const { return pointers.value != "auto" || indices.value != "auto" || values.value != "auto"; }
+};
+Options options(FileHints& settings);
+
+}  // namespace krylane

@@ -1,0 +1,150 @@
+#include "io/input/input_files.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "io/hdf5_reader.hpp"
+#include "io/input/entries.hpp"
+#include "io/input/vector_tables.hpp"
+
+namespace krylane {
+namespace {
+
+enum class Likeness { none, other_table, sparse_vector, dense_square, sparse };
+
+// An item that cannot be read may be the very matrix that is meant.
+Likeness likeness_to_matrix(const Item& item) {
+  const std::string name = last_name_of(item.path);
+  if (name == "b" || name == "x" || name == "x0") return Likeness::none;
+  if (!item.fault.empty()) return Likeness::sparse;
+  if (item.is_sparse) return is_vector_shape(item.shape) ? Likeness::sparse_vector : Likeness::sparse;
+  if (item.shape.size() != 2) return Likeness::none;
+  if (is_vector_shape(item.shape)) return name == "A" ? Likeness::other_table : Likeness::none;
+  return item.shape[0] == item.shape[1] ? Likeness::dense_square : Likeness::other_table;
+}
+
+// Rows cost memory even if they are empty, so a wrong digit in a tiny file could exhaust the machine.
+void require_few_empty(const Location& location, const Item& item, Count extent) {
+  constexpr Count most_empty = 1'000'000;
+  if (extent <= 2 * item.stored + most_empty) return;
+  throw InputError(fmt::format("{}: claims {} rows or columns, but has only {} entries; the limit is {} empty ones",
+                               location.text(), extent, item.stored, most_empty));
+}
+
+[[noreturn]] void refuse_choice(const std::string& file, const std::string& what,
+                                const std::vector<std::string>& paths) {
+  throw InputError(
+      fmt::format("{0}: holds several {1}: {2}; name one, as in {0}:{3}", file, what, listed(paths), paths.front()));
+}
+
+// A file that is one item has the path "" or "/".
+std::optional<std::string> path_of_whole(InputFile& input) {
+  const std::vector<Item>& items = input.items();
+  if (items.empty() || items.front().path.size() > 1) return std::nullopt;
+  return items.front().path;
+}
+
+}  // namespace
+
+InputFile& InputFiles::open(const std::string& file) {
+  if (!files_.contains(file)) files_.emplace(file, open_input(file, hints_));
+  return *files_.at(file);
+}
+
+Item InputFiles::take(Location& location) {
+  InputFile& input = open(location.file);
+  if (!location.path.empty()) location.path = child("/", location.path);
+  if (location.path.size() > 1 && location.path.ends_with('/')) location.path.pop_back();
+  const auto item = input.find(location.path);
+  if (!item) throw InputError(fmt::format("{}: {}", location.text(), input.why_not_found(location.path)));
+  if (!item->fault.empty()) throw InputError(item->fault);
+  return *item;
+}
+
+std::string InputFiles::choose_matrix(const std::string& file) {
+  InputFile& input = open(file);
+  if (const auto whole = path_of_whole(input)) return *whole;
+  if (const char* const in_suitesparse = "/Problem/A"; input.find(in_suitesparse)) return in_suitesparse;
+  Likeness best = Likeness::none;
+  for (const Item& item : input.items()) best = std::max(best, likeness_to_matrix(item));
+  if (best == Likeness::none) throw InputError(fmt::format("{}: {}", file, input.why_not_found("")));
+  std::vector<std::string> found;
+  for (const Item& item : input.items()) {
+    if (likeness_to_matrix(item) == best) found.push_back(item.path);
+  }
+  if (found.size() > 1) refuse_choice(file, "matrices", found);
+  return found.front();
+}
+
+void InputFiles::find_matrix(Location& location) {
+  if (location.path.empty()) location.path = choose_matrix(location.file);
+  const Item item = take(location);
+  for (const Count extent : item.shape) require_few_empty(location, item, extent);
+}
+
+AnyMatrix InputFiles::read_matrix(Location& location, Notes& notes) {
+  find_matrix(location);
+  return open(location.file).read_matrix(location.path, notes);
+}
+
+std::optional<MatrixPart> InputFiles::read_own_rows(Location& location, const Communicator& ranks, Notes& notes) {
+  if (!ranks.all(hdf5::is_hdf5_file(location.file))) return std::nullopt;
+  find_matrix(location);
+  return open(location.file).read_own_rows(location.path, ranks, notes);
+}
+
+std::vector<std::string> InputFiles::list_vectors(const std::string& file, Count length) {
+  std::vector<std::string> vectors, tables;
+  for (const Item& item : open(file).items()) {
+    const std::vector<Count>& shape = item.shape;
+    if (is_vector_shape(shape)) {
+      if (length_of(shape) == length) vectors.push_back(item.path);
+    } else if (shape.size() == 2 && (shape[0] == length) != (shape[1] == length) && !item.is_sparse) {
+      tables.push_back(item.path);
+    }
+  }
+  return vectors.empty() ? tables : vectors;
+}
+
+std::string InputFiles::choose_vector(const std::string& file, Count length,
+                                      const std::vector<std::string>& usual_names) {
+  InputFile& input = open(file);
+  for (const std::string& name : usual_names) {
+    for (const char* group : {"/", "/Problem"}) {
+      if (input.find(child(group, name))) return child(group, name);
+    }
+  }
+  const std::vector<std::string> found = list_vectors(file, length);
+  if (found.size() > 1) refuse_choice(file, fmt::format("vectors of length {}", length), found);
+  if (found.size() == 1) return found.front();
+  // Reading it tells what is wrong with it, if anything.
+  const std::vector<Item>& items = input.items();
+  if (items.size() == 1 && (!items.front().is_sparse || path_of_whole(input))) return items.front().path;
+  throw InputError(fmt::format("{}: holds no vector whose length is the matrix's {} rows", file, length));
+}
+
+AnyVector InputFiles::read_vectors(Location& location, Count length, RowRange rows,
+                                   const std::vector<std::string>& usual_names, Notes& notes) {
+  if (location.path.empty()) location.path = choose_vector(location.file, length, usual_names);
+  const Item item = take(location);
+  const auto read = [&](RowRange part) {
+    for (const Count extent : item.shape) require_few_empty(location, item, extent == length ? 0 : extent);
+    return open(location.file).read_dense(location.path, part, notes);
+  };
+  AnyVector vectors = take_vectors(location.text(), item.shape, length, rows, read, notes);
+  std::visit([&](const auto& values) { require_finite(location.text(), values, rows); }, vectors);
+  return vectors;
+}
+
+std::optional<Location> InputFiles::find_beside(const Location& matrix, const std::string& name) {
+  if (matrix.path.empty()) return std::nullopt;
+  for (const std::string& group : {matrix.path, parent_of(matrix.path)}) {
+    const std::string path = child(group, name);
+    if (path != matrix.path && open(matrix.file).find(path)) return Location{matrix.file, path};
+  }
+  return std::nullopt;
+}
+
+}  // namespace krylane

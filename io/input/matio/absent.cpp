@@ -1,0 +1,10 @@
+#include "io/input/binary_formats.hpp"
+
+namespace krylane {
+
+std::unique_ptr<RawTree> open_matlab5(const std::string& file) {
+  throw InputError(file + ": a level-5 .mat file needs matio, which this Krylane was built without; install it " +
+                   "(libmatio-dev) and build again, or save the file with -v7.3");
+}
+
+}  // namespace krylane

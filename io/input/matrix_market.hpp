@@ -1,0 +1,15 @@
+#pragma once
+
+#include "io/input/input_file.hpp"
+#include "io/text_file.hpp"
+
+namespace krylane {
+
+// `start` is the beginning of a text.
+bool has_matrix_market_banner(std::string_view start);
+
+// Coordinate or array form, in any field and symmetry. All threads share each block of the text.
+std::unique_ptr<InputFile> open_matrix_market(const std::string& file,
+                                              std::size_t block_bytes = TextFile::longest_line);
+
+}  // namespace krylane

@@ -1,0 +1,39 @@
+#include "io/problem_settings.hpp"
+
+#include "core/options.hpp"
+#include "io/location.hpp"
+
+namespace krylane {
+
+std::vector<std::string> ProblemSettings::files() const {
+  std::vector<std::string> found;
+  for (const auto* setting : {&matrix, &rhs, &guess, &nullspace}) {
+    if (is_path(*setting)) found.push_back(Location::parse(setting->value).file);
+  }
+  return found;
+}
+
+Options options(ProblemSettings& settings) {
+  Options table = options(settings.generate);
+  table.insert(table.begin(), path("problem.matrix", settings.matrix, {},
+                                   "FILE or FILE:/path, in HDF5, .mat, .npz, .npy, PETSc binary or Matrix Market."));
+  std::ranges::move(options(settings.hints), std::back_inserter(table));
+  table.insert(
+      table.end(),
+      {path("problem.rhs", settings.rhs, {"auto", "ones", "random", "a_times_ones"},
+            "b, as FILE or FILE:/path: n values, or n by k for k right-hand sides. auto takes the b stored "
+            "with the matrix, or else a_times_ones with a warning; for a model problem it is random."),
+       path("problem.guess", settings.guess, {"zero"},
+            "The first x, as FILE or FILE:/path: one for all right-hand sides, or one for each. An earlier "
+            "result file works."),
+       complex_number("problem.diagonal_shift", settings.diagonal_shift, "Adds this times I to A."),
+       path("problem.nullspace", settings.nullspace, {"none", "constant"},
+            "Vectors that a singular A maps to zero: n values or n by k, as FILE or FILE:/path. They are "
+            "projected out of b and x."),
+       choice("problem.partition", settings.partition,
+              "How several ranks share A. rows gives each a block of consecutive rows, with about equal entries. "
+              "metis renumbers A first so that the blocks share few entries, and needs all of A on rank 0.")});
+  return table;
+}
+
+}  // namespace krylane
