@@ -80,7 +80,7 @@ void take_residuals(Json& report, const CheckReport& check) {
 
 }  // namespace
 
-Exit check_command(const CheckArguments& arguments) {
+Exit check_command(const CheckArguments& arguments) try {
   const Stopwatch watch;
   StoredResult stored = read_result_file(arguments.result);
   const CheckReport check = check_result(arguments, stored);
@@ -96,6 +96,8 @@ Exit check_command(const CheckArguments& arguments) {
     print_check(report.at("check"));
   }
   return check.verdict == Verdict::disagrees ? Exit::numerical_failure : Exit::success;
+} catch (const Json::exception& error) {
+  throw InputError(fmt::format("{}: its report is corrupt ({})", arguments.result, error.what()));
 }
 
 }  // namespace krylane::app

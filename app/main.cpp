@@ -8,6 +8,7 @@
 #endif
 
 #include "app/commands.hpp"
+#include "io/json.hpp"
 
 namespace krylane::app {
 namespace {
@@ -148,7 +149,7 @@ Exit run(int count, char** words) {
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));  // a write past the limit on file size then fails like any other
   Communicator ranks;
   const auto fail = [&](Exit code, const char* message) {
-    if (ranks.is_first()) static_cast<void>(std::fprintf(stderr, "krylane: %s\n", message));
+    if (ranks.is_first()) static_cast<void>(std::fprintf(stderr, "krylane: %s\n", as_utf8(message).c_str()));
     return code;
   };
   try {

@@ -106,6 +106,10 @@ std::string read_deck_text(const std::string& file) {
   for (std::size_t at = 0; (at = text.find('\r', at)) != std::string::npos; ++at) {
     if (text[at + 1] != '\n') text[at] = '\n';
   }
+  // A deck that was copied with its Markdown fence.
+  for (std::size_t at = 0; (at = text.find("```", at)) != std::string::npos; ++at) {
+    if (at == 0 || text[at - 1] == '\n') text[at] = '#';
+  }
   return with_plain_spaces(text);
 }
 

@@ -25,4 +25,7 @@ Json deck_schema();
 // A file name that is not UTF-8 must not cost the report, so bad bytes are replaced.
 inline std::string to_json_text(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace); }
 
+// The same for a message, which may quote a name from a corrupt file.
+inline std::string as_utf8(const std::string& text) { return Json::parse(to_json_text(text)); }
+
 }  // namespace krylane

@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "core/options.hpp"
 #include "core/text.hpp"
 #include "io/input/entries.hpp"
 #include "io/input/input_files.hpp"
+#include "io/text_file.hpp"
 
 namespace krylane {
 namespace {
@@ -62,6 +64,7 @@ class ProblemReader {
   explicit ProblemReader(ProblemSettings& settings) : settings_(settings), files_(settings.hints) {}
 
   void read_matrix() {
+    if (!settings_.is_generated()) require_file(settings_.matrix);
     Location location = Location::parse(settings_.matrix.value);
     data_.a = {settings_.is_generated() ? generate_matrix(settings_.generate)
                                         : files_.read_matrix(location, data_.notes)};
@@ -100,6 +103,18 @@ class ProblemReader {
   ProblemData take() { return std::move(data_); }
 
  private:
+  // What looks like a lost file may be a misspelt word.
+  void require_file(const Setting<std::string>& setting) const {
+    try {
+      require_readable(Location::parse(setting.value).file);
+    } catch (const InputError& error) {
+      const Options table = options(settings_);
+      const Option& option = *std::ranges::find(table, &setting.origin, &Option::origin);
+      throw InputError(fmt::format("{}; it is named in {}, as {}, which takes {}", error.what(), setting.origin,
+                                   option.key, option.allowed.text()));
+    }
+  }
+
   void finish_matrix(const Location& location) {
     matrix_ = location;
     settings_.matrix.value = location.text();
@@ -107,6 +122,7 @@ class ProblemReader {
   }
 
   AnyVector read_named(Setting<std::string>& setting, Count length, const std::vector<std::string>& usual_names) {
+    require_file(setting);
     Location location = Location::parse(setting.value);
     AnyVector vector = files_.read_vectors(location, length, own_rows(data_.a, length), usual_names, data_.notes);
     setting.value = location.text();

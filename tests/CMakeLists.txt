@@ -1,9 +1,14 @@
 find_package(GTest REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
+string(TOUPPER ${CMAKE_BUILD_TYPE} build_type)
+string(REGEX MATCH "-fsanitize=address" is_sanitized "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${build_type}}")
+
 # The time goes into compiling tests, not running them.
 set(CMAKE_UNITY_BUILD ON)
-add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O1>)
+if(NOT is_sanitized)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O1>)
+endif()
 
 add_library(krylane_test_support STATIC support/oracle.cpp support/samples.cpp)
 target_link_libraries(krylane_test_support PUBLIC krylane_io krylane_options GTest::gtest_main PRIVATE Eigen3::Eigen)
@@ -45,8 +50,6 @@ if(KRYLANE_HAS_MPI)
   add_subdirectory(ranks)
 endif()
 
-string(TOUPPER ${CMAKE_BUILD_TYPE} build_type)
-string(REGEX MATCH "-fsanitize=address" is_sanitized "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${build_type}}")
 include(CheckLinkerFlag)
 check_linker_flag(CXX -fsanitize=address KRYLANE_HAS_ASAN)
 if(is_sanitized)

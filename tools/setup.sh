@@ -8,6 +8,8 @@ packages=(
 )
 # These are optional. They come with the others, unless the machine has an MPI already.
 rank_packages=(libmetis-dev libopenmpi-dev openmpi-bin)
+# So are the readers of .npz and level-5 .mat files, and of h5py's LZF compression.
+format_packages=(hdf5-plugin-lzf libmatio-dev libzip-dev)
 # shellcheck disable=SC2034
 test_packages=(libgmock-dev libgtest-dev python3-h5py python3-jsonschema python3-pytest python3-scipy python3-yaml)
 
@@ -38,7 +40,7 @@ install_packages() {
   } >&2 || fail "could not install: ${missing[*]}"
 }
 
-# Takes CMake options. It installs only if CMake fails, so libraries from modules or CMAKE_PREFIX_PATH are enough.
+# Takes CMake options. It installs only what CMake does not find, so libraries from modules or CMAKE_PREFIX_PATH are enough.
 configure() {
   local log=$build/configure.log
   mkdir -p "$build"
@@ -47,6 +49,11 @@ configure() {
     command -v mpicxx >/dev/null || packages+=("${rank_packages[@]}")
     install_packages "${packages[@]}"
     cmake -S "$root" --preset default "$@" >"$log" 2>&1 || fail "CMake failed:"$'\n'"$(cat "$log")"
+  fi
+  # This is tried once, since the build does without them.
+  if grep -q '^-- Krylane: .* was not found, so' "$log" && [[ ! -e $build/formats-tried ]]; then
+    touch "$build/formats-tried"
+    if (install_packages "${format_packages[@]}"); then configure "$@"; fi
   fi
 }
 

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 #include <filesystem>
 #include <utility>
@@ -22,6 +21,7 @@ struct PetscObject {
   std::optional<Count> entries{};  // of a sparse matrix
   Count integers_at = 0;
   Count values_at = 0;
+  RawType scalar{};
 };
 
 // The objects that a file would hold if its values had this type.
@@ -49,25 +49,50 @@ class PetscWalk {
     if (fault_.empty()) at_ += count * width;
   }
 
-  Count take_integer() {
+  std::optional<Count> integer_at(Count offset) const {
+    if (offset + integer_.bytes > file_bytes_) return std::nullopt;
     std::vector<std::byte> raw(integer_.bytes);
-    if (at_ + integer_.bytes > file_bytes_) stop("is cut off in its header");
-    if (!fault_.empty()) return 0;
-    (*fetch_)(std::exchange(at_, at_ + integer_.bytes), raw);
+    (*fetch_)(offset, raw);
     Count value = 0;
     decode(raw.data(), integer_, std::span(&value, 1));
     return value;
+  }
+
+  Count take_integer() {
+    const auto value = integer_at(at_);
+    if (!value) stop("is cut off in its header");
+    if (value) at_ += integer_.bytes;
+    return value.value_or(0);
   }
 
   void take_object() {
     object_at_ = at_;
     PetscObject& object = objects_.emplace_back();
     object.kind = take_integer();
+    object.scalar = scalar_;
     if (object.kind == petsc_matrix) return take_matrix(object);
     if (object.kind != petsc_vector && object.kind != petsc_index_set) return stop("is neither a matrix nor a vector");
     object.shape = {take_integer()};
     object.values_at = at_;
-    skip(object.shape[0], object.kind == petsc_vector ? scalar_.bytes : integer_.bytes, "values");
+    if (object.kind == petsc_index_set) object.scalar = integer_;
+    if (is_real_label(object)) object.scalar = {RawType::Kind::real, scalar_.bytes / 2, scalar_.order};
+    skip(object.shape[0], object.scalar.bytes, "values");
+  }
+
+  // PETSc's own sample files end in words, stored as real vectors even where the system is complex. A vector that could
+  // belong to the system gets no such allowance, lest one that is cut in half pass.
+  bool is_real_label(const PetscObject& vector) const {
+    const std::vector<Count>& system = objects_.front().shape;
+    const Count length = vector.shape[0];
+    return vector.scalar.kind == RawType::Kind::complex && system.size() == 2 && length != system[0] &&
+           length != system[1] && !is_boundary(length, scalar_.bytes) && is_boundary(length, scalar_.bytes / 2);
+  }
+
+  // Whether the file ends, or a vector starts, after so many values.
+  bool is_boundary(Count count, int width) const {
+    if (count < 0 || count > (file_bytes_ - at_) / width) return false;
+    const Count end = at_ + count * width;
+    return end == file_bytes_ || integer_at(end) == petsc_vector;
   }
 
   // A count of -1 marks a dense one, stored row after row.
@@ -135,8 +160,7 @@ RawTree::Node row_pointers(const std::string& where, const Fetch& lengths, RawTy
   return {fetch, {rows + 1}, {RawType::Kind::signed_integer, sizeof(Count)}};
 }
 
-void add_objects(RawTree& tree, const Fetch& fetch, RawType integer, const PetscWalk& walk) {
-  const std::vector<PetscObject>& objects = walk.objects();
+void add_objects(RawTree& tree, const Fetch& fetch, RawType integer, const std::vector<PetscObject>& objects) {
   const bool is_system =
       objects.front().kind == petsc_matrix && std::ranges::count(objects, petsc_matrix, &PetscObject::kind) == 1;
   int matrices = 0, vectors = 0;
@@ -144,10 +168,11 @@ void add_objects(RawTree& tree, const Fetch& fetch, RawType integer, const Petsc
     if (object.kind == petsc_index_set) continue;
     const bool is_matrix = object.kind == petsc_matrix;
     std::string path = is_matrix ? fmt::format("/matrix{}", ++matrices) : fmt::format("/vector{}", ++vectors);
-    if (is_system && vectors <= 2) path = std::array{"/A", "/b", "/x0"}.at(vectors);
+    if (is_system && vectors < 2) path = is_matrix ? "/A" : "/b";
+    if (is_system && vectors == 2 && object.shape[0] == objects.front().shape[1]) path = "/x0";
     const Fetch values = skipping(fetch, object.values_at);
     if (!object.entries) {
-      tree[path] = {values, object.shape, walk.scalar()};
+      tree[path] = {values, object.shape, object.scalar};
       continue;
     }
     const Count rows = object.shape[0], entries = *object.entries;
@@ -155,7 +180,7 @@ void add_objects(RawTree& tree, const Fetch& fetch, RawType integer, const Petsc
     tree[path + "/indptr"] =
         row_pointers(tree.where(path), skipping(fetch, object.integers_at), integer, rows, entries);
     tree[path + "/indices"] = {skipping(fetch, object.integers_at + rows * integer.bytes), {entries}, integer};
-    tree[path + "/data"] = {values, {entries}, walk.scalar()};
+    tree[path + "/data"] = {values, {entries}, object.scalar};
   }
 }
 
@@ -188,7 +213,7 @@ std::unique_ptr<RawTree> open_petsc(const std::string& file, PetscScalars scalar
   if (scalars == PetscScalars::automatic)
     note = fmt::format("{}: its size fits {}, so it was read as such", file, scalar);
   auto tree = std::make_unique<RawTree>(file);
-  add_objects(*tree, fetch, integer, walk);
+  add_objects(*tree, fetch, integer, walk.objects());
   return tree;
 }
 

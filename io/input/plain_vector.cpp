@@ -14,7 +14,7 @@ namespace {
 
 // Every text that is in no other format ends up here, so its first line gets the most general advice.
 std::string fault_of_line(std::string_view words, bool is_first) {
-  if (words.find(',') != std::string_view::npos) {
+  if (words.find(',') != std::string_view::npos && (!is_first || words.find(' ') == std::string_view::npos)) {
     return "is not a number; write one value a line, with a decimal point and no commas";
   }
   if (!is_first) return "is not a number; a vector has one value a line, and a complex one is written 1-2j";

@@ -64,6 +64,7 @@ def test_line_ends_and_encodings_change_nothing(krylane, line_end, encoding):
 @pytest.mark.parametrize(
     "typed",
     [
+        "```yaml\nproblem: {matrix: m.mtx, rhs: ones}\n```\n",
         "problem:\r  matrix: m.mtx\n  rhs: ones\r\nsolver: {max_iterations: 1e6, rtol: 1D-9}",
         "problem:\n\u00a0\u00a0matrix:\u00a0m.mtx\u00a0\n\u00a0 rhs: ONES\nsolver: {method: GMRES, restart: Auto}",
     ],

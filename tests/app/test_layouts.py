@@ -133,6 +133,15 @@ def test_petsc_brings_b_and_x0(krylane, scalar):
     assert krylane.report("solve", "system", *settings("problem.guess=system"))["iterations"] == 0
 
 
+def test_labels_after_a_petsc_system_are_not_x0(krylane):
+    labels = [np.array(list(word), float) for word in (b"indices", b"int32")]
+    Path("system").write_bytes(petsc_bytes([1j * A, A @ X], scalar=">c16") + petsc_bytes(labels))
+    assert "x0" not in krylane.run("convert", "system", "out.h5").stdout
+    a, b = read_problem("out.h5")
+    assert np.array_equal(a.toarray(), 1j * A.toarray())
+    assert np.array_equal(b, A @ X)
+
+
 def test_two_petsc_matrices_are_listed(krylane):
     Path("pair").write_bytes(petsc_bytes([A, 2 * A, X]))
     assert "/matrix1, /matrix2" in krylane.refusal("solve", "pair")

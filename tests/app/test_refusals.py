@@ -23,6 +23,11 @@ def test_a_bad_deck_is_named_by_line(krylane, problem, body, expected):
     assert not Path("d.result.h5").exists()
 
 
+def test_a_misspelt_word_that_could_be_a_path(krylane, problem):
+    Path("d.yaml").write_text("problem:\n  matrix: p.h5\n  rhs: ones.\n")
+    assert "d.yaml:3, as problem.rhs, which takes auto, ones," in krylane.refusal("solve", "d.yaml")
+
+
 def spoiled(values, value):
     values = values.copy()
     (values if isinstance(values, np.ndarray) else values.data)[2] = value

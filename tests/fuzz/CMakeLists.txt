@@ -8,4 +8,4 @@ target_link_libraries(krylane_fuzz PRIVATE krylane_io krylane_options HDF5::HDF5
 target_link_options(krylane_fuzz PRIVATE -fsanitize=fuzzer)
 
 add_test(NAME fuzz COMMAND Python3::Interpreter -B -m pytest -q -rP ${CMAKE_CURRENT_SOURCE_DIR})
-set_tests_properties(fuzz PROPERTIES LABELS fuzz ENVIRONMENT "KRYLANE_FUZZER=$<TARGET_FILE:krylane_fuzz>;${as_built}")
+set_tests_properties(fuzz PROPERTIES LABELS fuzz TIMEOUT 0 ENVIRONMENT "KRYLANE_FUZZER=$<TARGET_FILE:krylane_fuzz>;${as_built}")

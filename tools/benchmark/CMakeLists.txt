@@ -1,3 +1,6 @@
+add_executable(krylane_read read.cpp)
+target_link_libraries(krylane_read PRIVATE krylane_io krylane_options Eigen3::Eigen)
+
 if(KRYLANE_PETSC)
   if(NOT KRYLANE_HAS_MPI)
     message(FATAL_ERROR "KRYLANE_PETSC needs MPI")

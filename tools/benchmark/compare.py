@@ -38,6 +38,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--cpu", action="store_true", help="time the CPU back end beside PETSc, and not the GPU")
     parser.add_argument("--ranks", action="store_true", help="the same on two ranks, and memory and iterations on more")
     parser.add_argument("--hard", type=Path, metavar="DIR", help="solve its Matrix Market files with no settings")
+    parser.add_argument("--read", action="store_true", help="time the readers of files, beside Eigen's")
     parser.add_argument("--suite", type=Path, help="a folder that holds NAME.h5; by default they are generated")
     parser.add_argument("--scale", type=float, help="multiplies the rows of generated systems; 1, or 0.03 on the CPU")
     parser.add_argument("--repeats", type=int, default=3, help="Krylane's time is their median, and a peer's the best")
@@ -48,6 +49,8 @@ def parse_arguments() -> argparse.Namespace:
         parser.error(f"no such system: {', '.join(sorted(unknown))}; the suite has {', '.join(SUITE_ROWS)}")
     if args.hard and (args.names or args.cpu or args.suite or args.scale or args.chart):
         parser.error("--hard takes its matrices from DIR, and goes with no other choice")
+    if args.read and (args.names or args.cpu or args.hard or args.scale or args.chart):
+        parser.error("--read makes its own files, in --suite if that is given, and goes with no other choice")
     if args.cpu and args.chart:
         parser.error("--chart draws the GPU's times, and does not go with --cpu")
     args.names = args.names or [name for name in SUITE_ROWS if not (args.cpu and name == "small")]
@@ -58,9 +61,14 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> None:
     args = parse_arguments()
     if args.hard:
-        from hard_table import print_hard_table  # only this needs SciPy
+        from hard_table import print_hard_table  # only these two need SciPy
 
         print_hard_table(args.build, args.hard)
+        return
+    if args.read:
+        from read_tables import print_read_tables
+
+        print_read_tables(args.build, args.suite, args.repeats)
         return
     device = "CPU" if args.cpu else gpu_tables.card_name(args.build)
     print(device)
