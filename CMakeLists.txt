@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(Krylane VERSION 0.1.0 LANGUAGES C CXX)  # C is for FindHDF5
 
 option(KRYLANE_TESTS "Build the tests" OFF)
+option(KRYLANE_SANITIZE "Build with AddressSanitizer and UBSan; for KRYLANE_GPU=none" OFF)
 option(KRYLANE_WERROR "Treat warnings as errors" OFF)
 option(KRYLANE_PETSC "Offer the benchmark peer krylane_petsc" OFF)
 set(KRYLANE_GPU auto CACHE STRING "GPU back end: auto (CUDA if it is found, else HIP if that is), cuda, hip or none")
@@ -41,6 +42,7 @@ find_package(ZLIB REQUIRED)
 include(cmake/Gpu.cmake)
 include(cmake/Optional.cmake)
 include(cmake/Ranks.cmake)
+include(cmake/Sanitize.cmake)
 include(cmake/Backends.cmake)
 
 foreach(folder core formats precond solver io app)

@@ -78,14 +78,18 @@ class RowSearch {
 // task(search, first row, end row), with a search for each thread.
 template <class Task>
 void share_rows(const RowSearch& blank, Index rows, int threads, Task task) {
+  std::atomic<Count> next = 0;
+  std::atomic<bool> lacks_memory = false;  // an exception must not leave its thread
 #pragma omp parallel num_threads(threads) if (rows > rows_per_task)
-  {
+  try {
     RowSearch search = blank;
-#pragma omp for schedule(dynamic)
-    for (Index first = 0; first < rows; first += rows_per_task) {
-      task(search, first, std::min(first + rows_per_task, rows));
+    for (Count first = 0; !lacks_memory && (first = next.fetch_add(rows_per_task)) < rows;) {
+      task(search, static_cast<Index>(first), static_cast<Index>(std::min<Count>(first + rows_per_task, rows)));
     }
+  } catch (const std::bad_alloc&) {
+    lacks_memory = true;
   }
+  if (lacks_memory) throw std::bad_alloc();
 }
 
 // The rows are searched twice, first to count, so that the result is written once and in place.

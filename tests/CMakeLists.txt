@@ -1,16 +1,12 @@
 find_package(GTest REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
-string(TOUPPER ${CMAKE_BUILD_TYPE} build_type)
-string(REGEX MATCH "-fsanitize=address" is_sanitized "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${build_type}}")
-
 # The time goes into compiling tests, not running them.
 set(CMAKE_UNITY_BUILD ON)
-if(NOT is_sanitized)
-  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O1>)
-endif()
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:$<IF:$<BOOL:${KRYLANE_SANITIZE}>,-O0,-O1>>)
 
 add_library(krylane_test_support STATIC support/oracle.cpp support/samples.cpp)
+target_compile_options(krylane_test_support PRIVATE -O1)
 target_link_libraries(krylane_test_support PUBLIC krylane_io krylane_options GTest::gtest_main PRIVATE Eigen3::Eigen)
 
 add_executable(krylane_host_tests
@@ -52,7 +48,7 @@ endif()
 
 include(CheckLinkerFlag)
 check_linker_flag(CXX -fsanitize=address KRYLANE_HAS_ASAN)
-if(is_sanitized)
+if(KRYLANE_SANITIZE)
   message(STATUS "Krylane: leaving out the lane emulator's tests, which a plain build runs under AddressSanitizer")
 elseif(KRYLANE_HAS_ASAN AND TARGET GTest::gmock)
   add_subdirectory(lanes)
@@ -66,7 +62,7 @@ set(as_built KRYLANE=$<TARGET_FILE:krylane> KRYLANE_BUILT_GPU=${KRYLANE_BUILT_GP
              KRYLANE_LAUNCHER=$<$<BOOL:${KRYLANE_HAS_MPI}>:${MPIEXEC_EXECUTABLE}>)
 set_tests_properties(program PROPERTIES ENVIRONMENT "${as_built};${launcher_environment}")
 
-if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND is_sanitized)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND KRYLANE_SANITIZE)
   add_subdirectory(fuzz)
 endif()
 

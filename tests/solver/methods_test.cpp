@@ -66,7 +66,7 @@ TYPED_TEST(Methods, BicgstabMatchesEigen) { this->expect_solutions("bicgstab", "
 TYPED_TEST(Methods, GiveTheSameBitsWithAndWithoutGraphs) {
   for (const auto& [method, factors] : with_factors) {
     const System<TypeParam> system = this->system_of("grid", method);
-    const auto x_with = [&, method = method, factors = factors](const char* graphs) {
+    const auto x_with = [&](const char* graphs) {
       return solve(system, this->settings_with(method, factors, {graphs, "preconditioner.schedule=per_level"})).x;
     };
     EXPECT_EQ(x_with("compute.graphs=true"), x_with("compute.graphs=false")) << method;
