@@ -2,15 +2,17 @@
 
 #include <algorithm>
 #include <numeric>
-#include <tuple>
 #include <utility>
+
+#include "core/host_memory.hpp"
 
 namespace krylane {
 
 template <class T>
 HostCsr<T> assemble(Index rows, Index column_count, const Triplets<T>& triplets) {
   const Index count = narrow(std::ssize(triplets.values), "entries");
-  HostCsr<T> matrix{rows, column_count, std::vector<Index>(rows + 1), std::vector<Index>(count), std::vector<T>(count)};
+  HostCsr<T> matrix{rows, column_count, large_vector<Index>(rows + 1), large_vector<Index>(count),
+                    large_vector<T>(count)};
   for (const Index row : triplets.rows) ++matrix.starts[row + 1];
   std::partial_sum(matrix.starts.begin(), matrix.starts.end(), matrix.starts.begin());
   std::vector<Index> next = matrix.starts;
@@ -27,16 +29,21 @@ template <class T>
 void sort_and_sum_rows(HostCsr<T>& matrix) {
   auto& columns = matrix.columns;
   auto& values = matrix.values;
-  std::vector<std::pair<Index, T>> row;
+  std::vector<std::pair<Index, Index>> order;  // with the place, so that repeated entries are summed as they came
+  std::vector<T> given;
   Index kept = 0;
   for (Index i = 0; i < matrix.rows; ++i) {
     const Index first = std::exchange(matrix.starts[i], kept);
     const Index end = matrix.starts[i + 1];
     if (!std::is_sorted(columns.begin() + first, columns.begin() + end)) {
-      row.clear();
-      for (Index k = first; k < end; ++k) row.emplace_back(columns[k], values[k]);
-      std::stable_sort(row.begin(), row.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
-      for (Index k = first; k < end; ++k) std::tie(columns[k], values[k]) = row[k - first];
+      order.clear();
+      for (Index k = first; k < end; ++k) order.emplace_back(columns[k], k - first);
+      std::ranges::sort(order);
+      given.assign(values.begin() + first, values.begin() + end);
+      for (Index k = first; k < end; ++k) {
+        columns[k] = order[k - first].first;
+        values[k] = given[order[k - first].second];
+      }
     }
     for (Index k = first; k < end; ++k) {
       if (kept > matrix.starts[i] && columns[kept - 1] == columns[k]) {

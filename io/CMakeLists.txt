@@ -1,5 +1,4 @@
 add_library(krylane_io STATIC)
-set_target_properties(krylane_io PROPERTIES UNITY_BUILD ON)  # its files are short beside the headers that they share
 krylane_sources(krylane_io
   HOST binsparse_writer.cpp checksums.cpp deck.cpp deck_text.cpp device_trials.cpp hdf5_dataset.cpp hdf5_reader.cpp
        hdf5_writer.cpp json.cpp problem.cpp problem_file.cpp problem_settings.cpp result_file.cpp shared_system.cpp

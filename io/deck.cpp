@@ -12,6 +12,24 @@
 namespace krylane {
 namespace {
 
+// For a file's name that is not UTF-8.
+const char* const bytes_tag = "tag:yaml.org,2002:binary";
+
+std::string text_of(const YAML::Node& scalar) {
+  if (scalar.Tag() != bytes_tag) return scalar.Scalar();
+  const std::vector<unsigned char> bytes = YAML::DecodeBase64(scalar.Scalar());
+  return {bytes.begin(), bytes.end()};
+}
+
+YAML::Node scalar_of(const std::string& text) {
+  YAML::Emitter quoted;
+  quoted << YAML::DoubleQuoted << text;
+  if (YAML::Load(quoted.c_str()).Scalar() == text) return YAML::Node(text);
+  YAML::Node bytes(YAML::Binary(reinterpret_cast<const unsigned char*>(text.data()), text.size()));
+  bytes.SetTag(bytes_tag);
+  return bytes;
+}
+
 // Fills a deck from YAML maps, whose nesting spells the dotted keys.
 class DeckReader {
  public:
@@ -75,7 +93,7 @@ class DeckReader {
       require_section(key, line);
       read_section(key, value, line);
     } else if (value.IsScalar()) {
-      option->assign(value.Scalar(), origin_(line), folder_);
+      option->assign(text_of(value), origin_(line), folder_);
     } else {
       fail(line, fmt::format("{} needs one value: {}", key, option->allowed.text()));
     }
@@ -90,7 +108,7 @@ class DeckReader {
 void put(YAML::Node section, const std::string& key, const std::string& text) {
   const std::size_t dot = key.find('.');
   if (dot == std::string::npos) {
-    section[key] = text;
+    section[key] = scalar_of(text);
   } else {
     put(section[key.substr(0, dot)], key.substr(dot + 1), text);
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "solver/choices.hpp"
+#include "solver/endings.hpp"
 
 namespace krylane {
 namespace {
@@ -199,9 +200,8 @@ bool is_worth_trying(const Settings& next, std::span<const Attempt> earlier) {
   });
 }
 
-// Poor factors can lead to a huge x, whose rounding is large too. So a high floor must be met twice to be believed.
+// A high floor must be met twice to be believed.
 bool calls_for_another(const Outcome& latest, const Outcome* best) {
-  constexpr double plainly_rounding = 1e-10;
   const auto is_at_floor = [](const Outcome& outcome) {
     return outcome.status == Status::accuracy_limit && outcome.shortfall.is_at_floor();
   };

@@ -195,6 +195,8 @@ void end_exhausted(Outcome& outcome, std::span<const Attempt> attempts, const Se
     found.cause =
         fmt::format("no attempt succeeded; the best was {}: {}", describe_attempt(best.settings), found.cause);
     found.advice = (is_at_limit ? "raise it, or else: " : "") + advice_after(attempts, given, has_null_space, ranks);
+  } else if (shortfall.residual > plainly_rounding && !hindrance(given).empty()) {
+    found.advice += ", or " + advice_after(attempts, given, has_null_space, ranks);
   }
   outcome.status = found.status;
   outcome.message = found.cause + "; " + found.advice;

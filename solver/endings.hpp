@@ -7,6 +7,9 @@
 
 namespace krylane {
 
+// A higher floor may be the work of poor factors: they can lead to a huge x, whose rounding is large too.
+inline constexpr double plainly_rounding = 1e-10;
+
 // Sets the status and the message from the shortfall.
 void end_short(Outcome& outcome, const SetupReport& setup);
 

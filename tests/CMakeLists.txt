@@ -2,7 +2,6 @@ find_package(GTest REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 # The time goes into compiling tests, not running them.
-set(CMAKE_UNITY_BUILD ON)
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:$<IF:$<BOOL:${KRYLANE_SANITIZE}>,-O0,-O1>>)
 
 add_library(krylane_test_support STATIC support/oracle.cpp support/samples.cpp)

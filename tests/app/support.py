@@ -21,13 +21,11 @@ class Program:
         self.launch = launch
 
     def on(self, ranks):
-        """The same under the launcher, which is told to add no words of its own."""
+        """The same under the launcher, which is told to add no words of its own. Open MPI leaks."""
         if not LAUNCHER:
             pytest.skip("built without MPI")
-        return Program(
-            self.binary,
-            ["env", "OMPI_MCA_orte_execute_quiet=1", "OMPI_MCA_odls_base_sigkill_timeout=0", LAUNCHER, "-n", ranks],
-        )
+        quiet = ["OMPI_MCA_orte_execute_quiet=1", "OMPI_MCA_odls_base_sigkill_timeout=0", "LSAN_OPTIONS=detect_leaks=0"]
+        return Program(self.binary, ["env", *quiet, LAUNCHER, "-n", ranks])
 
     def run(self, *words, expect=0):
         command = [str(word) for word in (*self.launch, self.binary, *words)]

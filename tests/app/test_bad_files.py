@@ -52,7 +52,7 @@ def with_third(array, value, kind="i8"):
         ({"shape": (-4, 4)}, "rows is -4"),
         ({"shape": (2**32 + 4, 2**32 + 4)}, "claims 4294967300 rows"),
         ({"shape": (4, 4, 4)}, "two numbers"),
-        (dict.fromkeys(["indices", "data"], {"shape": 10**12, "dtype": "i8", "chunks": (1000,)}), "never written"),
+        ({name: {"shape": 10**12, "dtype": "i8", "chunks": (1000,)} for name in ("indices", "data")}, "never written"),
     ],
 )
 def test_broken_arrays(krylane, changes, expected):

@@ -1,7 +1,9 @@
+import os
 from pathlib import Path
 
 import h5py
 import pytest
+import yaml
 from support import settings, write_problem
 
 MODES = ["residual", "direct", "iterative"]
@@ -33,6 +35,14 @@ def test_changed_inputs_are_refused(krylane, solved, a_factor, b_factor, changed
     a, b = solved
     write_problem("p.h5", a_factor * a, b_factor * b)
     assert f"{changed} has changed" in krylane.refusal("check", "p.result.h5")
+
+
+def test_a_name_in_latin_1_is_stored_whole(krylane, problem):
+    name = Path("p.h5").rename(os.fsdecode(b"M\xfcller #1.h5"))
+    krylane.report("solve", name, "-o", "r.h5")
+    with h5py.File("r.h5") as result:
+        assert yaml.safe_load(result.attrs["deck"])["problem"]["matrix"].endswith(b"/M\xfcller #1.h5:/A")
+    assert krylane.report("check", "r.h5")["check"]["verdict"] == "agrees"
 
 
 def test_a_moved_problem_can_be_named(krylane, solved):

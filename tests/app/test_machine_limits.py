@@ -13,7 +13,9 @@ ON_CPU = settings("compute.backend=cpu")
 
 
 def confined(krylane, limit):
-    return Program(krylane.binary, ["env", "OMP_NUM_THREADS=2", "MALLOC_ARENA_MAX=1", "prlimit", limit])
+    return Program(
+        krylane.binary, ["env", "OMP_NUM_THREADS=2", "KMP_WARNINGS=0", "MALLOC_ARENA_MAX=1", "prlimit", limit]
+    )
 
 
 def bytes_needed(message):
@@ -30,7 +32,7 @@ def test_a_model_problem_that_is_too_large(krylane, family):
 
 @limits_memory
 def test_a_file_that_is_too_large(krylane):
-    with open("m.mtx", "w") as file:
+    with Path("m.mtx").open("w") as file:
         file.write("%%MatrixMarket matrix coordinate real general\n1000000 1000000 100000000\n")
         file.truncate(10**9)
     message = confined(krylane, f"--as={2**30}").refusal("solve", "m.mtx", *ON_CPU, expect=3)

@@ -99,7 +99,7 @@ def test_other_formats_and_the_check_gather_and_say_so(krylane):
     scipy.io.mmwrite("a.mtx", a)
     write_problem("p.h5", a, waves(144, 2))
     report = krylane.on(2).report("solve", "a.mtx")
-    assert "only Binsparse CSR" in report["notes"][0]
+    assert "rank 0 held the whole matrix" in report["notes"][0]
     assert read_x("a.result.h5") == pytest.approx(1)
     report = krylane.on(3).report("solve", "p.h5", *settings("check.reference=direct"))
     assert "Eigen" in report["notes"][0]
@@ -158,8 +158,8 @@ def test_a_singular_matrix_is_suspected_but_not_proved(krylane):
     ("name", "place", "value", "message"),
     [
         ("A/values", -2, np.inf, "row 100, column 99 (counted from 1) is inf"),
-        ("A/indices_1", -1, 100, "position 297 is 100"),
-        ("A/pointers_to_1", 90, 0, "falls at position 90"),
+        ("A/indices_1", -1, 100, "position 297 (counted from 0) is 100"),
+        ("A/pointers_to_1", 90, 0, "falls from 266 to 0 at position 90"),
         ("A/pointers_to_1", 50, 10**6, "position 5"),
         ("b", 95, np.nan, "value 96 "),
     ],

@@ -187,7 +187,7 @@ def petsc(path, data, random):
 def npz(path, a, random):
     layout = pick(random, "csr", "csc", "coo", "dia", "bsr")
     blocks = [pick(random, *(size for size in range(1, 5) if extent % size == 0)) for extent in a.shape]
-    with open(path, "wb") as file:
+    with Path(path).open("wb") as file:
         stored = a.tobsr(blocks) if layout == "bsr" else a.asformat(layout)
         scipy.sparse.save_npz(file, stored, compressed=pick(random, True, False))
 
@@ -197,7 +197,7 @@ def matlab5(path, data, random):
         named = pick(random, {"A": data.toarray()}, {"K": data}, {"Problem": {"name": "a/b", "A": data, "id": 7.0}})
     else:
         named = {"load": data}
-    with open(path, "wb") as file:
+    with Path(path).open("wb") as file:
         others = {"title": "text", "cells": np.array([1, "a"], dtype=object)}
         scipy.io.savemat(
             file, named | others, do_compression=pick(random, True, False), oned_as=pick(random, "row", "column")
@@ -206,12 +206,12 @@ def matlab5(path, data, random):
 
 def npy(path, data, random):
     values = as_values(data.toarray() if scipy.sparse.issparse(data) else data, random)
-    with open(path, "wb") as file:
+    with Path(path).open("wb") as file:
         np.lib.format.write_array(file, values.copy(pick(random, "C", "F")), pick(random, (1, 0), (2, 0), (3, 0)))
 
 
 def vectors_in_npz(path, b, random):
-    with open(path, "wb") as file:
+    with Path(path).open("wb") as file:
         pick(random, np.savez, np.savez_compressed)(
             file, as_values(b, random).copy(pick(random, "C", "F")), note="text"
         )

@@ -1,4 +1,4 @@
-"""Runs each libFuzzer target from seeds that the round-trip tests' writers make. KRYLANE_FUZZ_SECONDS sets for how long."""
+"""Runs each libFuzzer target for KRYLANE_FUZZ_SECONDS, from seeds that the round-trip tests' writers make."""
 
 import os
 import re

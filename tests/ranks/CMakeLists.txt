@@ -1,3 +1,5 @@
+set(environment ${launcher_environment} LSAN_OPTIONS=detect_leaks=0)  # Open MPI leaks
+
 # Like the contract suite, once for each back end, but under the launcher.
 function(add_rank_tests backend)
   set(program krylane_${backend}_rank_tests)
@@ -7,7 +9,7 @@ function(add_rank_tests backend)
   foreach(count 1 2 3 5)
     add_test(NAME ranks_${backend}_${count}
              COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${count} $<TARGET_FILE:${program}> --gtest_brief=1)
-    set_tests_properties(ranks_${backend}_${count} PROPERTIES ENVIRONMENT "${launcher_environment}" TIMEOUT 300 ${ARGN})
+    set_tests_properties(ranks_${backend}_${count} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300 ${ARGN})
   endforeach()
 endfunction()
 

@@ -18,9 +18,12 @@ from programs import Report, milliseconds, run, run_json
 from table import Ratio, print_table
 
 
-def write_market(path: Path, a: Any, order: Any = slice(None)) -> None:
+def write_market(path: Path, a: Any, shuffled: bool = False) -> None:
     entries = a.tocsc().tocoo()
-    lines = zip((entries.row[order] + 1).tolist(), (entries.col[order] + 1).tolist(), entries.data[order].tolist(), strict=True)
+    order = np.random.default_rng(1).permutation(a.nnz) if shuffled else np.arange(a.nnz)
+    lines = zip(
+        (entries.row[order] + 1).tolist(), (entries.col[order] + 1).tolist(), entries.data[order].tolist(), strict=True
+    )
     with path.open("w") as file:
         file.write(f"%%MatrixMarket matrix coordinate real general\n{a.shape[0]} {a.shape[1]} {a.nnz}\n")
         file.writelines(f"{row} {column} {value!r}\n" for row, column, value in lines)
@@ -50,7 +53,7 @@ def write_npz(path: Path, a: Any) -> None:
 
 WRITERS: dict[str, Callable[[Path, Any], None]] = {
     "Matrix Market": write_market,
-    "Matrix Market, shuffled": lambda path, a: write_market(path, a, np.random.default_rng(1).permutation(a.nnz)),
+    "Matrix Market, shuffled": lambda path, a: write_market(path, a, shuffled=True),
     "Matrix Market, gzipped": write_gzipped,
     "HDF5, CSR": write_group,
     "HDF5, CSC with gzip": lambda path, a: write_group(path, a.tocsc(), compression="gzip"),
