@@ -8,6 +8,7 @@ option(KRYLANE_PETSC "Offer the benchmark peer krylane_petsc" OFF)
 set(KRYLANE_GPU auto CACHE STRING "GPU back end: auto (CUDA if it is found, else HIP if that is), cuda, hip or none")
 set(KRYLANE_MPI auto CACHE STRING "Solve over several ranks: auto (if MPI is found), ON or OFF")
 set(KRYLANE_METIS auto CACHE STRING "Offer problem.partition: metis: auto (if METIS is found), ON or OFF")
+set(KRYLANE_LIBLZF auto CACHE STRING "Read HDF5 compressed with LZF: auto (if liblzf is found), ON or OFF")
 set(KRYLANE_LIBZIP auto CACHE STRING "Read .npz files: auto (if libzip is found), ON or OFF")
 set(KRYLANE_MATIO auto CACHE STRING "Read level-5 .mat files: auto (if matio is found), ON or OFF")
 

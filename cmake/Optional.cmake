@@ -14,6 +14,10 @@ function(find_optional_library name header library)
 endfunction()
 
 # tools/setup.sh installs what these lines report as not found.
+find_optional_library(LIBLZF liblzf/lzf.h lzf)
+if(KRYLANE_LIBLZF AND NOT KRYLANE_HAS_LIBLZF)
+  message(STATUS "Krylane: liblzf was not found, so HDF5 that is compressed with LZF will need a plugin")
+endif()
 find_optional_library(LIBZIP zip.h zip)
 if(KRYLANE_LIBZIP AND NOT KRYLANE_HAS_LIBZIP)
   message(STATUS "Krylane: libzip was not found, so .npz files will be refused")

@@ -21,6 +21,7 @@ function(add_optional_source name source)
   target_sources(krylane_io PRIVATE ${source})
 endfunction()
 add_optional_source(METIS metis/partition.cpp)
+add_optional_source(LIBLZF lzf/filter.cpp)
 add_optional_source(LIBZIP input/libzip/npz.cpp)
 add_optional_source(MATIO input/matio/matlab5.cpp)
 

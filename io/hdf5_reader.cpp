@@ -9,6 +9,7 @@
 #include "core/host_memory.hpp"
 #include "core/text.hpp"
 #include "io/hdf5_dataset.hpp"
+#include "io/lzf/filter.hpp"
 #include "io/text_file.hpp"
 
 namespace krylane::hdf5 {
@@ -51,6 +52,7 @@ bool is_hdf5_file(const std::string& file) {
 Reader::Reader(const std::string& file) : ArrayTree(file) {
   require_readable(file);
   if (!is_hdf5_file(file)) fail("/", "is not an HDF5 file");
+  register_lzf();
   file_bytes_ = static_cast<double>(std::filesystem::file_size(file));
   const LibraryGuard guarded = guard("/");
   id_ = H5Fopen(file.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT);
@@ -177,8 +179,8 @@ void Reader::read_into(const std::string& path, Count first, std::span<T> values
     if (const auto filter = missing_filter(dataset)) {
       fail(path,
            fmt::format("is compressed with {}, for which HDF5 finds no plugin; install one and name its folder in "
-                       "HDF5_PLUGIN_PATH, or save the file with gzip",
-                       shown(*filter)));
+                       "HDF5_PLUGIN_PATH, {}or save the file with gzip",
+                       shown(*filter), *filter == "lzf" ? "or build Krylane with liblzf, " : ""));
     }
     fail(path, fmt::format("this dataset is corrupt ({})", *cause));
   }

@@ -37,8 +37,9 @@ if(KRYLANE_HAS_GPU)
   set_tests_properties(contract_gpu PROPERTIES LABELS gpu SKIP_REGULAR_EXPRESSION "no usable GPU")
 endif()
 
-# Open MPI may then run as root and with more ranks than cores, and stays off the network.
-set(launcher_environment
+# Open MPI may then run as root and with more ranks than cores, and stays off the network. Its scan of the PCI bus would
+# take most of a short test's time.
+set(launcher_environment HWLOC_COMPONENTS=-pci
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
   PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_btl=^tcp OMPI_MCA_pml=ob1 OMPI_MCA_oob_tcp_if_include=lo)
 if(KRYLANE_HAS_MPI)
@@ -57,7 +58,7 @@ endif()
 
 add_test(NAME program COMMAND Python3::Interpreter -B -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/app)
 set(as_built KRYLANE=$<TARGET_FILE:krylane> KRYLANE_BUILT_GPU=${KRYLANE_BUILT_GPU} KRYLANE_METIS=${KRYLANE_HAS_METIS}
-             KRYLANE_LIBZIP=${KRYLANE_HAS_LIBZIP} KRYLANE_MATIO=${KRYLANE_HAS_MATIO}
+             KRYLANE_LIBLZF=${KRYLANE_HAS_LIBLZF} KRYLANE_LIBZIP=${KRYLANE_HAS_LIBZIP} KRYLANE_MATIO=${KRYLANE_HAS_MATIO}
              KRYLANE_LAUNCHER=$<$<BOOL:${KRYLANE_HAS_MPI}>:${MPIEXEC_EXECUTABLE}>)
 set_tests_properties(program PROPERTIES ENVIRONMENT "${as_built};${launcher_environment}")
 

@@ -62,10 +62,16 @@ def test_broken_arrays(krylane, changes, expected):
     assert expected in message
 
 
-def test_a_missing_filter_is_named(krylane, monkeypatch):
-    monkeypatch.setenv("HDF5_PLUGIN_PATH", ".")
-    write_group_with(data={"data": np.ones(10), "compression": "lzf"})
-    assert "/data: is compressed with 'lzf'" in krylane.refusal("solve", "m.h5")
+@pytest.mark.parametrize(("number", "expected"), [(511, "is compressed with 'filter 511'"), (32000, "corrupt")])
+def test_a_chunk_that_cannot_be_unpacked(krylane, number, expected):
+    if number == h5py.h5z.FILTER_LZF:
+        skip_without_library_for("lzf")
+    write_group_with(data={"shape": (10,), "dtype": "f8", "compression": number, "allow_unknown_filter": True})
+    with h5py.File("m.h5", "r+") as file:
+        file["data"].id.write_direct_chunk((0,), b"\xff" * 9)
+    message = krylane.refusal("solve", "m.h5")
+    assert "/data: " in message
+    assert expected in message
 
 
 def packed_with_tar(data):

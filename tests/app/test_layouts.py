@@ -172,11 +172,16 @@ def test_arrays_saved_by_hand_with_savez(krylane):
     assert read_x("m.result.h5") == pytest.approx(X)
 
 
-@pytest.mark.parametrize(("library", "name"), [("libzip", "m.npz"), ("matio", "m.mat")])
-def test_a_library_is_either_used_or_named(krylane, library, name):
+@pytest.mark.parametrize(("library", "name"), [("liblzf", "m.h5"), ("libzip", "m.npz"), ("matio", "m.mat")])
+def test_a_library_is_either_used_or_named(krylane, monkeypatch, library, name):
+    monkeypatch.setenv("HDF5_PLUGIN_PATH", ".")
+    with h5py.File("m.h5", "w") as file:
+        file.attrs.update(format=A.format, shape=A.shape)
+        for part, more in (("data", {"shuffle": True, "fletcher32": True}), ("indices", {}), ("indptr", {})):
+            file.create_dataset(part, data=getattr(A, part), chunks=(500,), maxshape=(None,), compression="lzf", **more)
     scipy.sparse.save_npz("m.npz", A)
     scipy.io.savemat("m.mat", {"A": A})
     if os.environ.get(f"KRYLANE_{library.upper()}") == "OFF":
-        assert f"needs {library}" in krylane.refusal("solve", name)
+        assert library in krylane.refusal("solve", name)
     else:
         assert np.array_equal(converted(krylane, name), A.toarray())

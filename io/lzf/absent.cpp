@@ -1,0 +1,3 @@
+#include "io/lzf/filter.hpp"
+
+void krylane::hdf5::register_lzf() {}
