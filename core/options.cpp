@@ -24,7 +24,7 @@ std::optional<OptionValue> parse_boolean(const std::string& text) {
 std::optional<OptionValue> parse(const Allowed& allowed, const std::string& text, const std::filesystem::path& folder) {
   // Where a path may stand, a word in capitals is the file of that name if there is one.
   std::error_code ignored;
-  const std::string word = allowed.kind == Kind::path && exists(folder / text, ignored) ? text : lowercase(text);
+  std::string word = allowed.kind == Kind::path && exists(folder / text, ignored) ? text : lowercase(text);
   if (std::ranges::find(allowed.words, word) != allowed.words.end()) return word;
   if (allowed.kind == Kind::words_only || text.empty() || text.find('\0') != std::string::npos) return std::nullopt;
   if (allowed.kind == Kind::boolean) return parse_boolean(word);

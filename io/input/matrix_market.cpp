@@ -63,7 +63,7 @@ class BodyReader {
 
   void read(std::string_view block) {
     constexpr std::size_t worth_threads = 64 << 10;
-    for (std::size_t left = shares_.size(); Share<T> & share : shares_) {
+    for (std::size_t left = shares_.size(); Share<T>& share : shares_) {
       const std::size_t end = block.find('\n', block.size() / left--);
       share.text = block.substr(0, end == std::string_view::npos ? end : end + 1);
       block.remove_prefix(share.text.size());

@@ -23,6 +23,7 @@ Fetch skipping(Fetch fetch, Count bytes) {
 
 std::vector<std::string> RawTree::paths() const {
   std::vector<std::string> found;
+  found.reserve(nodes_.size());
   for (const auto& [path, node] : nodes_) found.push_back(path);
   return found;
 }
