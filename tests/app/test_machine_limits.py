@@ -13,9 +13,7 @@ ON_CPU = settings("compute.backend=cpu")
 
 
 def confined(krylane, limit):
-    return Program(
-        krylane.binary, ["env", "OMP_NUM_THREADS=2", "KMP_WARNINGS=0", "MALLOC_ARENA_MAX=1", "prlimit", limit]
-    )
+    return Program(krylane.binary, ["env", "OMP_NUM_THREADS=2", "MALLOC_ARENA_MAX=1", "prlimit", limit])
 
 
 def bytes_needed(message):
@@ -60,7 +58,9 @@ def test_a_full_disk_leaves_the_earlier_result(krylane, room):
     krylane.run("generate", "star7", "g.h5", "--rows", "1e4")
     krylane.run("solve", "g.h5")
     before = Path("g.result.h5").read_bytes()
-    assert "g.result.h5: cannot be written" in confined(krylane, f"--fsize={room}").refusal("solve", "g.h5", expect=3)
+    printed = confined(krylane, f"--fsize={room}").run("solve", "g.h5", expect=3).stderr.splitlines()
+    (message,) = (line for line in printed if not line.startswith("OMP:"))  # Clang's runtime wants a file too
+    assert "g.result.h5: cannot be written" in message
     assert Path("g.result.h5").read_bytes() == before
     assert sorted(os.listdir()) == ["g.h5", "g.result.h5"]
 

@@ -230,5 +230,6 @@ def test_mpi_is_started_only_by_a_launcher(krylane, problem, monkeypatch):
 
 def test_tasks_that_mpi_does_not_connect_are_refused(krylane, problem, monkeypatch):
     monkeypatch.setenv("PMI_SIZE", "4")
+    monkeypatch.setenv("LSAN_OPTIONS", "detect_leaks=0")  # Open MPI leaks
     message = krylane.refusal("solve", "p.h5", expect=3)
     assert ("4 tasks were started" if LAUNCHER else "built without MPI") in message

@@ -1,6 +1,7 @@
 import json
 import os
 import pty
+import select
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -126,12 +127,16 @@ def test_the_summary_says_what_ran_and_where(krylane, problem):
 def test_a_terminal_shows_progress(krylane):
     Path("long.yaml").write_text(
         "problem: {generate: {family: plate5, rows: 1e6}}\n"
-        "solver: {rtol: 0, max_iterations: 1e9, max_seconds: 1.5}\n"
+        "solver: {rtol: 0, max_iterations: 1e9, max_seconds: 100}\n"
         "preconditioner: {type: none}\n"
         "compute: {backend: cpu, threads: 1}\n"
         "output: {file: none}\n"
     )
     screen, terminal = pty.openpty()
-    subprocess.run([krylane.binary, "solve", "long.yaml"], stdout=subprocess.DEVNULL, stderr=terminal, timeout=120)
-    os.set_blocking(screen, False)
-    assert "solving: iteration" in os.read(screen, 65536).decode()
+    shown = b""
+    with subprocess.Popen([krylane.binary, "solve", "long.yaml"], stdout=subprocess.DEVNULL, stderr=terminal) as solve:
+        while solve.poll() is None and b"solving: iteration" not in shown:
+            if select.select([screen], [], [], 1)[0]:
+                shown += os.read(screen, 65536)
+        solve.kill()
+    assert b"solving: iteration" in shown
