@@ -65,6 +65,7 @@ def test_a_full_disk_leaves_the_earlier_result(krylane, room):
     assert sorted(os.listdir()) == ["g.h5", "g.result.h5"]
 
 
+@pytest.mark.skipif(IS_SANITIZED, reason="slow, and a sanitizer reports nothing of a killed process")
 def test_a_kill_while_writing_leaves_the_earlier_file(krylane):
     def is_half_written():
         try:

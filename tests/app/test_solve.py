@@ -10,7 +10,7 @@ import h5py
 import numpy as np
 import pytest
 import yaml
-from support import ROOT, read_x, residual, settings, tridiagonal, write_problem
+from support import IS_SANITIZED, ROOT, read_x, residual, settings, tridiagonal, write_problem
 
 DECKS = sorted((ROOT / "inputs").glob("*.yaml"))
 
@@ -26,6 +26,7 @@ def test_the_stored_deck_repeats_what_auto_chose(krylane, family):
     assert np.array_equal(read_x("again.h5"), read_x("g.result.h5"))
 
 
+@pytest.mark.skipif(IS_SANITIZED, reason="a minute of the same solve, for the sake of a GPU")
 def test_two_solves_may_share_the_device(krylane):
     krylane.run("generate", "plate5", "g.h5", "--rows", "4e4")
     exact = settings("preconditioner.ordering=natural", "preconditioner.triangular_sweeps=0", "compute.threads=1")
