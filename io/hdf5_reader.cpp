@@ -17,8 +17,23 @@ namespace {
 
 Handle open_object(hid_t file, const std::string& path) { return Handle(H5Oopen(file, path.c_str(), H5P_DEFAULT)); }
 
-Handle open_attribute(hid_t file, const std::string& path, const std::string& name) {
-  return Handle(H5Aopen_by_name(file, path.c_str(), name.c_str(), H5P_DEFAULT, H5P_DEFAULT));
+// HDF5 cannot tell what a later release wrote from what is damaged: either has a version that it does not know.
+std::string why_not_opened(std::string_view otherwise) {
+  const std::string cause = last_cause();
+  if (cause.find("version") == std::string::npos) return fmt::format("{} ({})", otherwise, cause);
+  return fmt::format(
+      "is too new for this build's HDF5 {}.{}, or corrupt ({}); save it in an earlier format (in h5py, without "
+      "libver), or build Krylane with a newer HDF5",
+      H5_VERS_MAJOR, H5_VERS_MINOR, cause);
+}
+
+// Invalid if there is none. One that cannot be read must not pass for none.
+Handle open_attribute(const Reader& reader, hid_t file, const std::string& path, const std::string& name) {
+  const Handle object = open_object(file, path);
+  if (!object.is_valid() || H5Aexists(object, name.c_str()) == 0) return Handle(H5I_INVALID_HID);
+  Handle attribute(H5Aopen(object, name.c_str(), H5P_DEFAULT));
+  if (!attribute.is_valid()) reader.fail(path, "one of its attributes " + why_not_opened("is corrupt"));
+  return attribute;
 }
 
 bool is_one_string(hid_t type, hid_t space) {
@@ -56,8 +71,7 @@ Reader::Reader(const std::string& file) : ArrayTree(file) {
   file_bytes_ = static_cast<double>(std::filesystem::file_size(file));
   const LibraryGuard guarded = guard("/");
   id_ = H5Fopen(file.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT);
-  if (id_ < 0)
-    fail("/", fmt::format("this HDF5 file is cut off, corrupt, or still open for writing ({})", last_cause()));
+  if (id_ < 0) fail("/", "this HDF5 file " + why_not_opened("is cut off, corrupt, or still open for writing"));
 }
 
 Reader::~Reader() {
@@ -90,13 +104,13 @@ bool Reader::is_dataset(const std::string& path) const {
   const LibraryGuard guarded = guard(path);
   if (!exists(path)) return false;
   const Handle object = open_object(id_, path);
-  if (!object.is_valid()) fail(path, fmt::format("is corrupt, or a link to nothing ({})", last_cause()));
+  if (!object.is_valid()) fail(path, why_not_opened("is corrupt, or a link to nothing"));
   return H5Iget_type(object) == H5I_DATASET;
 }
 
 std::optional<std::string> Reader::text_attribute(const std::string& path, const std::string& name) const {
   const LibraryGuard guarded = guard(path);
-  const Handle attribute = open_attribute(id_, path, name);
+  const Handle attribute = open_attribute(*this, id_, path, name);
   if (!attribute.is_valid()) return std::nullopt;
   const Handle type(H5Aget_type(attribute));
   if (!is_one_string(type, Handle(H5Aget_space(attribute)))) return std::nullopt;
@@ -109,7 +123,7 @@ std::optional<std::string> Reader::text_attribute(const std::string& path, const
 
 std::vector<double> Reader::numbers_attribute(const std::string& path, const std::string& name) const {
   const LibraryGuard guarded = guard(path);
-  const Handle attribute = open_attribute(id_, path, name);
+  const Handle attribute = open_attribute(*this, id_, path, name);
   if (!attribute.is_valid()) return {};
   const H5T_class_t kind = H5Tget_class(Handle(H5Aget_type(attribute)));
   const hssize_t count = H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute)));

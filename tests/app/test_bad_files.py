@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import io
+import re
 import struct
 import tarfile
 import zipfile
@@ -72,6 +73,19 @@ def test_a_chunk_that_cannot_be_unpacked(krylane, number, expected):
     message = krylane.refusal("solve", "m.h5")
     assert "/data: " in message
     assert expected in message
+
+
+@pytest.mark.parametrize(
+    ("before_version", "place"),
+    [(rb"\x08\0\x18\0.\0\0\0(?=\x03\x01)", "m.h5:/ind"), (rb"shape\0\0\0", "one of its attributes")],
+    ids=["a dataset's layout", "an attribute's type"],
+)
+def test_what_a_later_hdf5_wrote(krylane, before_version, place):
+    write_group_with()
+    Path("m.h5").write_bytes(re.sub(b"(?s)(%b)." % before_version, b"\\1\xf0", Path("m.h5").read_bytes()))
+    message = krylane.refusal("solve", "m.h5")
+    assert place in message
+    assert "is too new for this build's HDF5" in message
 
 
 def packed_with_tar(data):

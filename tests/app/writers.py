@@ -106,7 +106,7 @@ def scipy_group(path, a, random):
         {"h5sparse_format": layout, "h5sparse_shape": a.shape},
         {"encoding-type": f"{layout}_matrix", "encoding-version": "0.1.0", "shape": a.shape},
     )
-    with h5py.File(path, "w", libver=pick(random, "earliest", "latest")) as file:
+    with h5py.File(path, "w", libver=pick(random, "earliest", ("v110", "v110"))) as file:
         group = pick(random, file, file.create_group("obsp/K"))
         store(group, "indptr", as_indices(stored.indptr, random), random)
         store(group, "indices", as_indices(stored.indices, random), random)
