@@ -39,12 +39,13 @@ class Program:
 
         return json.loads(self.run(*words, "--json", expect=expect).stdout, parse_constant=no_constants)
 
-    def refusal(self, *words, expect=2):
-        """The message, which must be one line and all that is printed."""
+    def refusal(self, *words, expect=2, foreign=()):
+        """The message, which must be one line and all that is printed, but for lines that start with `foreign`."""
         done = self.run(*words, expect=expect)
         assert done.stdout == ""
-        assert done.stderr.count("\n") == 1, done.stderr
-        return done.stderr
+        message = "".join(line for line in done.stderr.splitlines(keepends=True) if not line.startswith(foreign))
+        assert message.count("\n") == 1, done.stderr
+        return message
 
 
 def skip_without_library_for(name):
