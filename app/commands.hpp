@@ -10,7 +10,7 @@
 
 namespace krylane::app {
 
-enum class Exit { success = 0, numerical_failure = 1, bad_input = 2, machine_failure = 3 };
+enum class Exit { success = 0, numerical_failure = 1, bad_input = 2, machine_failure = 3, interrupted = 75 };
 
 using Assignments = std::vector<std::string>;  // KEY=VALUE
 
@@ -56,6 +56,29 @@ struct InspectArguments {
   bool json = false;
 };
 Exit inspect_command(const InspectArguments& arguments);
+
+struct StudyArguments {
+  std::string deck;
+  Assignments assignments;
+  std::string shard = "0/1";
+  std::string launcher;
+  std::string journal;  // given to a worker by the process that watches over it
+  bool needs_gpu = false;
+  bool is_dry_run = false;
+};
+Exit study_run_command(const StudyArguments& arguments, const Communicator& ranks);
+Exit study_status_command(const StudyArguments& arguments);
+Exit study_collect_command(const StudyArguments& arguments);
+Exit study_submit_command(const StudyArguments& arguments);
+
+struct TuneArguments {
+  std::string input;
+  std::optional<std::string> rhs;
+  std::string output;
+  Assignments assignments;
+  double budget = 60;
+};
+Exit tune_command(const TuneArguments& arguments, const Communicator& ranks);
 
 Exit devices_command(bool json);
 Exit test_device_command(const Assignments& assignments, bool json);

@@ -9,6 +9,9 @@ namespace krylane::app {
 // A deck or a matrix, with the command line's changes.
 Deck deck_from(const std::string& input, const std::optional<std::string>& rhs, const Assignments& assignments);
 
+// This program, by an absolute path.
+inline std::string own_program() { return std::filesystem::canonical("/proc/self/exe"); }
+
 // The input's name less `.gz` and one extension.
 std::string stem_of(const std::string& input);
 

@@ -12,7 +12,7 @@ Exit keys_command(KeysFormat format) {
     return Exit::success;
   }
   if (format == KeysFormat::markdown) fmt::print("| Key | Default | Takes | Meaning |\n|---|---|---|---|\n");
-  Deck defaults;
+  Deck defaults = model_deck();
   for (const Option& option : options(defaults)) {
     const std::string value = has_default(option) ? to_text(option.read()) : "";
     if (format == KeysFormat::markdown) {

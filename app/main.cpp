@@ -24,6 +24,8 @@ class CommandLine {
     add_convert();
     add_generate();
     add_inspect();
+    add_study();
+    add_tune();
     add_devices();
     add_keys();
   }
@@ -38,13 +40,17 @@ class CommandLine {
       throw InputError(std::string(error.what()) + "; see --help");
     }
     if (!chosen_) throw InputError("a command is needed\n" + app_.help());
-    const bool is_shared = app_.got_subcommand("solve") || app_.got_subcommand("generate");
+    const bool is_shared = app_.got_subcommand("solve") || app_.got_subcommand("generate") ||
+                           app_.got_subcommand("tune") || app_.get_subcommand("study")->got_subcommand("run");
     return is_shared || ranks_.is_first() ? chosen_() : Exit::success;
   }
 
  private:
-  CLI::App& add(const std::string& name, const std::string& description, const std::function<Exit()>& command) {
-    return *app_.add_subcommand(name, description)->callback([this, command] { chosen_ = command; });
+  CLI::App& add(const std::string& name, const std::string& description, const std::function<Exit()>& command,
+                CLI::App* parent = nullptr) {
+    return *(parent != nullptr ? parent : &app_)->add_subcommand(name, description)->callback([this, command] {
+      chosen_ = command;
+    });
   }
 
   static CLI::Option* add_set(CLI::App& command, Assignments& assignments) {
@@ -102,6 +108,46 @@ class CommandLine {
     command.add_flag("--json", inspect_.json, "Print JSON");
   }
 
+  void add_study() {
+    CLI::App* study = app_.add_subcommand("study", "Solve many cases of one deck")->require_subcommand(1);
+    const auto add_step = [&](const std::string& name, const std::string& description,
+                              const std::function<Exit()>& step) -> CLI::App& {
+      CLI::App& command = add(name, description, step, study);
+      command.add_option("DECK", study_.deck, "A YAML deck with a study section")->required();
+      add_set(command, study_.assignments);
+      return command;
+    };
+    CLI::App& run =
+        add_step("run", "Run the cases that are not finished", [this] { return study_run_command(study_, ranks_); });
+    CLI::App& status = add_step("status", "Count the cases that are done, failed and remaining",
+                                [this] { return study_status_command(study_); });
+    add_step("collect", "Write results.csv, and print the best settings",
+             [this] { return study_collect_command(study_); });
+    CLI::App& submit =
+        add_step("submit", "Run the study as a Slurm job array", [this] { return study_submit_command(study_); });
+    for (CLI::App* command : {&run, &status}) {
+      command->add_option("--shard", study_.shard, "Only part I of N, counted from 0")->type_name("I/N");
+    }
+    run.add_flag("--dry-run", study_.is_dry_run, "Check and list the cases, and run none");
+    run.add_option("--launcher", study_.launcher, "Spread each case over ranks, as in --launcher 'mpirun -n 4'")
+        ->type_name("COMMAND");
+    run.add_flag("--needs-gpu", study_.needs_gpu, "End with exit 3 if there is no GPU");
+    run.add_option("--journal", study_.journal)->group("");
+    submit.add_flag("--dry-run", study_.is_dry_run, "Print the script, and submit nothing");
+  }
+
+  void add_tune() {
+    CLI::App& command =
+        add("tune", "Race settings, and write the fastest as a deck", [this] { return tune_command(tune_, ranks_); });
+    command.add_option("INPUT", tune_.input, "A YAML deck, or a matrix file")->required();
+    command.add_option("--rhs", tune_.rhs, "The right-hand side")->type_name("FILE[:/path]");
+    command.add_option("-o,--output", tune_.output, "The deck to write")->type_name("BEST.yaml")->required();
+    command.add_option("--budget", tune_.budget, "How long the race may take; 60 unless given")
+        ->type_name("SECONDS")
+        ->check(CLI::Range(1e-3, 1e9));
+    add_set(command, tune_.assignments);
+  }
+
   void add_devices() {
     CLI::App& command = add("devices", "List the back ends that are built and usable", [this] {
       return tests_device_ ? test_device_command(trial_assignments_, json_) : devices_command(json_);
@@ -129,6 +175,8 @@ class CommandLine {
   ConvertArguments convert_;
   GenerateArguments generate_;
   InspectArguments inspect_;
+  StudyArguments study_;
+  TuneArguments tune_;
   KeysFormat keys_ = KeysFormat::text;
   Assignments trial_assignments_;
   bool tests_device_ = false;

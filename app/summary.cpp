@@ -146,8 +146,10 @@ void print_notes(const std::vector<std::string>& notes) {
   for (const std::string& note : notes) line("note", note);
 }
 
+void warn(const std::string& text) { fmt::print(stderr, "krylane: warning: {}\n", as_utf8(text)); }
+
 void print_warnings(const Json& report) {
-  for (const Json& warning : report.at("warnings")) fmt::print(stderr, "krylane: warning: {}\n", word(warning));
+  for (const Json& warning : report.at("warnings")) warn(word(warning));
 }
 
 }  // namespace krylane::app

@@ -11,6 +11,7 @@ void print_check(const Json& check);
 void print_notes(const std::vector<std::string>& notes);
 
 // To standard error.
+void warn(const std::string& text);
 void print_warnings(const Json& report);
 
 }  // namespace krylane::app

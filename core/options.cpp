@@ -28,7 +28,7 @@ std::optional<OptionValue> parse(const Allowed& allowed, const std::string& text
   if (std::ranges::find(allowed.words, word) != allowed.words.end()) return word;
   if (allowed.kind == Kind::words_only || text.empty() || text.find('\0') != std::string::npos) return std::nullopt;
   if (allowed.kind == Kind::boolean) return parse_boolean(word);
-  if (allowed.kind == Kind::name) return text;
+  if (allowed.kind == Kind::name || allowed.kind == Kind::lines) return text;
   if (allowed.kind == Kind::path) return std::filesystem::absolute(folder / text).string();
   if (allowed.kind == Kind::complex_number) {
     const auto value = parse_complex(text);
@@ -82,6 +82,9 @@ std::string Allowed::text() const {
   if (kind == Kind::boolean) parts.insert(parts.end(), {"true", "false"});
   if (kind == Kind::name) parts.emplace_back("a name");
   if (kind == Kind::path) parts.emplace_back("a path");
+  if (kind == Kind::lines) parts.emplace_back("lines of text");
+  if (kind == Kind::map) parts.emplace_back("keys, each with its values");
+  if (kind == Kind::list) parts.emplace_back("a list of settings");
   if (kind == Kind::complex_number) parts.emplace_back("a number, real or like 1-2j");
   if (kind == Kind::integer || kind == Kind::number) {
     const std::string top = range.most == Range{}.most ? "up" : fmt::format("to {}", range.most);
@@ -127,6 +130,10 @@ Option number(std::string key, Setting<double>& member, Range range, std::string
   return plain(std::move(key), member, {.kind = Kind::number, .range = range}, std::move(sentence));
 }
 
+Option boolean(std::string key, Setting<bool>& member, std::string sentence) {
+  return plain(std::move(key), member, {.kind = Kind::boolean}, std::move(sentence));
+}
+
 Option complex_number(std::string key, Setting<Complex>& member, std::string sentence) {
   return plain(std::move(key), member, {.kind = Kind::complex_number}, std::move(sentence));
 }
@@ -151,6 +158,10 @@ Option path(std::string key, Setting<std::string>& member, std::vector<std::stri
 
 Option name_or_auto(std::string key, Setting<std::string>& member, std::string sentence) {
   return plain(std::move(key), member, {.kind = Kind::name, .words = {"auto"}}, std::move(sentence));
+}
+
+Option lines_or_none(std::string key, Setting<std::string>& member, std::string sentence) {
+  return plain(std::move(key), member, {.kind = Kind::lines, .words = {"none"}}, std::move(sentence));
 }
 
 const Option* find_option(const Options& table, const std::string& key) {

@@ -19,7 +19,7 @@ struct Range {
 
 // What a key takes: one of its words, or else a value of its kind.
 struct Allowed {
-  enum class Kind { words_only, boolean, integer, number, complex_number, name, path };
+  enum class Kind { words_only, boolean, integer, number, complex_number, name, path, lines, map, list };
   Kind kind = Kind::words_only;
   std::vector<std::string> words{};
   Range range{};
@@ -68,6 +68,7 @@ Option integer(std::string key, AutoSetting<Index>& member, Range range, std::st
 Option number(std::string key, Setting<double>& member, Range range, std::string sentence);
 Option number(std::string key, AutoSetting<double>& member, Range range, std::string sentence);
 Option boolean(std::string key, AutoSetting<bool>& member, std::string sentence);
+Option boolean(std::string key, Setting<bool>& member, std::string sentence);
 Option complex_number(std::string key, Setting<Complex>& member, std::string sentence);
 
 // `auto`, `none` for zero, or a number.
@@ -77,6 +78,9 @@ Option number_or_none(std::string key, AutoSetting<double>& member, Range range,
 Option path(std::string key, Setting<std::string>& member, std::vector<std::string> words, std::string sentence);
 
 Option name_or_auto(std::string key, Setting<std::string>& member, std::string sentence);
+
+// `none`, or text that a deck may also give as a list of its lines.
+Option lines_or_none(std::string key, Setting<std::string>& member, std::string sentence);
 
 // Null if the table has no such key.
 const Option* find_option(const Options& table, const std::string& key);

@@ -14,7 +14,7 @@ struct Setting {
   std::string origin{};  // such as "deck.yaml:4" or "--set"
 
   bool given() const { return !origin.empty(); }
-  bool operator==(const Setting&) const = default;
+  bool operator==(const Setting& other) const { return value == other.value; }
 };
 
 // A value whose default, `auto`, is held as nullopt until the solver has chosen it.

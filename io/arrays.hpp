@@ -34,6 +34,13 @@ inline AnyVector part_of(AnyVector vector, RowRange part) {
   return std::visit([&](auto& values) { return AnyVector(part_of(std::move(values), part)); }, vector);
 }
 
+inline Index rows_of(const AnyMatrix& matrix) {
+  return std::visit([](const auto& a) { return a.rows; }, matrix);
+}
+inline Index columns_of(const AnyMatrix& matrix) {
+  return std::visit([](const auto& a) { return a.column_count; }, matrix);
+}
+
 // A whole matrix of any shape, or one rank's rows of a square one.
 struct MatrixPart {
   AnyMatrix local;
@@ -41,6 +48,9 @@ struct MatrixPart {
   RowRange own{};
   AnyMatrix nonlocal{};
   std::vector<Count> ghosts{};
+
+  Count all_rows() const { return blocks ? blocks->rows() : rows_of(local); }
+  Count all_columns() const { return blocks ? blocks->rows() : columns_of(local); }
 
   template <class T>
   static MatrixPart of(HostSplit<T> split, RowBlocks blocks, int rank) {
@@ -53,12 +63,6 @@ struct MatrixPart {
 // What a reader did on the user's behalf.
 using Notes = std::vector<std::string>;
 
-inline Index rows_of(const AnyMatrix& matrix) {
-  return std::visit([](const auto& a) { return a.rows; }, matrix);
-}
-inline Index columns_of(const AnyMatrix& matrix) {
-  return std::visit([](const auto& a) { return a.column_count; }, matrix);
-}
 inline Count size_of(const AnyVector& vector) {
   return std::visit([](const auto& values) -> Count { return std::ssize(values); }, vector);
 }

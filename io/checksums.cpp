@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 #include <zlib.h>
 
+#include <fstream>
 #include <future>
 
 #include "core/host_memory.hpp"
+#include "io/text_file.hpp"
 
 namespace krylane {
 namespace {
@@ -92,6 +94,18 @@ Checksums checksums_of(const System<T>& system, const RowBlocks& blocks, const C
     for (Count j = 0; j < count; ++j) rhs = rhs + ranks.sum(crc_of(vectors.subspan(j * own.size(), own.size())));
   }
   return {matrix.text(), rhs.text()};
+}
+
+std::string checksum_of_file(const std::string& file) {
+  require_readable(file);
+  std::ifstream stream(file, std::ios::binary);
+  std::vector<char> block(256 << 10);
+  Crc whole;
+  while (stream.read(block.data(), std::ssize(block)).gcount() > 0) {
+    whole = whole + crc_of(std::span<const char>(block).first(stream.gcount()));
+  }
+  if (!stream.eof()) throw InputError(file + ": cannot be read to its end");
+  return fmt::format("{} bytes, {}", whole.bytes, whole.text());
 }
 
 template Checksums checksums_of(const System<double>&);

@@ -18,4 +18,7 @@ Checksums checksums_of(const System<T>& system);
 template <class T>
 Checksums checksums_of(const System<T>& system, const RowBlocks& blocks, const Communicator& ranks);
 
+// Of its size and its bytes. Throws InputError if it cannot be read.
+std::string checksum_of_file(const std::string& file);
+
 }  // namespace krylane

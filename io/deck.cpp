@@ -3,107 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 
-#include "core/options.hpp"
 #include "core/text.hpp"
-#include "io/deck_text.hpp"
+#include "io/deck_reader.hpp"
 
 namespace krylane {
 namespace {
-
-// For a file's name that is not UTF-8.
-const char* const bytes_tag = "tag:yaml.org,2002:binary";
-
-std::string text_of(const YAML::Node& scalar) {
-  if (scalar.Tag() != bytes_tag) return scalar.Scalar();
-  const std::vector<unsigned char> bytes = YAML::DecodeBase64(scalar.Scalar());
-  return {bytes.begin(), bytes.end()};
-}
-
-YAML::Node scalar_of(const std::string& text) {
-  YAML::Emitter quoted;
-  quoted << YAML::DoubleQuoted << text;
-  if (YAML::Load(quoted.c_str()).Scalar() == text) return YAML::Node(text);
-  YAML::Node bytes(YAML::Binary(reinterpret_cast<const unsigned char*>(text.data()), text.size()));
-  bytes.SetTag(bytes_tag);
-  return bytes;
-}
-
-// Fills a deck from YAML maps, whose nesting spells the dotted keys.
-class DeckReader {
- public:
-  // `origin` names a line of the text.
-  DeckReader(Deck& deck, std::function<std::string(int line)> origin, std::filesystem::path folder)
-      : table_(options(deck)), origin_(std::move(origin)), folder_(std::move(folder)) {}
-
-  const Option* find(const std::string& key) const { return find_option(table_, key); }
-
-  // `section` is empty for a whole deck.
-  void read_text(const std::string& section, const std::string& text) {
-    try {
-      const YAML::Node document = load_yaml(text);
-      read_section(section, document, document.Mark().line + 1);
-    } catch (const YamlFault& fault) {
-      fail(fault.line, fault.what());
-    }
-  }
-
-  void require_section(const std::string& key, int line) const {
-    if (!first_key_in(key).empty()) return;
-    std::vector<std::string> known;
-    for (const Option& option : table_) {
-      known.push_back(option.key);
-      known.push_back(option.key.substr(0, option.key.rfind('.')));
-    }
-    fail(line, fmt::format("{} is not a key; the nearest is '{}', and `krylane keys` lists them all", shown(key),
-                           nearest(key.substr(0, 100), known)));
-  }
-
- private:
-  [[noreturn]] void fail(int line, const std::string& cause) const {
-    throw InputError(fmt::format("{}: {}", origin_(line), cause));
-  }
-
-  std::string first_key_in(const std::string& section) const {
-    const auto found =
-        std::ranges::find_if(table_, [&](const Option& option) { return option.key.starts_with(section + "."); });
-    return found == table_.end() ? "" : found->key.substr(section.size() + 1);
-  }
-
-  void read_section(const std::string& section, const YAML::Node& node, int line) {
-    if (node.IsNull()) return;
-    if (!node.IsMap()) {
-      fail(line, section.empty() ? "a deck holds sections of keys, such as 'problem: {matrix: FILE}'"
-                                 : fmt::format("{} holds keys, such as '{}: VALUE' with a space after the colon",
-                                               section, first_key_in(section)));
-    }
-    for (const auto& member : node) {
-      const std::string key = (section.empty() ? "" : section + ".") + member.first.Scalar();
-      read_member(key, member.second, member.first.Mark().line + 1);
-    }
-  }
-
-  void read_member(const std::string& key, const YAML::Node& value, int line) {
-    if (const auto [first, is_new] = lines_.emplace(key, line); !is_new) {
-      fail(line, fmt::format("{} is given twice; the first is on line {}", key, first->second));
-    }
-    const Option* option = find(key);
-    if (option == nullptr) {
-      require_section(key, line);
-      read_section(key, value, line);
-    } else if (value.IsScalar()) {
-      option->assign(text_of(value), origin_(line), folder_);
-    } else {
-      fail(line, fmt::format("{} needs one value: {}", key, option->allowed.text()));
-    }
-  }
-
-  Options table_;
-  std::function<std::string(int line)> origin_;
-  std::filesystem::path folder_;
-  std::map<std::string, int> lines_;
-};
 
 void put(YAML::Node section, const std::string& key, const std::string& text) {
   const std::size_t dot = key.find('.');
@@ -121,24 +26,47 @@ Options options(Deck& deck) {
   std::ranges::move(options(deck.settings), std::back_inserter(table));
   table.push_back(path("output.file", deck.output_file, {"auto", "none"},
                        "The result file. auto is STEM.result.h5 in the current folder; none writes nothing."));
+  table.push_back(number("output.checkpoint_seconds", deck.checkpoint_seconds, {},
+                         "Saves the x so far as the result file this often. 0 does so only on a signal."));
+  std::ranges::move(options(deck.study), std::back_inserter(table));
   return table;
+}
+
+Deck model_deck() {
+  Deck deck;
+  deck.problem.terms["NAME"];
+  return deck;
 }
 
 Options options_in_use(Deck& deck) {
   Options table = options(deck);
   const std::string unused = deck.problem.is_generated() ? "problem.matrix" : "problem.generate.";
-  std::erase_if(table, [&](const Option& option) { return option.key.starts_with(unused); });
+  std::erase_if(table,
+                [&](const Option& option) { return option.key.starts_with(unused) || lies_in(option.key, "study"); });
   return table;
 }
 
+std::map<std::string, std::string> changed_keys(Deck& deck) {
+  Deck plain;
+  for (const auto& [name, term] : deck.problem.terms) plain.problem.terms[name];
+  plain.problem.matrix = deck.problem.matrix;
+  const Options table = options_in_use(deck), defaults = options_in_use(plain);
+  std::map<std::string, std::string> changed;
+  for (std::size_t k = 0; k < table.size(); ++k) {
+    const OptionValue value = table[k].read();
+    if (!has_default(table[k]) || value != defaults[k].read()) changed[table[k].key] = to_text(value);
+  }
+  return changed;
+}
+
 bool has_default(const Option& option) {
-  return option.key != "problem.matrix" && option.key != "problem.generate.family" &&
+  return option.origin != nullptr && !option.key.ends_with(".matrix") && option.key != "problem.generate.family" &&
          option.key != "problem.generate.rows";
 }
 
 Deck parse_deck(const std::string& text, const std::string& file, const std::filesystem::path& folder) {
   Deck deck;
-  DeckReader(deck, [&](int line) { return fmt::format("{}:{}", file, line); }, folder).read_text("", text);
+  DeckReader(deck, {[file](int line) { return fmt::format("{}:{}", file, line); }, folder}).read_text("", text);
   return deck;
 }
 
@@ -154,14 +82,10 @@ Deck load_deck(const std::string& input) {
   return deck;
 }
 
-void set_key(Deck& deck, const std::string& key, const std::string& value, const std::string& origin) {
-  DeckReader reader(deck, [&](int) { return origin; }, {});
-  if (const Option* option = reader.find(key)) {
-    option->assign(value, origin, {});
-  } else {
-    reader.require_section(key, 1);
-    reader.read_text(key, value);
-  }
+void set_key(Deck& deck, const std::string& key, const std::string& value, const std::string& origin,
+             const std::filesystem::path& folder) {
+  if (key.empty()) throw InputError(origin + ": the key is missing");
+  DeckReader(deck, {[origin](int) { return origin; }, folder}).read_text(key, value);
 }
 
 void apply_assignment(Deck& deck, const std::string& assignment) {
@@ -180,17 +104,25 @@ void require_complete(const Deck& deck, const std::string& file) {
                                  origin, deck.problem.matrix.origin));
   }
   if (!deck.problem.matrix.given() && origin.empty()) {
-    throw InputError(fmt::format("{}: needs problem.matrix or problem.generate", file));
+    throw InputError(
+        fmt::format("{}: needs problem.matrix or problem.generate{}", file,
+                    deck.study.lists.empty() ? "" : "; only `krylane study` takes one from a study's cases"));
   }
   if (!origin.empty() && !(model.family.given() && model.rows.given())) {
     throw InputError(
         fmt::format("{}: problem.generate needs a family and rows, as in {{family: star7, rows: 1e6}}", origin));
   }
+  for (const auto& [name, term] : deck.problem.terms) {
+    if (!term.matrix.given()) throw InputError(fmt::format("{}: {}.{} needs a matrix", file, terms_section, name));
+    coefficient_of(name, deck.problem);
+  }
 }
 
-std::string to_yaml(Deck deck) {
+std::string to_yaml(Deck deck, DeckKeys keys) {
   const YAML::Node root(YAML::NodeType::Map);
-  for (const Option& option : options_in_use(deck)) put(root, option.key, to_text(option.read()));
+  for (const Option& option : options_in_use(deck)) {
+    if (keys == DeckKeys::all || !option.origin->empty()) put(root, option.key, to_text(option.read()));
+  }
   return YAML::Dump(root) + "\n";
 }
 

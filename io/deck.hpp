@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "io/problem.hpp"
+#include "io/study_settings.hpp"
 #include "solver/settings.hpp"
 
 namespace krylane {
@@ -11,15 +12,23 @@ struct Deck {
   ProblemSettings problem;
   Settings settings;
   Setting<std::string> output_file{"auto"};
+  Setting<double> checkpoint_seconds;
+  StudySettings study;
 };
 
-// Every key.
+// Every key of this deck.
 Options options(Deck& deck);
 
-// The keys that describe this deck: those of problem.matrix or of problem.generate, but not both.
+// The defaults, with one term called NAME, so that its table shows every key that a deck can have.
+Deck model_deck();
+
+// The keys that describe one solve of this deck: those of problem.matrix or of problem.generate, but not both.
 Options options_in_use(Deck& deck);
 
-// False for the keys that name the matrix, which must be given.
+// Those in use whose values are not the defaults, as text.
+std::map<std::string, std::string> changed_keys(Deck& deck);
+
+// False for the keys that name a matrix or list cases.
 bool has_default(const Option& option);
 
 // `file` names the text in messages, and its paths start at `folder`.
@@ -29,15 +38,17 @@ Deck parse_deck(const std::string& text, const std::string& file, const std::fil
 Deck load_deck(const std::string& input);
 bool is_deck_name(const std::string& input);
 
-// Sets one key from the command line, where paths start at the current folder. `origin` names the flag.
-void set_key(Deck& deck, const std::string& key, const std::string& value, const std::string& origin);
+// Sets one key, or the keys of a section from YAML. `origin` names the flag or the line, and paths start at `folder`.
+void set_key(Deck& deck, const std::string& key, const std::string& value, const std::string& origin,
+             const std::filesystem::path& folder = {});
 
 // KEY=VALUE, as --set takes it.
 void apply_assignment(Deck& deck, const std::string& assignment);
 
-// Throws InputError unless the deck names exactly one matrix.
+// Throws InputError unless the deck names exactly one matrix, and one for each term.
 void require_complete(const Deck& deck, const std::string& file);
 
-std::string to_yaml(Deck deck);
+enum class DeckKeys { all, given };
+std::string to_yaml(Deck deck, DeckKeys keys = DeckKeys::all);
 
 }  // namespace krylane

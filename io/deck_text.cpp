@@ -12,6 +12,9 @@
 namespace krylane {
 namespace {
 
+// For a file's name that is not UTF-8.
+const char* const bytes_tag = "tag:yaml.org,2002:binary";
+
 // Follows the parser, and counts the values that the text would have with its aliases spelt out.
 class YamlLimits final : public YAML::EventHandler {
  public:
@@ -111,6 +114,21 @@ std::string read_deck_text(const std::string& file) {
     if (at == 0 || text[at - 1] == '\n') text[at] = '#';
   }
   return with_plain_spaces(text);
+}
+
+std::string text_of(const YAML::Node& scalar) {
+  if (scalar.Tag() != bytes_tag) return scalar.Scalar();
+  const std::vector<unsigned char> bytes = YAML::DecodeBase64(scalar.Scalar());
+  return {bytes.begin(), bytes.end()};
+}
+
+YAML::Node scalar_of(const std::string& text) {
+  YAML::Emitter quoted;
+  quoted << YAML::DoubleQuoted << text;
+  if (YAML::Load(quoted.c_str()).Scalar() == text) return YAML::Node(text);
+  YAML::Node bytes(YAML::Binary(reinterpret_cast<const unsigned char*>(text.data()), text.size()));
+  bytes.SetTag(bytes_tag);
+  return bytes;
 }
 
 YAML::Node load_yaml(const std::string& text) {

@@ -16,6 +16,10 @@ struct YamlFault : std::runtime_error {
   int line;
 };
 
+// Between any bytes and a YAML scalar.
+std::string text_of(const YAML::Node& scalar);
+YAML::Node scalar_of(const std::string& text);
+
 // Its one document, which may be null. Throws YamlFault, also for nesting and aliases that no deck needs.
 YAML::Node load_yaml(const std::string& text);
 

@@ -1,68 +1,27 @@
 #include "io/hdf5_writer.hpp"
 
-#include <fcntl.h>
-#include <fmt/core.h>
-#include <unistd.h>
-
 #include <array>
-#include <filesystem>
-#include <random>
 #include <utility>
 
 #include "io/hdf5_handle.hpp"
 
 namespace krylane::hdf5 {
-namespace {
-
-namespace fs = std::filesystem;
-
-[[noreturn]] void cannot_write(const std::string& file, const std::string& cause) {
-  throw MachineError(fmt::format("{}: cannot be written: {}", file, cause));
-}
-
-// Through any symbolic links, since renaming would replace a link and not its target.
-fs::path final_path(const std::string& file) {
-  std::error_code error;
-  fs::path path = fs::weakly_canonical(fs::absolute(file), error);
-  if (error) cannot_write(file, error.message());
-  return path;
-}
-
-bool reaches_disk(const std::string& file) {
-  const int descriptor = open(file.c_str(), O_RDONLY | O_CLOEXEC);
-  const bool is_synced = descriptor >= 0 && fsync(descriptor) == 0;
-  return close(descriptor) == 0 && is_synced;
-}
-
-}  // namespace
 
 void require_writable(const std::string& file) { const Writer trial(file); }
 
-Writer::Writer(const std::string& file)
-    : file_(final_path(file)),
-      temporary_(
-          fs::path(file_).replace_filename(fmt::format(".krylane-{}-{:08x}.tmp", getpid(), std::random_device()()))) {
-  if (fs::exists(file_) && !fs::is_regular_file(file_)) cannot_write(file_, "it exists, and is not a regular file");
-  // Renaming would replace a file that its owner has protected.
-  if (fs::exists(file_) && access(file_.c_str(), W_OK) != 0)
-    cannot_write(file_, std::generic_category().message(errno));
+Writer::Writer(const std::string& file) : replacement_(file) {
   silence_library();
   errno = 0;
-  id_ = H5Fcreate(temporary_.c_str(), H5F_ACC_EXCL, H5P_DEFAULT, H5P_DEFAULT);
-  if (id_ < 0) {
-    const int cause = errno;
-    unlink(temporary_.c_str());
-    cannot_write(file_, std::generic_category().message(cause));
-  }
+  id_ = H5Fcreate(replacement_.temporary().c_str(), H5F_ACC_EXCL, H5P_DEFAULT, H5P_DEFAULT);
+  require(id_ >= 0);
 }
 
 Writer::~Writer() {
   if (id_ >= 0) H5Fclose(id_);
-  unlink(temporary_.c_str());
 }
 
 void Writer::require(bool succeeded) const {
-  if (!succeeded) cannot_write(file_, errno == 0 ? "the HDF5 library failed" : std::generic_category().message(errno));
+  if (!succeeded) cannot_write(replacement_.file());
 }
 
 void Writer::make_group(const std::string& path) {
@@ -125,8 +84,7 @@ void Writer::set_attribute(const std::string& path, const std::string& name, Cou
 
 void Writer::commit() {
   require(H5Fclose(std::exchange(id_, H5I_INVALID_HID)) >= 0);
-  require(reaches_disk(temporary_));
-  require(std::rename(temporary_.c_str(), file_.c_str()) == 0);
+  replacement_.commit();
 }
 
 }  // namespace krylane::hdf5

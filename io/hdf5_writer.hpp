@@ -6,6 +6,7 @@
 
 #include "core/index.hpp"
 #include "core/scalar.hpp"
+#include "io/replacement.hpp"
 
 namespace krylane::hdf5 {
 
@@ -48,8 +49,7 @@ class Writer {
                      const void* values, std::optional<Piece> piece = {});
   void write_attribute(const std::string& path, const std::string& name, std::int64_t type, const void* value);
 
-  std::string file_;
-  std::string temporary_;
+  Replacement replacement_;
   std::int64_t id_ = -1;
 };
 

@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/options.hpp"
 #include "io/deck.hpp"
 #include "solver/reference/reference.hpp"
 #include "solver/report.hpp"
@@ -11,6 +12,7 @@ namespace krylane {
 
 using Json = nlohmann::ordered_json;
 
+Json value_json(const OptionValue& value);
 Json settings_json(Deck& deck);
 
 // `deck` gives the problem and the output; the other settings are the report's.

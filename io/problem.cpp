@@ -11,30 +11,8 @@
 namespace krylane {
 namespace {
 
-Count all_rows(const MatrixPart& a) { return a.blocks ? a.blocks->rows() : rows_of(a.local); }
-Count all_columns(const MatrixPart& a) { return a.blocks ? a.blocks->rows() : columns_of(a.local); }
-
 // Those that this rank has of a vector of this length.
 RowRange own_rows(const MatrixPart& a, Count length) { return a.blocks ? a.own : RowRange{0, length}; }
-
-void require_square(const ProblemSettings& settings, const MatrixPart& a) {
-  if (all_rows(a) == all_columns(a) && all_rows(a) > 0) return;
-  throw InputError(fmt::format("{}: the matrix is {} by {}, but must be square and not empty", settings.name(),
-                               all_rows(a), all_columns(a)));
-}
-
-MatrixPart shifted(const ProblemSettings& settings, MatrixPart a) {
-  const Complex shift = settings.diagonal_shift.value;
-  if (is_zero(shift)) return a;
-  require_square(settings, a);
-  if (shift.im != 0) a.local = promote<Complex>(std::move(a.local));
-  const auto add = [&]<class T>(HostCsr<T>& matrix) {
-    matrix = add_to_diagonal(matrix, scalar_from<T>(shift));
-    require_finite(settings.name() + " with problem.diagonal_shift", matrix, a.own.first);
-  };
-  std::visit(add, a.local);
-  return a;
-}
 
 // From left to right, so that the bits do not depend on the ranks.
 AnyVector times_ones(const ProblemSettings& settings, const MatrixPart& a) {
@@ -61,28 +39,20 @@ std::optional<MatrixPart> generate_own_rows(const ModelSettings& settings, const
 // Completes the settings' paths as it goes.
 class ProblemReader {
  public:
-  explicit ProblemReader(ProblemSettings& settings) : settings_(settings), files_(settings.hints) {}
+  ProblemReader(ProblemSettings& settings, SourceCache* cache)
+      : settings_(settings), cache_(cache), files_(settings.hints) {}
 
   void read_matrix() {
-    if (!settings_.is_generated()) require_file(settings_.matrix);
-    Location location = Location::parse(settings_.matrix.value);
-    data_.a = {settings_.is_generated() ? generate_matrix(settings_.generate)
-                                        : files_.read_matrix(location, data_.notes)};
-    finish_matrix(location);
+    take_matrix(&SourceCache::whole, [this] { return read_whole_source(); });
   }
 
+  // The blocks of a term would differ from those of A.
   bool read_own_rows(const Communicator& ranks) {
-    Location location = Location::parse(settings_.matrix.value);
-    auto a = settings_.is_generated() ? generate_own_rows(settings_.generate, ranks)
-                                      : files_.read_own_rows(location, ranks, data_.notes);
-    if (!a) return false;
-    data_.a = *std::move(a);
-    finish_matrix(location);
-    return true;
+    return settings_.terms.empty() && take_matrix(&SourceCache::own_rows, [&] { return read_own_source(ranks); });
   }
 
   void read_vectors(StoredGuess stored_guess) {
-    const Count columns = all_columns(data_.a);
+    const Count columns = data_.a.all_columns();
     if (settings_.nullspace.value == "constant")
       data_.null_vectors = std::vector<double>(own_rows(data_.a, columns).size(), 1);
     if (is_path(settings_.nullspace)) data_.null_vectors = read_named(settings_.nullspace, columns, {"nullspace"});
@@ -115,10 +85,52 @@ class ProblemReader {
     }
   }
 
-  void finish_matrix(const Location& location) {
-    matrix_ = location;
-    settings_.matrix.value = location.text();
-    data_.a = shifted(settings_, std::move(data_.a));
+  AnyMatrix read_named_matrix(const Setting<std::string>& setting, Location& location, Notes& notes) {
+    require_file(setting);
+    location = Location::parse(setting.value);
+    return files_.read_matrix(location, notes);
+  }
+
+  std::optional<MatrixSource> read_whole_source() {
+    MatrixSource source;
+    source.a.local = settings_.is_generated() ? generate_matrix(settings_.generate)
+                                              : read_named_matrix(settings_.matrix, source.location, source.notes);
+    for (const auto& [name, term] : settings_.terms) {
+      auto& [matrix, location] = source.terms.emplace_back();
+      matrix = read_named_matrix(term.matrix, location, source.notes);
+    }
+    return source;
+  }
+
+  std::optional<MatrixSource> read_own_source(const Communicator& ranks) {
+    Location location = Location::parse(settings_.matrix.value);
+    Notes notes;
+    auto a = settings_.is_generated() ? generate_own_rows(settings_.generate, ranks)
+                                      : files_.read_own_rows(location, ranks, notes);
+    if (!a) return std::nullopt;
+    return MatrixSource{*std::move(a), location, {}, notes};
+  }
+
+  bool take_matrix(SourceCache::Entry SourceCache::* kind, const std::function<std::optional<MatrixSource>()>& read) {
+    SourceCache::Entry unkept;
+    auto& [named, source] = cache_ != nullptr ? cache_->*kind : unkept;
+    if (!source || named != settings_.source()) {
+      source.reset();
+      named = settings_.source();
+      source = read();
+    }
+    if (!source) return false;
+    data_.notes = source->notes;
+    matrix_ = source->location;
+    settings_.matrix.value = matrix_.text();
+    auto stored = source->terms.begin();
+    for (auto& [name, term] : settings_.terms) term.matrix.value = stored++->second.text();
+    if (auto sum = add_terms(*source, settings_)) {
+      data_.a = *std::move(sum);
+    } else {
+      data_.a = cache_ != nullptr ? MatrixPart(source->a) : std::move(source->a);
+    }
+    return true;
   }
 
   AnyVector read_named(Setting<std::string>& setting, Count length, const std::vector<std::string>& usual_names) {
@@ -135,7 +147,7 @@ class ProblemReader {
       settings_.rhs.value = b->text();
       return;
     }
-    std::vector<std::string> others = files_.list_vectors(matrix_.file, all_rows(data_.a));
+    std::vector<std::string> others = files_.list_vectors(matrix_.file, data_.a.all_rows());
     const Location null_space = Location::parse(settings_.nullspace.value);
     std::erase_if(others, [&](const std::string& path) {
       return path.ends_with("/x0") || path == matrix_.path ||
@@ -145,20 +157,21 @@ class ProblemReader {
     throw InputError(fmt::format(
         "{0}: holds no b, but other vectors of length {1}: {2}; name one, as in --rhs {0}:{3}, or set problem.rhs to "
         "ones, random or a_times_ones",
-        matrix_.file, all_rows(data_.a), listed(others), others.front()));
+        matrix_.file, data_.a.all_rows(), listed(others), others.front()));
   }
 
   std::optional<AnyVector> make_rhs() {
     const std::string& rhs = settings_.rhs.value;
-    const RowRange rows = own_rows(data_.a, all_rows(data_.a));
+    const RowRange rows = own_rows(data_.a, data_.a.all_rows());
     if (rhs == "auto") return std::nullopt;
     if (rhs == "ones") return std::vector<double>(rows.size(), 1);
     if (rhs == "random") return random_vector(rows, settings_.generate.seed.value);
     if (rhs == "a_times_ones") return times_ones(settings_, data_.a);
-    return read_named(settings_.rhs, all_rows(data_.a), {"b"});
+    return read_named(settings_.rhs, data_.a.all_rows(), {"b"});
   }
 
   ProblemSettings& settings_;
+  SourceCache* cache_;
   InputFiles files_;
   Location matrix_;
   ProblemData data_;
@@ -176,22 +189,22 @@ System<T> system_of(MatrixPart a, AnyVector b, AnyVector guess, AnyVector null_v
 }  // namespace
 
 AnyMatrix read_problem_matrix(ProblemSettings& settings, Notes& notes) {
-  ProblemReader reader(settings);
+  ProblemReader reader(settings, nullptr);
   reader.read_matrix();
   ProblemData data = reader.take();
   notes = std::move(data.notes);
   return std::move(data.a.local);
 }
 
-ProblemData read_problem(ProblemSettings& settings, StoredGuess stored_guess) {
-  ProblemReader reader(settings);
+ProblemData read_problem(ProblemSettings& settings, StoredGuess stored_guess, SourceCache* cache) {
+  ProblemReader reader(settings, cache);
   reader.read_matrix();
   reader.read_vectors(stored_guess);
   return reader.take();
 }
 
-std::optional<ProblemData> read_own_part(ProblemSettings& settings, const Communicator& ranks) {
-  ProblemReader reader(settings);
+std::optional<ProblemData> read_own_part(ProblemSettings& settings, const Communicator& ranks, SourceCache* cache) {
+  ProblemReader reader(settings, cache);
   if (!reader.read_own_rows(ranks)) return std::nullopt;
   reader.read_vectors(StoredGuess::mention);
   return reader.take();

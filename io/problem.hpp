@@ -1,14 +1,13 @@
 // From a deck's `problem` section to A x = b.
 #pragma once
 
-#include "io/arrays.hpp"
-#include "io/problem_settings.hpp"
+#include "io/matrix_source.hpp"
 #include "solver/system.hpp"
 
 namespace krylane {
 
-// The arrays that the settings name, of any shape, with the diagonal shift applied. Several vectors lie one after
-// another.
+// The arrays that the settings name, of any shape, with the terms and the diagonal shift added. Several vectors lie
+// one after another.
 struct ProblemData {
   MatrixPart a;
   std::optional<AnyVector> b;  // none if `rhs: auto` finds none
@@ -21,10 +20,11 @@ struct ProblemData {
 enum class StoredGuess { mention, take };
 
 // Paths in `settings` are completed with where in their files the arrays were found.
-ProblemData read_problem(ProblemSettings& settings, StoredGuess stored_guess = StoredGuess::mention);
+ProblemData read_problem(ProblemSettings& settings, StoredGuess stored_guess = StoredGuess::mention,
+                         SourceCache* cache = nullptr);
 
 // The same for this rank's rows. None, on all ranks, if they cannot be had without the whole matrix.
-std::optional<ProblemData> read_own_part(ProblemSettings& settings, const Communicator& ranks);
+std::optional<ProblemData> read_own_part(ProblemSettings& settings, const Communicator& ranks, SourceCache* cache);
 
 // The same for A alone.
 AnyMatrix read_problem_matrix(ProblemSettings& settings, Notes& notes);

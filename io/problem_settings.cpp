@@ -10,7 +10,17 @@ std::vector<std::string> ProblemSettings::files() const {
   for (const auto* setting : {&matrix, &rhs, &guess, &nullspace}) {
     if (is_path(*setting)) found.push_back(Location::parse(setting->value).file);
   }
+  for (const auto& [name, term] : terms) found.push_back(Location::parse(term.matrix.value).file);
   return found;
+}
+
+ProblemSettings ProblemSettings::source() const {
+  ProblemSettings rest;
+  rest.matrix = matrix;
+  rest.generate = generate;
+  rest.hints = hints;
+  for (const auto& [name, term] : terms) rest.terms[name].matrix = term.matrix;
+  return rest;
 }
 
 Options options(ProblemSettings& settings) {
@@ -27,12 +37,22 @@ Options options(ProblemSettings& settings) {
             "The first x, as FILE or FILE:/path: one for all right-hand sides, or one for each. An earlier "
             "result file works."),
        complex_number("problem.diagonal_shift", settings.diagonal_shift, "Adds this times I to A."),
+       complex_number("problem.parameter", settings.parameter, "The number that problem.terms raise to their powers."),
        path("problem.nullspace", settings.nullspace, {"none", "constant"},
             "Vectors that a singular A maps to zero: n values or n by k, as FILE or FILE:/path. They are "
             "projected out of b and x."),
        choice("problem.partition", settings.partition,
               "How several ranks share A. rows gives each a block of consecutive rows, with about equal entries. "
               "metis renumbers A first so that the blocks share few entries, and needs all of A on rank 0.")});
+  for (auto& [name, term] : settings.terms) {
+    const std::string key = std::string(terms_section) + "." + name;
+    table.insert(table.end(),
+                 {path(key + ".matrix", term.matrix, {},
+                       "Adds factor times parameter to the power times this matrix to A, on the union of the patterns. "
+                       "NAME is yours to choose."),
+                  complex_number(key + ".factor", term.factor, "The factor of this term."),
+                  number(key + ".power", term.power, {-100, 100}, "The power of problem.parameter in this term.")});
+  }
   return table;
 }
 

@@ -35,27 +35,43 @@ void write_result_file(const std::string& file, const Communicator& ranks, std::
   writer.commit();
 }
 
-StoredResult read_result_file(const std::string& file) {
-  const hdf5::Reader reader(file);
-  require_known_format(reader);
-  const auto attribute = [&](const std::string& name) {
-    auto text = reader.text_attribute("/", name);
-    if (!text) reader.fail("/", fmt::format("is not a Krylane result: it has no attribute '{}'", name));
-    return *std::move(text);
-  };
-  Json report = Json::parse(attribute("report"), nullptr, false);
-  if (!report.contains("status") || !report.contains("rows") || !report["rows"].is_number_unsigned() ||
-      report["rows"] > count_limit) {
-    reader.fail("/", "its report is corrupt");
+ResultReader::ResultReader(const std::string& file) : file_(file) {
+  require_known_format(file_);
+  report_ = Json::parse(attribute("report"), nullptr, false);
+  if (!report_.contains("status") || !report_.contains("rows") || !report_["rows"].is_number_unsigned() ||
+      report_["rows"] > count_limit) {
+    file_.fail("/", "its report is corrupt");
   }
-  const Count rows = report["rows"];
-  const Count count = rows * (report.contains("columns") ? std::ssize(report["columns"]) : 1);
-  reader.require_size("/x", count);
-  reader.require_written("/x");
-  AnyVector x = reader.read_numbers("/x", {0, count});
-  std::visit([&](auto& values) { values = transposed(std::move(values), rows); }, x);
-  return {std::move(x), std::move(report), parse_deck(attribute("deck"), file + " (its deck)", {}),
-          Checksums{attribute("matrix_checksum"), attribute("rhs_checksum")}};
+  file_.require_size("/x", rows() * columns());
+  file_.require_written("/x");
+}
+
+std::string ResultReader::attribute(const std::string& name) const {
+  auto text = file_.text_attribute("/", name);
+  if (!text) file_.fail("/", fmt::format("is not a Krylane result: it has no attribute '{}'", name));
+  return *std::move(text);
+}
+
+AnyVector ResultReader::x(RowRange part) const {
+  AnyVector x = file_.read_numbers("/x", {part.first * columns(), part.end * columns()});
+  std::visit([&](auto& values) { values = transposed(std::move(values), part.size()); }, x);
+  return x;
+}
+
+std::vector<std::vector<double>> ResultReader::histories() const {
+  file_.require_written("/history");
+  const std::vector<Complex> table = promote<Complex>(file_.read_numbers("/history", {0, file_.size("/history")}));
+  std::vector<std::vector<double>> histories(columns());
+  for (std::size_t k = 0; k < table.size(); ++k) {
+    if (!std::isnan(table[k].re)) histories[k % histories.size()].push_back(table[k].re);
+  }
+  return histories;
+}
+
+StoredResult read_result_file(const std::string& file) {
+  const ResultReader reader(file);
+  return {reader.x({0, reader.rows()}), reader.report(), parse_deck(reader.attribute("deck"), file + " (its deck)", {}),
+          reader.checksums()};
 }
 
 template void write_result_file(const std::string&, const Communicator&, std::vector<double>,

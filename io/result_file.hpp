@@ -1,6 +1,7 @@
 #pragma once
 
 #include "io/checksums.hpp"
+#include "io/hdf5_reader.hpp"
 #include "io/json.hpp"
 
 namespace krylane {
@@ -11,6 +12,26 @@ template <class T>
 void write_result_file(const std::string& file, const Communicator& ranks, std::vector<T> x,
                        const std::vector<Outcome>& columns, const Deck& resolved, const Checksums& checksums,
                        const std::function<Json()>& finish_report);
+
+// An open result file. Throws InputError.
+class ResultReader {
+ public:
+  explicit ResultReader(const std::string& file);
+
+  const Json& report() const { return report_; }
+  Count rows() const { return report_.at("rows"); }
+  Count columns() const { return report_.contains("columns") ? std::ssize(report_.at("columns")) : 1; }
+  Checksums checksums() const { return {attribute("matrix_checksum"), attribute("rhs_checksum")}; }
+  std::string attribute(const std::string& name) const;
+
+  // Of each column, one after another.
+  AnyVector x(RowRange part) const;
+  std::vector<std::vector<double>> histories() const;
+
+ private:
+  hdf5::Reader file_;
+  Json report_;
+};
 
 struct StoredResult {
   AnyVector x;  // one after another

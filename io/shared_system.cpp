@@ -35,9 +35,9 @@ class Dealer {
       pass(own.starts, std::move(taken.starts));
       pass(own.columns, std::move(taken.columns));
       pass(own.values, std::move(taken.values));
-      pass(shared_.own.b, take_rows(whole.b, rows));
-      pass(shared_.own.guess, take_rows(whole.guess, rows));
-      pass(shared_.own.null_vectors, take_rows(whole.null_vectors, rows));
+      pass(shared_.own.b, shared_.take_rows(whole.b, rows));
+      pass(shared_.own.guess, shared_.take_rows(whole.guess, rows));
+      pass(shared_.own.null_vectors, shared_.take_rows(whole.null_vectors, rows));
     }
     HostSplit<T> split = split_rows(std::move(own), shared_.blocks.of(ranks_.rank()));
     sort_and_sum_rows(split.local);
@@ -75,25 +75,15 @@ class Dealer {
     return starts;
   }
 
-  Count old_row(Count row) const { return new_of_old_.empty() ? row : shared_.old_of_new[row]; }
-
   HostRows<T> take_rows(RowRange rows) const {
     const HostCsr<T>& a = shared_.whole.a;
     HostRows<T> taken;
     for (Count row = rows.first; row < rows.end; ++row) {
-      for (Index k = a.starts[old_row(row)]; k < a.starts[old_row(row) + 1]; ++k) {
+      for (Index k = a.starts[shared_.old_row(row)]; k < a.starts[shared_.old_row(row) + 1]; ++k) {
         taken.columns.push_back(new_of_old_.empty() ? a.columns[k] : new_of_old_[a.columns[k]]);
         taken.values.push_back(a.values[k]);
       }
       taken.starts.push_back(static_cast<Index>(taken.columns.size()));
-    }
-    return taken;
-  }
-
-  std::vector<T> take_rows(const std::vector<T>& vectors, RowRange rows) const {
-    std::vector<T> taken;
-    for (Count first = 0; first < std::ssize(vectors); first += shared_.blocks.rows()) {
-      for (Count row = rows.first; row < rows.end; ++row) taken.push_back(vectors[first + old_row(row)]);
     }
     return taken;
   }
@@ -106,6 +96,7 @@ class Dealer {
 std::string why_whole(const ProblemSettings& settings, bool is_checked) {
   if (settings.partition.value == Partition::metis) return "METIS needs it";
   if (is_checked) return "the check with Eigen needs it";
+  if (!settings.terms.empty()) return "problem.terms are added there";
   return settings.is_generated()
              ? "only the grid families can be made by rows"
              : "only CSR with both triangles, in an HDF5 file that all ranks see, can be read by rows";
@@ -117,28 +108,51 @@ template <class T>
 std::vector<T> SharedSystem<T>::gather(const Communicator& ranks, std::vector<T> x) const {
   if (ranks.is_alone()) return x;
   std::vector<T> all(whole.b.size());
+  RowRange rows;
   for (int rank = 0; rank < ranks.size(); ++rank) {
     const std::vector<T> part = ranks.pass(rank, 0, rank == ranks.rank() ? x : std::vector<T>());
-    const RowRange rows = blocks.of(rank);
+    if (!part.empty()) rows = {rows.end, rows.end + std::ssize(part) / (std::ssize(all) / blocks.rows())};
     for (Count k = 0; k < std::ssize(part); ++k) {
-      const Count row = rows.first + k % rows.size();
-      all[k / rows.size() * blocks.rows() + (old_of_new.empty() ? row : old_of_new[row])] = part[k];
+      all[k / rows.size() * blocks.rows() + old_row(rows.first + k % rows.size())] = part[k];
     }
   }
   return all;
+}
+
+template <class T>
+std::vector<T> SharedSystem<T>::scatter(const Communicator& ranks,
+                                        const std::function<std::vector<T>(RowRange)>& read) const {
+  const std::vector<T> all = old_of_new.empty() ? std::vector<T>() : read({0, blocks.rows()});
+  std::vector<T> own_rows;
+  for (int rank = 0; rank < ranks.size(); ++rank) {
+    std::vector<T> part;
+    if (ranks.is_first()) part = all.empty() ? read(blocks.of(rank)) : take_rows(all, blocks.of(rank));
+    part = ranks.pass(0, rank, std::move(part));
+    if (rank == ranks.rank()) own_rows = std::move(part);
+  }
+  return own_rows;
+}
+
+template <class T>
+std::vector<T> SharedSystem<T>::take_rows(const std::vector<T>& vectors, RowRange rows) const {
+  std::vector<T> taken;
+  for (Count first = 0; first < std::ssize(vectors); first += blocks.rows()) {
+    for (Count row = rows.first; row < rows.end; ++row) taken.push_back(vectors[first + old_row(row)]);
+  }
+  return taken;
 }
 
 template struct SharedSystem<double>;
 template struct SharedSystem<Complex>;
 
 AnySharedSystem read_shared_system(ProblemSettings& settings, const Communicator& ranks, bool is_checked, Notes& notes,
-                                   std::vector<std::string>& warnings) {
+                                   std::vector<std::string>& warnings, SourceCache* cache) {
   const Partition partition = ranks.is_alone() ? Partition::rows : settings.partition.value;
   if (partition == Partition::metis) require_metis();
   std::optional<ProblemData> data;
-  if (!ranks.is_alone() && partition == Partition::rows && !is_checked) data = read_own_part(settings, ranks);
+  if (!ranks.is_alone() && partition == Partition::rows && !is_checked) data = read_own_part(settings, ranks, cache);
   const bool is_gathered = !data && !ranks.is_alone();
-  if (!data && ranks.is_first()) data = read_problem(settings);
+  if (!data && ranks.is_first()) data = read_problem(settings, StoredGuess::mention, cache);
 
   AnySystem system;
   RowBlocks blocks;

@@ -15,8 +15,16 @@ struct SharedSystem {
   System<T> whole{};
   std::vector<Index> old_of_new{};  // empty if the rows are in the user's order
 
-  // All of x in the user's order, on the first rank.
+  Count old_row(Count row) const { return old_of_new.empty() ? row : old_of_new[row]; }
+
+  // These rows, as they are dealt, of whole vectors in the user's order.
+  std::vector<T> take_rows(const std::vector<T>& vectors, RowRange rows) const;
+
+  // All of x in the user's order, on the first rank. Ranks with no rows may be left out.
   std::vector<T> gather(const Communicator& ranks, std::vector<T> x) const;
+
+  // Each rank's rows of some vectors, of which the first rank can read any rows in the user's order.
+  std::vector<T> scatter(const Communicator& ranks, const std::function<std::vector<T>(RowRange)>& read) const;
 };
 
 using AnySharedSystem = std::variant<SharedSystem<double>, SharedSystem<Complex>>;
@@ -24,6 +32,6 @@ using AnySharedSystem = std::variant<SharedSystem<double>, SharedSystem<Complex>
 // Each rank reads only its own rows, unless the format, the partition or `is_checked`, by Eigen, needs the whole
 // matrix. The settings, the notes and the warnings are complete on the first rank.
 AnySharedSystem read_shared_system(ProblemSettings& settings, const Communicator& ranks, bool is_checked, Notes& notes,
-                                   std::vector<std::string>& warnings);
+                                   std::vector<std::string>& warnings, SourceCache* cache = nullptr);
 
 }  // namespace krylane

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <limits>
+#include <tuple>
 
 #include "core/index.hpp"
 #include "core/numbers.hpp"
@@ -17,6 +18,10 @@ struct FactorBudget {
   double bytes_with_most_entries = 0;           // of the whole attempt, for messages
   double most_multiply_adds = std::numeric_limits<double>::infinity();
   std::function<bool()> has_time = [] { return true; };
+
+  // The limits that `auto` sets itself, apart from those of the machine.
+  using Allowance = std::tuple<Count, Count, double>;
+  Allowance allowance() const { return {most_worthwhile_entries, most_overlap_rows, most_multiply_adds}; }
 
   [[noreturn]] void refuse_entries(const std::string& advice) const {
     throw OutOfMemory("the factors would have more than " + std::to_string(most_entries) +

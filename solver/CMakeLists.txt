@@ -1,7 +1,7 @@
 add_library(krylane_solver STATIC)
 krylane_sources(krylane_solver
-  HOST attempt_plan.cpp choices.cpp endings.cpp inspection.cpp library_terms.cpp memory_need.cpp placement.cpp
-       remarks.cpp settings.cpp solve.cpp spectrum.cpp stall_watch.cpp
+  HOST attempt_plan.cpp choices.cpp endings.cpp inspection.cpp library_terms.cpp memory_need.cpp pauses.cpp
+       placement.cpp remarks.cpp settings.cpp solve.cpp spectrum.cpp stall_watch.cpp
        reference/direct.cpp reference/iterative.cpp reference/reference.cpp
   DISPATCH linear_solver.cpp
   BACKENDS engine.cpp examined_matrix.cpp prepared_system.cpp

@@ -208,8 +208,7 @@ bool calls_for_another(const Outcome& latest, const Outcome* best) {
   if (is_at_floor(latest)) {
     return latest.shortfall.residual > plainly_rounding && (best == nullptr || !is_at_floor(*best));
   }
-  return latest.status != Status::converged && latest.status != Status::iteration_limit &&
-         latest.status != Status::time_limit;
+  return latest.status != Status::converged && !is_cut_off(latest.status);
 }
 
 std::string describe_attempt(const Settings& settings) {

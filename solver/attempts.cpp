@@ -23,28 +23,31 @@ enum class Patience {
 template <class T>
 class Attempts {
  public:
-  Attempts(Context& context, KeptSetup<T>& kept, const DeviceVectors<T>& vectors, const Observer& observer)
+  Attempts(Context& context, KeptSetup<T>& kept, const DeviceSolve<T>& task, const Observer& observer)
       : context_(context),
         kept_(kept),
-        system_(vectors),
+        system_(task),
         given_(kept.given()),
         observer_(observer),
+        pauses_(context.ranks(), observer),
         matrix_(kept.matrix()),
         memory_(share_memory(context.ranks(), context.shape())),
-        columns_(vectors.x.size() / matrix_.a.rows()) {
+        columns_(task.x.size() / matrix_.a.rows()) {
+    for (std::size_t j = 0; j < task.resumption.histories.size(); ++j) columns_[j].resume(task.resumption.histories[j]);
     if (auto& space = kept.matrix().null_space; space && space->is_two_sided()) project_rhs(*space);
   }
 
   Report run() && {
     std::vector<Settings> plan = plan_attempts(given_, matrix_.facts, memory_);
-    if (const Settings* last = kept_.last_planned()) {
+    if (const Settings* last = kept_.favourite()) {
       const auto found = std::find(plan.begin(), plan.end(), *last);
       if (found != plan.end()) std::rotate(plan.begin(), found, found + 1);
     }
     may_give_up_ = plan.size() > 1;
-    for (const Settings& settings : plan) {
-      if (!is_worth_trying(settings, report_.attempts)) continue;
-      attempt(settings, &settings == &plan.back() ? Patience::to_the_end : Patience::until_one_stalls,
+    for (std::size_t place = std::min(system_.resumption.place_in_plan, plan.size() - 1); place < plan.size();
+         ++place) {
+      if (!is_worth_trying(plan[place], report_.attempts)) continue;
+      attempt(plan[place], place, place + 1 == plan.size() ? Patience::to_the_end : Patience::until_one_stalls,
               [](const Column& column) { return column.is_open; });
     }
     // Nothing stronger has worked. A column first gets the attempts that it missed for another's sake, and then its
@@ -52,7 +55,8 @@ class Attempts {
     repeat_attempts(Patience::until_each_stalls, &Column::has_missed);
     for (Column& column : columns_) column.has_tried_all = column.is_open && report_.attempts.size() > 1;
     repeat_attempts(Patience::to_the_end, &Column::was_cut_short_in);
-    return finish();
+    for (Column& column : columns_) explain(column);
+    return finish(std::move(report_), columns_);
   }
 
  private:
@@ -75,7 +79,9 @@ class Attempts {
     const double limit = given_.solver.max_seconds.value;
     return limit == 0 || watch_.seconds() < limit;
   }
-  bool all_have_time() const { return given_.solver.max_seconds.value == 0 || context_.ranks().all(has_time()); }
+  bool all_may_go_on() const {
+    return !pauses_.is_stopping() && (given_.solver.max_seconds.value == 0 || context_.ranks().all(has_time()));
+  }
 
   // What the user named may take as long as it takes. What `auto` chose may cost about as much as all the iterations
   // that a solve is usually given. A few long rows can make even the first level of fill dense.
@@ -91,19 +97,19 @@ class Attempts {
     if (may_give_up_ && !given_.preconditioner.drop_tolerance.value)
       budget.most_multiply_adds = std::max(1e5 * entries, 3e11);
     if (!given_.preconditioner.overlap.value) budget.most_overlap_rows = std::max(matrix_.facts.profile.rows, 50'000);
-    budget.has_time = [this] { return has_time(); };
+    budget.has_time = [this] { return has_time() && !pauses_.is_asked_to_stop_here(); };
     return budget;
   }
 
   void repeat_attempts(Patience patience, bool (Column::*wants)(std::size_t) const) {
     for (std::size_t i = 0, made = report_.attempts.size(); i < made; ++i) {
-      attempt(Settings(report_.attempts[i].settings), patience,
+      attempt(Settings(report_.attempts[i].settings), report_.attempts[i].place_in_plan, patience,
               [=](const Column& column) { return (column.*wants)(i); });
     }
   }
 
   template <class Wants>
-  void attempt(const Settings& settings, Patience patience, Wants wants) {
+  void attempt(const Settings& settings, std::size_t place_in_plan, Patience patience, Wants wants) {
     std::vector<std::size_t> wanting;
     for (std::size_t j = 0; j < columns_.size(); ++j) {
       if (wants(columns_[j])) wanting.push_back(j);
@@ -113,11 +119,14 @@ class Attempts {
     const std::string name = report_.attempts.empty() ? "" : " (" + describe_attempt(settings) + ")";
     Attempt& record = report_.attempts.emplace_back();
     record.settings = settings;
+    record.place_in_plan = place_in_plan;
     const auto lack = context_.ranks().template catching<OutOfMemory>([&] {
       observer_.phase("setting up" + name);
       Solver<T>& solver = kept_.solver(settings, budget_for(settings), report_.reuse);
       static_cast<SetupReport&>(record) = solver.setup();
       context_.synchronize();
+      const double spent = report_.attempts.size() == 1 ? watch_.seconds() : watch.seconds();
+      saved_seconds_ += kept_.fresh_seconds(spent, report_.reuse) - spent;
       report_.seconds.setup = watch_.seconds();
       observer_.phase("solving" + name);
       solve_columns(solver, wanting, patience);
@@ -161,12 +170,16 @@ class Attempts {
   Outcome solve_column(Solver<T>& solver, std::size_t j, const StallWatch& watch) {
     Column& column = columns_[j];
     Buffer<T> trial(context_, column.best ? matrix_.a.rows() : 0);
-    Outcome outcome = solver.solve(
-        column_of(system_.b, j), column_of(system_.guess, j), column.best ? Span<T>(trial) : column_of(system_.x, j),
-        {given_.solver.max_iterations.value - column.iterations, [this] { return all_have_time(); }, watch}, observer_);
+    pauses_.agree_on_stopping();
+    const SolveLimits<T> limits{std::max<Count>(given_.solver.max_iterations.value - column.iterations, 0),
+                                [this] { return all_may_go_on(); }, watch, &pauses_,
+                                [&](const Outcome& so_far, Span<const T> x) { checkpoint(solver, j, so_far, x); }};
+    Outcome outcome = solver.solve(column_of(system_.b, j), column_of(system_.guess, j),
+                                   column.best ? Span<T>(trial) : column_of(system_.x, j), limits, observer_);
     outcome.attempt = static_cast<int>(report_.attempts.size() - 1);
     column.iterations += outcome.iterations;
     Attempt& record = report_.attempts.back();
+    if (outcome.status == Status::time_limit && pauses_.agree_on_stopping()) interrupt(outcome);
     record.iterations = std::max(record.iterations, outcome.iterations);
     column.is_open = !column.is_solved() && calls_for_another(outcome, column.best ? &*column.best : nullptr);
     if (column.is_open && has_no_solution(j, outcome)) {
@@ -178,12 +191,40 @@ class Attempts {
     return outcome;
   }
 
+  void interrupt(Outcome& outcome) const {
+    outcome.shortfall.stop = Stop::interrupted;
+    end_short(outcome, report_.attempts.back());
+  }
+
+  // Reports as if the solve were interrupted now, with column `active` at `x`. Each x is judged anew.
+  void checkpoint(Solver<T>& solver, std::size_t active, const Outcome& so_far, Span<const T> x) {
+    Buffer<T> best(context_, system_.x.size());
+    std::vector<Column> columns = columns_;
+    for (std::size_t j = 0; j < columns.size(); ++j) {
+      Column& column = columns[j];
+      if (column.best) copy<T>(context_, column_of(system_.x, j), column_of<T>(best, j));
+      if (column.best && j != active) continue;
+      Buffer<T> trial(context_, column.best ? matrix_.a.rows() : 0);
+      Outcome outcome = solver.solve(column_of(system_.b, j), j == active ? x : column_of(system_.guess, j),
+                                     column.best ? Span<T>(trial) : column_of<T>(best, j), {});
+      outcome.attempt = static_cast<int>(report_.attempts.size() - 1);
+      if (j == active) {
+        outcome.iterations = so_far.iterations;
+        outcome.history = so_far.history;
+      }
+      interrupt(outcome);
+      keep_better(column, outcome, trial, column_of<T>(best, j));
+    }
+    Report report = report_;
+    describe_ending(report.attempts.back(), columns[active].best.value_or(so_far));
+    system_.checkpoint(finish(std::move(report), columns), best);
+  }
+
   void keep_better(Column& column, const Outcome& outcome, Span<const T> trial, Span<T> x) {
     if (!column.best || outcome.status == Status::converged || is_worse(*column.best, outcome)) {
       copy(context_, trial, x);
       column.best = outcome;
-    } else if (!column.is_solved() &&
-               (outcome.status == Status::iteration_limit || outcome.status == Status::time_limit)) {
+    } else if (!column.is_solved() && is_cut_off(outcome.status)) {
       column.best->shortfall.stop = outcome.shortfall.stop;
       end_short(*column.best, report_.attempts[column.best->attempt]);
     }
@@ -209,39 +250,43 @@ class Attempts {
     return constants.remove_from_rhs(b) > 100 * outcome.shortfall.tolerance;
   }
 
-  Report finish() {
-    for (Column& column : columns_) {
-      if (!column.best) throw OutOfMemory(report_.attempts.back().message);
-      Outcome& outcome = *column.best;
-      outcome.null_share = column.null_share;
-      if (!column.is_solved() && column.has_tried_all) {
-        end_exhausted(outcome, report_.attempts, given_, matrix_.null_space.has_value(), matrix_.facts.ranks);
-      }
-      if (!column.is_solved() && !matrix_.null_space && defect_of_ones() <= largest_null_defect) {
-        suggest_null_space(outcome);
-      }
-      report_.columns.push_back(outcome);
+  void explain(Column& column) {
+    if (!column.best) throw OutOfMemory(report_.attempts.back().message);
+    if (column.is_solved() || column.best->status == Status::interrupted) return;
+    if (column.has_tried_all) {
+      end_exhausted(*column.best, report_.attempts, given_, matrix_.null_space.has_value(), matrix_.facts.ranks);
     }
-    static_cast<Outcome&>(report_) = std::ranges::max(
-        report_.columns, [](const Outcome& one, const Outcome& other) { return is_worse(other, one); });
-    const bool is_solved = report_.status == Status::converged;
-    static_cast<SetupReport&>(report_) = is_solved ? report_.attempts.back() : report_.attempts[report_.attempt];
-    report_.rows = matrix_.facts.rows;
-    report_.entries = matrix_.facts.entries;
-    report_.null_vectors = matrix_.null_space ? matrix_.null_space->dimension() : 0;
-    report_.is_complex = is_complex<T>;
-    summarise(report_, !matrix_.null_space || matrix_.null_space->is_two_sided());
+    if (!matrix_.null_space && defect_of_ones() <= largest_null_defect) suggest_null_space(*column.best);
+  }
+
+  Report finish(Report report, const std::vector<Column>& columns) {
+    for (const Column& column : columns) report.columns.push_back(column.outcome());
+    // An interrupted column speaks for all, since the solve is not over.
+    static_cast<Outcome&>(report) = std::ranges::max(report.columns, [](const Outcome& one, const Outcome& other) {
+      const bool one_is_open = one.status == Status::interrupted, other_is_open = other.status == Status::interrupted;
+      return one_is_open == other_is_open ? is_worse(other, one) : other_is_open;
+    });
+    const bool is_solved = report.status == Status::converged;
+    static_cast<SetupReport&>(report) = is_solved ? report.attempts.back() : report.attempts[report.attempt];
+    report.rows = matrix_.facts.rows;
+    report.entries = matrix_.facts.entries;
+    report.null_vectors = matrix_.null_space ? matrix_.null_space->dimension() : 0;
+    report.is_complex = is_complex<T>;
+    summarise(report, !matrix_.null_space || matrix_.null_space->is_two_sided());
     context_.synchronize();
-    report_.seconds.solve = watch_.seconds() - report_.seconds.setup;
-    return std::move(report_);
+    report.seconds.solve = watch_.seconds() - report.seconds.setup;
+    report.seconds.fresh_setup = report.seconds.setup + saved_seconds_;
+    return report;
   }
 
   Stopwatch watch_;
+  double saved_seconds_ = 0;  // by what was reused
   Context& context_;
   KeptSetup<T>& kept_;
-  DeviceVectors<T> system_;
+  DeviceSolve<T> system_;
   const Settings& given_;
   const Observer& observer_;
+  Pauses pauses_;
   ExaminedMatrix<T>& matrix_;
   MemoryShare memory_;
   Buffer<T> projected_b_;
@@ -254,15 +299,14 @@ class Attempts {
 }  // namespace
 
 template <class T>
-Report solve_by_attempts(Context& context, KeptSetup<T>& kept, const DeviceVectors<T>& vectors,
-                         const Observer& observer) {
-  Report report = Attempts<T>(context, kept, vectors, observer).run();
+Report solve_by_attempts(Context& context, KeptSetup<T>& kept, const DeviceSolve<T>& task, const Observer& observer) {
+  Report report = Attempts<T>(context, kept, task, observer).run();
   if (report.status != Status::converged && report.attempts.size() > 1) kept.drop_solver();
   kept.end_solve();
   return report;
 }
 
-template Report solve_by_attempts(Context&, KeptSetup<double>&, const DeviceVectors<double>&, const Observer&);
-template Report solve_by_attempts(Context&, KeptSetup<Complex>&, const DeviceVectors<Complex>&, const Observer&);
+template Report solve_by_attempts(Context&, KeptSetup<double>&, const DeviceSolve<double>&, const Observer&);
+template Report solve_by_attempts(Context&, KeptSetup<Complex>&, const DeviceSolve<Complex>&, const Observer&);
 
 }  // namespace krylane::KRYLANE_BACKEND

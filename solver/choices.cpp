@@ -29,6 +29,16 @@ void require_suitable(const Settings& settings, const Symmetry& symmetry) {
   if (type.value == PreconditionerType::icc) require_hermitian(symmetry, type, "preconditioner.type", "ilu");
 }
 
+bool share_setup(const Settings& one, const Settings& other) {
+  const auto needs_of_method = [](const Settings& settings) {
+    const Method method = settings.solver.method.value;
+    return std::tuple(method == Method::bicg, assumes_definite(settings),
+                      method == Method::cg && settings.preconditioner.overlap.value != 0);
+  };
+  return one.preconditioner == other.preconditioner && one.compute == other.compute &&
+         needs_of_method(one) == needs_of_method(other);
+}
+
 void choose_graphs(Settings& settings, Index levels, const DeviceShape& device, const Communicator& ranks) {
   const PreconditionerSettings& m = settings.preconditioner;
   const Index sweeps = m.triangular_sweeps.value.value_or(0);

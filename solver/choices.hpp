@@ -15,6 +15,9 @@ inline bool assumes_definite(const Settings& settings) {
   return settings.solver.method.value == Method::cg || settings.preconditioner.type.value == PreconditionerType::icc;
 }
 
+// Whether two of plan_attempts' settings make the same factors and the same layout of one matrix.
+bool share_setup(const Settings& one, const Settings& other);
+
 // Resolves compute.graphs, once the factors' form is known. Throws InputError if the device cannot do as asked.
 void choose_graphs(Settings& settings, Index levels, const DeviceShape& device, const Communicator& ranks);
 

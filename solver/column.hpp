@@ -21,6 +21,21 @@ struct Column {
   bool is_open = true;  // other settings might do better
   bool has_tried_all = false;
   std::vector<std::size_t> missed;  // attempts that were given up before its turn
+  std::vector<double> earlier;      // the history of a solve that this one resumes, less its last entry
+
+  void resume(const std::vector<double>& history) {
+    earlier.assign(history.begin(), history.end() - (history.empty() ? 0 : 1));
+    iterations = std::ssize(earlier);
+  }
+
+  // The best, as it is reported.
+  Outcome outcome() const {
+    Outcome whole = best.value_or(Outcome{});
+    whole.null_share = null_share;
+    whole.iterations += std::ssize(earlier);
+    whole.history.insert(whole.history.begin(), earlier.begin(), earlier.end());
+    return whole;
+  }
 
   bool is_solved() const { return best && best->status == Status::converged; }
   bool has_missed(std::size_t attempt) const { return is_open && std::ranges::count(missed, attempt) > 0; }

@@ -92,6 +92,9 @@ Ending ending(const Shortfall& shortfall, const SetupReport& setup) {
       return {Status::time_limit,
               fmt::format("solver.max_seconds ({}) was reached with {}", solver.max_seconds.value, where),
               "raise it, or go on from this result with problem.guess"};
+    case Stop::interrupted:
+      return {Status::interrupted, fmt::format("it was interrupted at a residual of {:.1e}", shortfall.residual),
+              "the same command carries on from there"};
     case Stop::stalled:
       if (shortfall.is_at_rounding_level()) break;
       return {Status::stagnated, "it gained too slowly, at " + where, if_not_singular};

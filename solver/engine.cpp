@@ -37,6 +37,7 @@ class EngineHere final : public Engine<PublicScalar<T>> {
   EngineHere(const SplitArrays<Scalar>& a, Placement placement, EngineOptions options)
       : context_(std::move(placement)),
         observer_(std::move(options.observer)),
+        resumption_(std::move(options.resumption)),
         rows_(static_cast<Index>(a.local.starts.size - 1)) {
     pending_.device = watch_.lap();
     observer_.phase("uploading");
@@ -48,8 +49,7 @@ class EngineHere final : public Engine<PublicScalar<T>> {
     Csr<T> nonlocal = nonlocal_values(a.nonlocal.values);
     if (!ranks().is_alone()) matrix.coupling = {std::move(nonlocal), map, std::make_shared<Halo<T>>(context_, *map)};
     describe_spread(matrix, *map);
-    kept_ = std::make_unique<KeptSetup<T>>(context_, std::move(matrix), options.settings,
-                                           options.keeps_setup ? Refresh::needed : Refresh::unused);
+    kept_ = std::make_unique<KeptSetup<T>>(context_, std::move(matrix), options.settings, options.keeping);
     pending_.upload = watch_.lap();
   }
 
@@ -63,6 +63,16 @@ class EngineHere final : public Engine<PublicScalar<T>> {
     });
     kept_->set_values(std::move(matrix));
     pending_.upload += watch_.lap();
+  }
+
+  void set_options(EngineOptions options) override {
+    enter();
+    observer_ = std::move(options.observer);
+    resumption_ = std::move(options.resumption);
+    moved_before_ = context_.counters();
+    ComputeSettings& compute = options.settings.compute;
+    compute = with_device_of(kept_->given().compute, compute);
+    kept_->set_settings(std::move(options.settings), options.keeping);
   }
 
   void set_null_space(Array<const Scalar> vectors) override {
@@ -86,15 +96,19 @@ class EngineHere final : public Engine<PublicScalar<T>> {
     seconds.upload += watch_.lap();
 
     const Traffic before = ranks().traffic();
-    Report report = attempt({rhs, guess, solution});
-    watch_.lap();
-    copy_out(context_, solution, x);
-    seconds.download = watch_.lap();
-    seconds.setup = report.seconds.setup;
-    seconds.solve = report.seconds.solve;
-    report.seconds = seconds;
-    add_tallies(report, before);
-    return report;
+    const auto hand_over = [&](Report report, const Buffer<T>& best) {
+      watch_.lap();
+      copy_out(context_, best, x);
+      report.seconds.download = watch_.lap();
+      report.seconds.device = seconds.device;
+      report.seconds.upload = seconds.upload;
+      add_tallies(report, before);
+      return report;
+    };
+    const auto checkpoint = [&](Report so_far, const Buffer<T>& best) {
+      observer_.on_checkpoint(hand_over(std::move(so_far), best), ranks());
+    };
+    return hand_over(attempt({rhs, guess, solution, resumption_, checkpoint}), solution);
   }
 
  private:
@@ -144,10 +158,10 @@ class EngineHere final : public Engine<PublicScalar<T>> {
   }
 
   // An error may strike each rank at another step, so none of them keeps anything.
-  Report attempt(const DeviceVectors<T>& vectors) {
+  Report attempt(const DeviceSolve<T>& task) {
     Report report;
     try {
-      ranks().together([&] { report = solve_by_attempts(context_, *kept_, vectors, observer_); });
+      ranks().together([&] { report = solve_by_attempts(context_, *kept_, task, observer_); });
     } catch (...) {
       kept_->forget();
       throw;
@@ -170,6 +184,8 @@ class EngineHere final : public Engine<PublicScalar<T>> {
     report.spread.traffic = {now.sums - before.sums, ranks().most(now.messages - before.messages),
                              ranks().most(now.bytes - before.bytes)};
     Counters& counters = report.counters = context_.counters();
+    counters.bytes_to_device -= moved_before_.bytes_to_device;
+    counters.bytes_to_host -= moved_before_.bytes_to_host;
     for (Count* own : {&counters.bytes_to_device, &counters.bytes_to_host, &counters.peak_bytes_held})
       *own = ranks().most(*own);
   }
@@ -177,12 +193,14 @@ class EngineHere final : public Engine<PublicScalar<T>> {
   Stopwatch watch_;
   Context context_;
   Observer observer_;
+  Resumption resumption_;
   Index rows_;
   std::unique_ptr<GivenPattern> local_;
   std::unique_ptr<GivenPattern> nonlocal_;
   std::unique_ptr<KeptSetup<T>> kept_;
   Spread spread_;
-  Seconds pending_;  // spent since the last solve
+  Counters moved_before_;  // the latest options were set
+  Seconds pending_;        // spent since the last solve
 };
 
 }  // namespace

@@ -16,8 +16,9 @@ using PublicScalar = std::conditional_t<is_complex<T>, std::complex<double>, dou
 struct EngineOptions {
   Settings settings;
   Observer observer{};
-  bool keeps_setup = true;                // from one solve to the next
+  Keeping keeping = Keeping::setup_and_winner;
   std::function<Count(Count)> renamed{};  // see SplitMatrix
+  Resumption resumption{};
 };
 
 template <class Scalar>
@@ -29,6 +30,9 @@ class Engine {
   virtual ~Engine() = default;
 
   virtual void refresh(Array<const Scalar> values, Array<const Scalar> nonlocal_values) = 0;
+
+  // The device, the threads and `renamed` stay as they are.
+  virtual void set_options(EngineOptions options) = 0;
   virtual void set_null_space(Array<const Scalar> vectors) = 0;
   virtual Report solve(Array<const Scalar> b, Array<Scalar> x, Start start) = 0;
 };

@@ -6,6 +6,12 @@
 
 namespace krylane::KRYLANE_BACKEND {
 
+WantedFacts::WantedFacts(const Settings& settings)
+    : dominance(settings.preconditioner.type.value == PreconditionerType::automatic ||
+                has_factors(settings.preconditioner.type.value)),
+      symmetry(dominance || settings.solver.method.value == Method::automatic ||
+               settings.solver.method.value == Method::cg) {}
+
 template <class T>
 ExaminedMatrix<T>::ExaminedMatrix(Context& context, SplitMatrix<T> matrix, const Settings& settings,
                                   Span<const T> null_vectors)
@@ -17,12 +23,10 @@ ExaminedMatrix<T>::ExaminedMatrix(Context& context, SplitMatrix<T> matrix, const
   for (Index* own : {&facts.profile.rows, &facts.profile.entries, &facts.profile.longest})
     *own = static_cast<Index>(ranks.most(*own));
 
-  const Method method = settings.solver.method.value;
-  const PreconditionerType type = settings.preconditioner.type.value;
-  const bool may_factor = type == PreconditionerType::automatic || has_factors(type);
+  const WantedFacts wanted(settings);
   const Buffer<double> maxima = row_maxima(context, a);
   row_weights = row_weights_from(context, maxima);
-  if (may_factor || method == Method::automatic || method == Method::cg || !null_vectors.empty()) {
+  if (wanted.symmetry || !null_vectors.empty()) {
     facts.symmetry = examine_symmetry(context, a, maxima);
     if (auto& found = facts.symmetry.first_asymmetry) {
       found->row = a.user_row(found->row);
@@ -31,7 +35,7 @@ ExaminedMatrix<T>::ExaminedMatrix(Context& context, SplitMatrix<T> matrix, const
   } else {
     facts.symmetry.first_asymmetry.emplace();
   }
-  facts.is_dominant = may_factor && is_diagonally_dominant(context, a);
+  facts.is_dominant = wanted.dominance && is_diagonally_dominant(context, a);
   if (!null_vectors.empty()) null_space.emplace(context, a, null_vectors, facts.is_hermitian());
 }
 

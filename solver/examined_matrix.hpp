@@ -6,10 +6,18 @@
 
 namespace krylane::KRYLANE_BACKEND {
 
+// Facts that these settings cannot use are not looked for, since each costs a pass over A.
+struct WantedFacts {
+  explicit WantedFacts(const Settings& settings);
+  bool operator==(const WantedFacts&) const = default;
+
+  bool dominance;
+  bool symmetry;
+};
+
 // The user's matrix, with what every attempt needs to know of it. The facts are the same on all ranks.
 template <class T>
 struct ExaminedMatrix {
-  // Facts that these settings cannot use are not looked for, since each costs a pass over A.
   ExaminedMatrix(Context& context, SplitMatrix<T> matrix, const Settings& settings, Span<const T> null_vectors = {});
 
   SplitMatrix<T> a;

@@ -10,6 +10,10 @@ struct Insider {
   static LinearSolver<Scalar> make_solver(const Communicator& ranks, const SplitArrays<Scalar>& a,
                                           EngineOptions options);
 
+  // For the solves that follow; see Engine::set_options.
+  template <class Scalar>
+  static void set_options(LinearSolver<Scalar>& solver, EngineOptions options);
+
   // That of the last solve. It is empty on a rank with no rows.
   template <class Scalar>
   static Report& report(LinearSolver<Scalar>& solver);

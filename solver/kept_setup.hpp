@@ -1,5 +1,6 @@
 #pragma once
 
+#include "solver/choices.hpp"
 #include "solver/solver.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
@@ -8,9 +9,8 @@ namespace krylane::KRYLANE_BACKEND {
 template <class T>
 class KeptSetup {
  public:
-  // With Refresh::unused every solve starts from nothing, which takes the least memory.
-  KeptSetup(Context& context, SplitMatrix<T> a, Settings given, Refresh refresh)
-      : context_(context), a_(std::move(a)), given_(std::move(given)), refresh_(refresh) {}
+  KeptSetup(Context& context, SplitMatrix<T> a, Settings given, Keeping keeping)
+      : context_(context), a_(std::move(a)), given_(std::move(given)), keeping_(keeping) {}
 
   const Settings& given() const { return given_; }
   const SplitMatrix<T>& a() const { return a_; }
@@ -18,8 +18,15 @@ class KeptSetup {
   // On the same pattern.
   void set_values(SplitMatrix<T> a) {
     a_ = std::move(a);
-    examined_.reset();
-    has_new_values_ = true;
+    examine_again();
+  }
+
+  // On the same device.
+  void set_settings(Settings given, Keeping keeping) {
+    if (WantedFacts(given) != WantedFacts(given_)) examine_again();
+    given_ = std::move(given);
+    keeping_ = keeping;
+    if (keeping == Keeping::nothing) forget();
   }
 
   void set_null_vectors(Buffer<T> vectors) {
@@ -32,9 +39,10 @@ class KeptSetup {
     return *examined_;
   }
 
-  // The planned settings of the last attempt, if something of its set-up can still serve.
-  const Settings* last_planned() const {
-    return solver_ && (!has_new_values_ || solver_->can_refresh()) ? &planned_ : nullptr;
+  // The planned settings of the last attempt, if it is to come first and something of its set-up can still serve.
+  const Settings* favourite() const {
+    const bool can_serve = solver_ && (!has_new_values_ || solver_->can_refresh());
+    return keeping_ == Keeping::setup_and_winner && can_serve ? &planned_ : nullptr;
   }
 
   // Says in `reuse` how much of the last one served.
@@ -43,20 +51,31 @@ class KeptSetup {
     const bool is_stale = std::exchange(has_new_values_, false);
     std::unique_ptr<Solver<T>> solver = std::move(solver_);
     reuse = is_stale ? Reuse::analysis : Reuse::everything;
-    if (!solver || planned != planned_ || (is_stale && !solver->refresh())) {
+    if (solver && share_setup(planned, planned_) && budget.allowance() == allowance_ &&
+        (!is_stale || solver->refresh())) {
+      solver->adopt(planned);
+    } else {
       solver.reset();
-      solver = std::make_unique<Solver<T>>(context_, examined, planned, budget, refresh_);
+      solver = std::make_unique<Solver<T>>(context_, examined, planned, budget,
+                                           keeping_ == Keeping::nothing ? Refresh::unused : Refresh::needed);
       reuse = Reuse::nothing;
     }
     planned_ = planned;
+    allowance_ = budget.allowance();
     solver_ = std::move(solver);
     return *solver_;
+  }
+
+  // What the set-up of the current solver takes from nothing, given what it has just taken.
+  double fresh_seconds(double spent, Reuse reuse) {
+    if (reuse == Reuse::nothing) fresh_seconds_ = spent;
+    return fresh_seconds_;
   }
 
   void drop_solver() { solver_.reset(); }
 
   void end_solve() {
-    if (refresh_ == Refresh::unused) forget();
+    if (keeping_ == Keeping::nothing) forget();
     if (solver_ && !solver_->can_iterate()) drop_solver();
   }
 
@@ -66,14 +85,21 @@ class KeptSetup {
   }
 
  private:
+  void examine_again() {
+    examined_.reset();
+    has_new_values_ = true;
+  }
+
   Context& context_;
   SplitMatrix<T> a_;
   Settings given_;
-  Refresh refresh_;
+  Keeping keeping_;
   Buffer<T> null_vectors_;
   std::optional<ExaminedMatrix<T>> examined_;
   bool has_new_values_ = false;
   Settings planned_;
+  FactorBudget::Allowance allowance_;
+  double fresh_seconds_ = 0;
   std::unique_ptr<Solver<T>> solver_;
 };
 

@@ -50,21 +50,40 @@ class LinearSolver<Scalar>::State {
   Result solve(Array<const Scalar> b, Array<Scalar> x, Start start) {
     run(b.size + x.size, [&](Engine<Scalar>& engine) {
       report = engine.solve(b, x, start);
-      report.spectrum = estimate_spectrum(report.cg_steps);
-      report.device = device_;
-      report.seconds.device += std::exchange(probe_seconds_, 0);
-      report.notes.insert(report.notes.begin(), notes_.begin(), notes_.end());
-      report.spread.ranks = all_.size();
-      if (working_.size() < all_.size()) report.spread.fewest_rows = 0;
+      complete(report);
+      probe_seconds_ = 0;
     });
     Result result;
     all_.together([&] { result = share_result(all_, first_with_rows_, report); });
     return result;
   }
 
+  void set_options(EngineOptions options) const {
+    complete_checkpoints(options.observer);
+    if (engine_) engine_->set_options(std::move(options));
+  }
+
   Report report;
 
  private:
+  // With what the engine does not know.
+  void complete(Report& made) const {
+    made.spectrum = estimate_spectrum(made.cg_steps);
+    made.device = device_;
+    made.seconds.device += probe_seconds_;
+    made.notes.insert(made.notes.begin(), notes_.begin(), notes_.end());
+    made.spread.ranks = all_.size();
+    if (working_.size() < all_.size()) made.spread.fewest_rows = 0;
+  }
+
+  void complete_checkpoints(Observer& observer) const {
+    observer.on_checkpoint = [this, save = std::move(observer.on_checkpoint)](Report so_far,
+                                                                              const Communicator& ranks) {
+      complete(so_far);
+      save(so_far, ranks);
+    };
+  }
+
   void require_none(std::size_t values) const {
     if (values > 0) throw InputError(all_.place() + "this rank has no rows, so its arrays must be empty");
   }
@@ -73,6 +92,7 @@ class LinearSolver<Scalar>::State {
     using T = std::conditional_t<std::is_same_v<Scalar, double>, double, Complex>;
     const Stopwatch watch;
     options.observer.phase("starting the device");
+    complete_checkpoints(options.observer);
     ComputeSettings& compute = options.settings.compute;
     GpuChoice& gpu = compute.gpu.value;
     if (gpu == GpuChoice::automatic) gpu = has_chosen_gpu ? GpuChoice::current : GpuChoice::by_rank;
@@ -148,6 +168,11 @@ LinearSolver<Scalar> Insider::make_solver(const Communicator& ranks, const Split
 }
 
 template <class Scalar>
+void Insider::set_options(LinearSolver<Scalar>& solver, EngineOptions options) {
+  solver.state_->set_options(std::move(options));
+}
+
+template <class Scalar>
 Report& Insider::report(LinearSolver<Scalar>& solver) {
   return solver.state_->report;
 }
@@ -158,6 +183,8 @@ template class LinearSolver<ComplexScalar>;
 template LinearSolver<double> Insider::make_solver(const Communicator&, const SplitArrays<double>&, EngineOptions);
 template LinearSolver<ComplexScalar> Insider::make_solver(const Communicator&, const SplitArrays<ComplexScalar>&,
                                                           EngineOptions);
+template void Insider::set_options(LinearSolver<double>&, EngineOptions);
+template void Insider::set_options(LinearSolver<ComplexScalar>&, EngineOptions);
 template Report& Insider::report(LinearSolver<double>&);
 template Report& Insider::report(LinearSolver<ComplexScalar>&);
 

@@ -93,12 +93,19 @@ void Pass<T>::load(Span<const T> residual, double scale) {
 template <class T>
 Progress Pass<T>::run(const PassGoal& goal, const Look& look) {
   Progress progress;
-  system_.context.ranks().while_iterating([&] { progress = iterate(goal, look); });
+  system_.context.ranks().while_iterating([&] { progress = iterate(start(goal), goal, look); });
   return progress;
 }
 
 template <class T>
-Progress Pass<T>::iterate(const PassGoal& goal, const Look& look) {
+Progress Pass<T>::resume(const PassGoal& goal, const Look& look) {
+  Progress progress = progress_.read(0);
+  system_.context.ranks().while_iterating([&] { progress = iterate(progress, goal, look); });
+  return progress;
+}
+
+template <class T>
+Progress Pass<T>::start(const PassGoal& goal) {
   Progress progress;
   progress.budget = goal.budget;
   progress.target = goal.target;
@@ -106,7 +113,11 @@ Progress Pass<T>::iterate(const PassGoal& goal, const Look& look) {
   progress_.write(0, progress);
   if (any_is_reduced_) judge_start(system_);
   method_->start();
+  return progress;
+}
 
+template <class T>
+Progress Pass<T>::iterate(Progress progress, const PassGoal& goal, const Look& look) {
   std::array<double, Progress::longest_batch> residuals{};
   for (int batch = 1; progress.reason() == Stop::running;) {
     const Stopwatch watch;
@@ -124,7 +135,7 @@ Progress Pass<T>::iterate(const PassGoal& goal, const Look& look) {
     for (Count i = seen; i < progress.iterations; ++i) residuals[i - seen] = progress.recent[i % residuals.size()];
     progress.halt(look(std::span(residuals).first(progress.iterations - seen)));
   }
-  method_->close();
+  if (progress.reason() != Stop::paused) method_->close();
   return progress;
 }
 
@@ -142,6 +153,17 @@ void Pass<T>::add_correction(Span<const T> x, double scale, double other_scale, 
     const Index row = old_of_new.empty() ? i : old_of_new[i];
     next[row] = x[row] + (i < head.size() ? head[i] : d[i - head.size()]) * unscale * other_unscale;
   });
+}
+
+template <class T>
+void Pass<T>::add_correction_so_far(Span<const T> x, double scale, double other_scale, Span<T> next) {
+  Context& context = system_.context;
+  Buffer<T> head(context, head_.size()), d(context, d_.size());
+  copy<T>(context, head_, head);
+  copy<T>(context, d_, d);
+  add_correction(x, scale, other_scale, next);
+  copy<T>(context, head, head_);
+  copy<T>(context, d, d_);
 }
 
 template <class T>

@@ -34,15 +34,22 @@ class Pass {
 
   Progress run(const PassGoal& goal, const Look& look);
 
+  // After `look` has answered Stop::paused.
+  Progress resume(const PassGoal& goal, const Look& look);
+
   // next = x + d / (scale * other_scale), in the user's order; the product of the scales may not be representable.
   // If the last d is worse than one that the method kept, it takes that.
   void add_correction(Span<const T> x, double scale, double other_scale, Span<T> next);
+
+  // The same within a pause, where d may lack the method's latest steps. The pass can go on afterwards.
+  void add_correction_so_far(Span<const T> x, double scale, double other_scale, Span<T> next);
 
   Work work(const Progress& progress) const;
   std::vector<CgStep> cg_steps(const Progress& progress) const { return method_->cg_steps(progress.iterations); }
 
  private:
-  Progress iterate(const PassGoal& goal, const Look& look);
+  Progress start(const PassGoal& goal);
+  Progress iterate(Progress progress, const PassGoal& goal, const Look& look);
 
   Span<const Index> old_of_new_;
   SchurComplement<T>* reduced_;

@@ -14,7 +14,12 @@ namespace krylane {
 constexpr auto names(Status /*tag*/) {
   return std::to_array<std::string_view>({"converged", "iteration_limit", "time_limit", "accuracy_limit", "stagnated",
                                           "diverged", "breakdown", "indefinite", "preconditioner_failed", "not_finite",
-                                          "reference_mismatch"});
+                                          "reference_mismatch", "interrupted"});
+}
+
+// By a limit or a signal, and not by anything that the numbers did.
+inline bool is_cut_off(Status status) {
+  return status == Status::iteration_limit || status == Status::time_limit || status == Status::interrupted;
 }
 
 // Where a solve ended. Residuals are relative, in the norm asked for.
@@ -66,6 +71,20 @@ struct Attempt : SetupReport {
   std::optional<double> relative_residual;  // none if memory ran out
   bool is_too_large = false;                // for the memory, or for the arithmetic that an attempt may spend
   double seconds = 0;
+  std::size_t place_in_plan = 0;
+};
+
+// What a solve leaves for the next.
+enum class Keeping {
+  nothing,           // which takes the least memory
+  setup,             // the next answer is still that of a solve from nothing
+  setup_and_winner,  // the attempt that solved comes first next time
+};
+
+// Where an interrupted solve stood, apart from its x.
+struct Resumption {
+  std::size_t place_in_plan = 0;
+  std::vector<std::vector<double>> histories;  // one for each right-hand side; none for a new solve
 };
 
 struct Seconds {
@@ -75,6 +94,7 @@ struct Seconds {
   double setup = 0;  // with the attempts before the last
   double solve = 0;
   double download = 0;
+  double fresh_setup = 0;  // `setup`, with what was reused counted as it was timed when it was made
 };
 
 // How a system lies on the ranks.

@@ -45,6 +45,13 @@ struct ComputeSettings {
   bool operator==(const ComputeSettings&) const = default;
 };
 
+// `rest`, with all that chooses the device and its threads taken from `placed`.
+inline ComputeSettings with_device_of(ComputeSettings placed, const ComputeSettings& rest) {
+  placed.storage = rest.storage;
+  placed.graphs = rest.graphs;
+  return placed;
+}
+
 struct CheckSettings {
   Setting<Reference> reference;
 

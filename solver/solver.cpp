@@ -36,10 +36,19 @@ bool Solver<T>::refresh() {
   return true;
 }
 
+template <class T>
+void Solver<T>::adopt(const Settings& settings) {
+  const SolverSettings before = std::exchange(setup_.settings.solver, settings.solver);
+  setup_.settings.check = settings.check;
+  const SolverSettings& now = settings.solver;
+  if (now.method == before.method && now.restart == before.restart && now.norm == before.norm) return;
+  if (std::exchange(pass_, nullptr) != nullptr) make_pass();
+}
+
 // One solve. Norms are in the units of TrueResidual::scale.
 template <class T>
 struct Solver<T>::Run {
-  const SolveLimits& limits;
+  const SolveLimits<T>& limits;
   const Observer& observer;
   TrueResidual<T> judge;
   Span<T> x;
@@ -63,9 +72,24 @@ struct Solver<T>::Run {
     outcome.iterations += std::ssize(residuals);
     if (observer.on_iterations) observer.on_iterations(outcome.iterations, outcome.history.back());
     if (limits.watch.has_stalled(outcome.history, relative(target), iterations_left())) return Stop::stalled;
-    return limits.has_time() ? Stop::running : Stop::time_limit;
+    if (!limits.has_time()) return Stop::time_limit;
+    return limits.pauses != nullptr && limits.pauses->is_due() ? Stop::paused : Stop::running;
   }
 };
+
+template <class T>
+Progress Solver<T>::iterate(Run& run, const PassGoal& goal, double scale) {
+  const auto look = [&](std::span<const double> residuals) { return run.look(residuals, scale, goal.target / scale); };
+  Progress progress = pass_->run(goal, look);
+  while (progress.reason() == Stop::paused) {
+    run.limits.pauses->take([&] {
+      pass_->add_correction_so_far(run.x, scale, run.judge.scale(), run.candidate);
+      run.limits.checkpoint(run.outcome, run.candidate);
+    });
+    progress = pass_->resume(goal, look);
+  }
+  return progress;
+}
 
 template <class T>
 Stop Solver<T>::run_pass(Run& run) {
@@ -80,10 +104,9 @@ Stop Solver<T>::run_pass(Run& run) {
   const double target = std::max(std::ldexp(run.tolerance, -std::min(outcome.passes, 4)), epsilon * run.of_x.governing);
   const double scale = normalising_scale(run.of_x.governing);
   pass_->load(run.r, scale);
-  const Progress progress =
-      pass_->run({scale * run.of_x.governing, scale * target, run.iterations_left(), outcome.iterations,
-                  run.limits.watch.interval()},
-                 [&](std::span<const double> residuals) { return run.look(residuals, scale, target); });
+  const PassGoal goal{scale * run.of_x.governing, scale * target, run.iterations_left(), outcome.iterations,
+                      run.limits.watch.interval()};
+  const Progress progress = iterate(run, goal, scale);
   if (outcome.passes++ == 0) outcome.cg_steps = pass_->cg_steps(progress);
   work_ = work_ + pass_->work(progress);
 
@@ -99,7 +122,7 @@ Stop Solver<T>::run_pass(Run& run) {
 }
 
 template <class T>
-Outcome Solver<T>::solve(Span<const T> b, Span<const T> guess, Span<T> x, const SolveLimits& limits,
+Outcome Solver<T>::solve(Span<const T> b, Span<const T> guess, Span<T> x, const SolveLimits<T>& limits,
                          const Observer& observer) {
   const SolverSettings& settings = setup_.settings.solver;
   Run run{limits,

@@ -1,15 +1,20 @@
 #pragma once
 
-#include "solver/observer.hpp"
 #include "solver/pass.hpp"
+#include "solver/pauses.hpp"
 #include "solver/stall_watch.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 
+template <class T>
 struct SolveLimits {
   Count iterations = 0;
   std::function<bool()> has_time = [] { return true; };  // all ranks must get the same answer
   StallWatch watch{};
+
+  // A checkpoint is given the iterations so far, and their x.
+  Pauses* pauses = nullptr;
+  std::function<void(const Outcome&, Span<const T>)> checkpoint{};
 };
 
 // One set-up for one matrix on one device, and then any number of solves.
@@ -24,11 +29,14 @@ class Solver {
   bool refresh();
   bool can_refresh() const { return can_iterate() && prepared_->has_analysis(); }
 
+  // Takes other settings, for which `share_setup` holds. They may name another method.
+  void adopt(const Settings& settings);
+
   // False after a failed pivot, or if the budget was spent.
   bool can_iterate() const { return pass_ != nullptr; }
 
   // b, guess and x are on the device, in the user's order. An empty guess stands for zero.
-  Outcome solve(Span<const T> b, Span<const T> guess, Span<T> x, const SolveLimits& limits,
+  Outcome solve(Span<const T> b, Span<const T> guess, Span<T> x, const SolveLimits<T>& limits,
                 const Observer& observer = {});
 
   const SetupReport& setup() const { return setup_; }
@@ -40,6 +48,7 @@ class Solver {
   struct Run;
 
   void make_pass();
+  Progress iterate(Run& run, const PassGoal& goal, double scale);
 
   // Returns why it ended. x is replaced if the pass improves it.
   Stop run_pass(Run& run);

@@ -11,7 +11,7 @@ rank_packages=(libmetis-dev libopenmpi-dev openmpi-bin)
 # So are the readers of .npz and level-5 .mat files, and of h5py's LZF compression.
 format_packages=(liblzf-dev libmatio-dev libzip-dev)
 # shellcheck disable=SC2034
-test_packages=(libgmock-dev libgtest-dev python3-h5py python3-jsonschema python3-pytest python3-scipy python3-yaml)
+test_packages=(libgmock-dev libgtest-dev python3-{h5py,jsonschema,matplotlib,pytest,scipy,yaml})
 
 say() { echo "krylane: $*" >&2; }
 

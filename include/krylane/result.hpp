@@ -19,6 +19,7 @@ enum class Status {
   preconditioner_failed,
   not_finite,
   reference_mismatch,
+  interrupted,  // only the command line listens to signals
 };
 
 // The name that reports use, such as "iteration_limit".

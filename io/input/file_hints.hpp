@@ -22,6 +22,7 @@ struct FileHints {
   Setting<std::string> values{"auto"};
   Setting<PetscScalars> petsc_scalars;
 
+  bool operator==(const FileHints&) const = default;
   bool names_datasets() const { return pointers.value != "auto" || indices.value != "auto" || values.value != "auto"; }
 };
 Options options(FileHints& settings);

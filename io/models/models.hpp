@@ -18,6 +18,8 @@ struct ModelSettings {
   Setting<Family> family;
   Setting<Count> rows;
   Setting<Count> seed{1};
+
+  bool operator==(const ModelSettings&) const = default;
 };
 Options options(ModelSettings& settings);
 

@@ -23,6 +23,8 @@ enum class Stop : int {
   stalled,  // the attempt makes way for a stronger one
   failed_pivot,
   too_costly,
+  paused,  // the pass goes on later
+  interrupted,
 };
 
 // CG moves alpha along p = z + beta p.

@@ -1,18 +1,28 @@
 """Runs the program, and writes and reads its files with h5py and SciPy alone."""
 
+import csv
 import json
 import os
+import signal
 import subprocess
+import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
 import scipy.sparse
+import yaml
 
 ROOT = Path(__file__).resolve().parents[2]
 IS_SANITIZED = "ASAN_OPTIONS" in os.environ
 LAUNCHER = os.environ.get("KRYLANE_LAUNCHER", "")
+SLOWLY = {
+    "solver": {"method": "cg", "rtol": 1e-5, "max_iterations": 10**6},
+    "preconditioner": {"type": "none"},
+    "compute": {"backend": "cpu", "threads": 1},
+}
 
 
 class Program:
@@ -27,9 +37,24 @@ class Program:
         quiet = ["OMPI_MCA_orte_execute_quiet=1", "OMPI_MCA_odls_base_sigkill_timeout=0", "LSAN_OPTIONS=detect_leaks=0"]
         return Program(self.binary, ["env", *quiet, LAUNCHER, "-n", ranks])
 
+    def command(self, *words):
+        return [str(word) for word in (*self.launch, self.binary, *words)]
+
+    @contextmanager
+    def started(self, *words):
+        """In a process group of its own, which does not outlast the block."""
+        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        with subprocess.Popen(self.command(*words), **streams, text=True, start_new_session=True) as process:
+            try:
+                yield process
+            finally:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+
     def run(self, *words, expect=0):
-        command = [str(word) for word in (*self.launch, self.binary, *words)]
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120)
+        done = subprocess.run(
+            self.command(*words), stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120
+        )
         assert done.returncode == expect, done.stderr + done.stdout
         return done
 
@@ -57,6 +82,40 @@ def skip_without_library_for(name):
 
 def settings(*assignments):
     return [word for assignment in assignments for word in ("--set", assignment)]
+
+
+def wait_for(find, seconds=60):
+    """The first true value of find()."""
+    deadline = time.monotonic() + seconds
+    while not (found := find()):
+        assert time.monotonic() < deadline, "it never came"
+        time.sleep(0.002)
+    return found
+
+
+def write_deck(path, **sections):
+    Path(path).write_text(yaml.safe_dump(sections, sort_keys=False))
+
+
+def read_table(folder):
+    with (Path(folder) / "results.csv").open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def read_records(folder):
+    return {path.stem: json.loads(path.read_text()) for path in Path(folder).glob("cases/*.json")}
+
+
+def stamps(folder):
+    """They change when a record is written again."""
+    return {path.stem: (path.stat().st_ino, path.stat().st_mtime_ns) for path in Path(folder).glob("cases/*.json")}
+
+
+def write_slow_problem(path, rows=6000 if IS_SANITIZED else 24_000):
+    """Returns A and b. With SLOWLY it takes about as many iterations as rows, and so long enough to be interrupted."""
+    a, b = tridiagonal(rows, diagonal=2.0), np.linspace(0, 1, rows)
+    write_problem(path, a, b)
+    return a, b
 
 
 def tridiagonal(rows, below=-1.0, diagonal=4.0, above=-1.0):

@@ -194,14 +194,8 @@ def test_a_zip_of_other_files(krylane):
 @pytest.mark.skipif(IS_SANITIZED, reason="the sanitizer would report the library's fault first")
 @pytest.mark.parametrize("size", [2**40, 0])
 def test_a_file_that_crashes_or_hangs_the_hdf5_library(krylane, size):
-    """The descriptor lies in the global heap, whose objects' sizes HDF5 1.10 trusts."""
     write_problem("p.h5", A)
-    data = bytearray(Path("p.h5").read_bytes())
-    first_object = data.index(b"GCOL") + 16
-    if size == 0:
-        struct.pack_into("<H", data, first_object, 0)
-    struct.pack_into("<Q", data, first_object + 8, size)
-    Path("p.h5").write_bytes(data)
+    Path("p.h5").write_bytes(writers.spoil_global_heap(Path("p.h5").read_bytes(), size))
     assert "corrupt" in krylane.refusal("solve", "p.h5").partition("p.h5")[2]
 
 

@@ -12,7 +12,7 @@ import pytest
 import yaml
 from support import IS_SANITIZED, ROOT, read_x, residual, settings, tridiagonal, write_problem
 
-DECKS = sorted((ROOT / "inputs").glob("*.yaml"))
+DECKS = [path for path in sorted((ROOT / "inputs").glob("*.yaml")) if "\nstudy:" not in path.read_text()]
 
 
 @pytest.mark.parametrize("family", ["star7", "box27"])

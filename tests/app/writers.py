@@ -6,6 +6,7 @@ the file needs, if any.
 
 import gzip
 import io
+import struct
 from pathlib import Path
 
 import h5py
@@ -260,3 +261,13 @@ def random_matrix(random):
         diagonal = 0 if symmetry == "skew_symmetric" else np.diag(dense.diagonal().real)
         dense = np.tril(dense, -1) + MIRRORS[symmetry](np.tril(dense, -1)) + diagonal
     return scipy.sparse.csr_matrix(dense)
+
+
+def spoil_global_heap(problem_file, size):
+    """The descriptor lies in the global heap, whose objects' sizes HDF5 1.10 trusts."""
+    data = bytearray(problem_file)
+    first_object = data.index(b"GCOL") + 16
+    if size == 0:
+        struct.pack_into("<H", data, first_object, 0)
+    struct.pack_into("<Q", data, first_object + 8, size)
+    return data

@@ -13,6 +13,7 @@
 #include "io/input/matrix_market.hpp"
 #include "io/input/plain_vector.hpp"
 #include "io/input/vector_tables.hpp"
+#include "io/study_axes.hpp"
 #include "tests/fuzz/hdf5_script.hpp"
 
 namespace krylane::testing {
@@ -93,6 +94,8 @@ void fuzz_deck(const std::string& bytes) {
   const Options before = options_in_use(deck), after = options_in_use(again);
   for (std::size_t k = 0; k < before.size(); ++k)
     require(before[k].read() == after[k].read(), before[k].key + " reads back");
+  // A glob would roam the machine's files.
+  if (bytes.find_first_of("*?\\!") == std::string::npos) is_read([&] { axes_of(deck); });
 }
 
 void fuzz_matrix_market(const std::string& bytes) {

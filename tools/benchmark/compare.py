@@ -10,6 +10,7 @@ import gpu_tables
 from cpu_table import print_cpu_table
 from programs import Case, run
 from rank_tables import print_rank_tables
+from study_tables import print_study_tables
 
 SUITE_ROWS = {
     "star7": 8_000_000,
@@ -39,6 +40,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--ranks", action="store_true", help="the same on two ranks, and memory and iterations on more")
     parser.add_argument("--hard", type=Path, metavar="DIR", help="solve its Matrix Market files with no settings")
     parser.add_argument("--read", action="store_true", help="time the readers of files, beside Eigen's")
+    parser.add_argument("--study", action="store_true", help="time refreshes, a study beside lone runs, and tiny cases")
     parser.add_argument("--suite", type=Path, help="a folder that holds NAME.h5; by default they are generated")
     parser.add_argument("--scale", type=float, help="multiplies the rows of generated systems; 1, or 0.03 on the CPU")
     parser.add_argument("--repeats", type=int, default=3, help="Krylane's time is their median, and a peer's the best")
@@ -51,6 +53,8 @@ def parse_arguments() -> argparse.Namespace:
         parser.error("--hard takes its matrices from DIR, and goes with no other choice")
     if args.read and (args.names or args.cpu or args.hard or args.scale or args.chart):
         parser.error("--read makes its own files, in --suite if that is given, and goes with no other choice")
+    if args.study and (args.cpu or args.hard or args.read or args.chart):
+        parser.error("--study runs on a GPU if there is one, and goes only with names, --suite, --scale and --repeats")
     if args.cpu and args.chart:
         parser.error("--chart draws the GPU's times, and does not go with --cpu")
     args.names = args.names or [name for name in SUITE_ROWS if not (args.cpu and name == "small")]
@@ -70,7 +74,7 @@ def main() -> None:
 
         print_read_tables(args.build, args.suite, args.repeats)
         return
-    device = "CPU" if args.cpu else gpu_tables.card_name(args.build)
+    device = "CPU" if args.cpu else "" if args.study else gpu_tables.card_name(args.build)
     print(device)
     with tempfile.TemporaryDirectory() as scratch:
         if args.suite is None:
@@ -80,6 +84,9 @@ def main() -> None:
             for name in args.names
             for method in (("gmres", "bicg") if name == "convect" else ("cg",))
         ]
+        if args.study:
+            print_study_tables(cases)
+            return
         if args.cpu:
             (print_rank_tables if args.ranks else print_cpu_table)(cases)
             return

@@ -1,0 +1,51 @@
+#include "app/signals.hpp"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+
+#include "app/commands.hpp"
+
+namespace krylane::app {
+namespace {
+
+std::atomic<bool> is_requested{false};
+std::atomic<bool> has_had_ctrl_c{false};
+std::atomic<bool> has_nothing_to_save{false};
+std::atomic<pid_t> listener{0};
+
+void take_request(int number) {
+  if (number == SIGINT && has_had_ctrl_c.exchange(true)) {
+    static_cast<void>(std::signal(number, SIG_DFL));
+    static_cast<void>(std::raise(number));
+  }
+  if (has_nothing_to_save) {
+    constexpr std::string_view message = "krylane: interrupted while reading, with nothing new to save\n";
+    [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, message.data(), message.size());
+    _exit(static_cast<int>(Exit::interrupted));
+  }
+  is_requested = true;
+  if (const pid_t process = listener; process > 0) kill(process, SIGUSR1);
+}
+
+}  // namespace
+
+void listen_for_signals() {
+  struct sigaction action{};
+  action.sa_handler = take_request;
+  action.sa_flags = SA_RESTART;
+  for (const int number : {SIGTERM, SIGUSR1, SIGINT}) sigaction(number, &action, nullptr);
+}
+
+bool is_asked_to_stop() { return is_requested; }
+
+void forward_signals_to(pid_t process) {
+  listener = process;
+  if (process > 0 && is_requested) kill(process, SIGUSR1);
+}
+
+NothingToSave::NothingToSave() { has_nothing_to_save = true; }
+NothingToSave::~NothingToSave() { has_nothing_to_save = false; }
+
+}  // namespace krylane::app

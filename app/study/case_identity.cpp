@@ -1,0 +1,86 @@
+#include "app/study/case_identity.hpp"
+
+#include <fmt/core.h>
+
+#include "core/options.hpp"
+#include "io/location.hpp"
+
+namespace krylane::app {
+namespace {
+
+// The keys that these settings have no use for.
+std::vector<std::string> unused_keys(const Deck& deck) {
+  using enum PreconditionerType;
+  const Method method = deck.settings.solver.method.value;
+  const PreconditionerType type = deck.settings.preconditioner.type.value;
+  std::vector<std::string> keys{"output.file", "output.checkpoint_seconds"};
+  const auto add_if = [&](bool holds, const std::string& section, std::initializer_list<const char*> names) {
+    for (const char* name : names) {
+      if (holds) keys.push_back(section + "." + name);
+    }
+  };
+  add_if(deck.problem.terms.empty(), "problem", {"parameter"});
+  add_if(method != Method::automatic && method != Method::gmres, "solver", {"restart"});
+  add_if(deck.settings.compute.storage.storage.value == Storage::csr, "compute", {"slice_height", "sort_window"});
+  if (type == automatic) return keys;
+  add_if(type != ilut, "preconditioner", {"drop_tolerance", "max_fill", "pivot_threshold"});
+  add_if(type != ilu && type != icc, "preconditioner", {"fill"});
+  add_if(type != ilu && type != ilut, "preconditioner", {"matching"});
+  add_if(!has_factors(type), "preconditioner", {"ordering", "precision", "triangular_sweeps", "schedule", "overlap"});
+  add_if(type == none, "preconditioner", {"shift"});
+  return keys;
+}
+
+// -1 if a change of this key costs nothing.
+int tier_of(const std::string& key, const std::string& value) {
+  const auto is_among = [&](std::initializer_list<std::string_view> endings) {
+    return std::ranges::any_of(endings, [&](std::string_view ending) { return key.ends_with(ending); });
+  };
+  if (key.starts_with("problem.")) {
+    if (is_among({".rhs", ".guess"})) return -1;
+    return is_among({".parameter", ".diagonal_shift", ".factor", ".power"}) ? 3 : 0;
+  }
+  if (key.starts_with("compute.")) return is_among({".backend", ".threads", ".gpu", ".gpu_aware_mpi"}) ? 1 : 2;
+  if (key == "solver.method") return value == "gmres" || value == "bicgstab" ? -1 : 2;
+  return key.starts_with("preconditioner.") ? 2 : -1;
+}
+
+std::string content_named(const Option& option, const std::string& value, FileDigests& digests) try {
+  const Location location = Location::parse(value);
+  return digests.of(location.file) + location.path;
+} catch (const InputError& error) {
+  throw InputError(fmt::format("{}; it is named in {}, as {}", error.what(), *option.origin, option.key));
+}
+
+}  // namespace
+
+CaseIdentity identify(Deck& deck, FileDigests& digests) {
+  std::map<std::string, std::string> keys = changed_keys(deck);
+  for (const std::string& key : unused_keys(deck)) keys.erase(key);
+  if (deck.study.repeats.value > 1) keys["study.repeats"] = std::to_string(deck.study.repeats.value);
+  // Even its default settles what would otherwise be refused as ambiguous.
+  if (const auto& base = deck.problem.hints.index_base; base.given())
+    keys["problem.index_base"] = std::to_string(base.value);
+
+  const Options of_problem = options(deck.problem);
+  CaseIdentity identity;
+  std::string all;
+  for (const auto& [key, value] : keys) {
+    const Option* option = find_option(of_problem, key);
+    const bool is_file = option != nullptr && option->allowed.kind == Allowed::Kind::path && value.starts_with('/');
+    const std::string line = key + "=" + (is_file ? content_named(*option, value, digests) : value) + "\n";
+    all += line;
+    if (const int tier = tier_of(key, value); tier >= 0) identity.tiers.at(tier) += line;
+  }
+  identity.id = short_hash(all);
+  return identity;
+}
+
+std::string why_senseless(const Settings& settings) {
+  const PreconditionerSettings& m = settings.preconditioner;
+  if (settings.solver.method.value != Method::cg) return "";
+  if (m.type.value == PreconditionerType::ilut) return "cg needs symmetric factors, and those of ilut are not";
+  return uses_matching(m) ? "cg needs symmetric factors, and those after matching are not" : "";
+}
+
+}  // namespace krylane::app

@@ -1,0 +1,129 @@
+#include "app/study/collect.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "app/text.hpp"
+#include "io/replacement.hpp"
+
+namespace krylane::app {
+namespace {
+
+// An apostrophe keeps a spreadsheet from taking text for a formula.
+std::string csv_cell(const std::string& given) {
+  std::string text = as_utf8(given);
+  if (text.find_first_of("=+-@\t\r") == 0 && !parse_complex(text)) text.insert(0, "'");
+  if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
+  std::string quoted = "\"";
+  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
+  return quoted + "\"";
+}
+
+std::string csv_line(const std::string& first, const std::vector<std::string>& varied,
+                     const std::vector<std::string>& last) {
+  std::string text = first;
+  for (const auto* cells : {&varied, &last}) {
+    for (const std::string& cell : *cells) text += "," + csv_cell(cell);
+  }
+  return text + "\n";
+}
+
+template <class Number>
+std::string figure_text(const std::optional<Number>& figure) {
+  return figure ? fmt::format("{}", *figure) : "";
+}
+
+// Times can be compared only among cases that agree in these keys.
+bool states_the_task(const std::string& key) {
+  return (key.starts_with("problem.") && key != "problem.partition") || key == "solver.rtol" || key == "solver.atol" ||
+         key == "solver.norm";
+}
+
+class Winners {
+ public:
+  explicit Winners(const StudyPlan& plan) : plan_(plan) {}
+
+  void add(const Row& row, const Record& record) {
+    const std::string task = plan_.describe(row, states_the_task);
+    const auto [place, is_new] = places_.try_emplace(task, winners_.size());
+    if (is_new) winners_.push_back({task});
+    Winner& winner = winners_[place->second];
+    const double seconds = record.setup_seconds.value_or(0) + record.solve_seconds.value_or(0);
+    if (record.has_converged() && (winner.row == nullptr || seconds < winner.seconds)) {
+      winner = {task, &row, seconds, record.iterations.value_or(0)};
+    }
+  }
+
+  void print() const {
+    constexpr std::size_t most_shown = 100;
+    for (const Winner& winner : std::span(winners_).first(std::min(winners_.size(), most_shown))) {
+      if (!winner.task.empty()) line("for", as_utf8(winner.task));
+      if (winner.row == nullptr) {
+        line("best", "none has converged");
+        continue;
+      }
+      const std::string settings = plan_.describe(*winner.row, std::not_fn(states_the_task));
+      line("best",
+           fmt::format("{}{}{} and {} (case {})", settings, settings.empty() ? "" : ": ", duration(winner.seconds),
+                       counted(winner.iterations, "iteration", "iterations"), winner.row->id));
+    }
+    if (winners_.size() > most_shown)
+      line("", fmt::format("the table has {} more systems", winners_.size() - most_shown));
+  }
+
+ private:
+  struct Winner {
+    std::string task;
+    const Row* row = nullptr;
+    double seconds = 0;
+    Count iterations = 0;
+  };
+
+  const StudyPlan& plan_;
+  std::map<std::string, std::size_t> places_;
+  std::vector<Winner> winners_;
+};
+
+}  // namespace
+
+void collect(const StudyPlan& plan) {
+  std::string table = csv_line(
+      "id", plan.keys(), {"status", "iterations", "relative_residual", "setup_seconds", "solve_seconds", "message"});
+  Winners winners(plan);
+  Count missing = 0;
+  for (const Row& row : plan.rows()) {
+    const std::optional<Record> record =
+        row.why_skipped.empty() ? Records(plan).read(row) : Record{"skipped", row.why_skipped};
+    missing += record ? 0 : 1;
+    if (!record) continue;
+    table += csv_line(row.id, row.values,
+                      {record->status, figure_text(record->iterations), figure_text(record->relative_residual),
+                       figure_text(record->setup_seconds), figure_text(record->solve_seconds), record->message});
+    winners.add(row, *record);
+  }
+  const std::string file = plan.folder() / "results.csv";
+  write_text_file(file, table);
+  winners.print();
+  line("table",
+       as_utf8(file) +
+           (missing == 0 ? "" : fmt::format(", without the {} that have yet to run", counted(missing, "row", "rows"))));
+}
+
+Exit study_collect_command(const StudyArguments& arguments) {
+  const StudyPlan plan(arguments);
+  if (!is_directory(plan.folder())) {
+    throw InputError(plan.folder().string() +
+                     ": there is no such folder; run the study first, or name it in study.directory");
+  }
+  // A table of nothing must not replace that of a study whose deck or --set has since changed.
+  const Tally tally(plan);
+  if (tally.remaining > 0 && tally.remaining == std::ssize(plan.cases())) {
+    throw InputError(plan.folder().string() +
+                     ": holds none of these cases; give the deck and the --set that the study ran with");
+  }
+  print_tally(plan, tally);
+  collect(plan);
+  return Exit::success;
+}
+
+}  // namespace krylane::app

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "app/study/records.hpp"
+
+namespace krylane::app {
+
+// Writes results.csv, and prints the fastest settings for each system.
+void collect(const StudyPlan& plan);
+
+}  // namespace krylane::app

@@ -1,0 +1,128 @@
+#include "app/study/records.hpp"
+
+#include <fstream>
+
+#include "app/text.hpp"
+#include "io/replacement.hpp"
+
+namespace krylane::app {
+namespace {
+
+// A change to what a record holds raises this, and adds a sample to tests/samples.
+constexpr Count record_version = 1;
+
+// Pairs of iteration and residual: enough for a picture, with the first and the last.
+Json thinned(const std::vector<double>& history) {
+  constexpr std::size_t most_steps = 100;
+  Json points = Json::array();
+  const std::size_t last = history.size() - 1, steps = std::min(last, most_steps);
+  for (std::size_t k = 0; !history.empty() && k <= steps; ++k) {
+    const std::size_t iteration = steps == 0 ? 0 : k * last / steps;
+    points.push_back({iteration, history[iteration]});
+  }
+  return points;
+}
+
+const char* what_was_reused(const RunResult& result) {
+  if (result.outcome.reuse == Reuse::everything) return "factors";
+  if (result.outcome.reuse == Reuse::analysis) return "analysis";
+  return result.has_reused_matrix ? "matrix" : "nothing";
+}
+
+Record record_of(const Json& report) {
+  const auto figure = [&](const char* path) {
+    const Json value = report.value(Json::json_pointer(path), Json());
+    return value.is_number() ? std::optional(value.get<double>()) : std::nullopt;
+  };
+  Record record{report.at("status"),          report.at("message"),           figure("/iterations"),
+                figure("/relative_residual"), figure("/seconds/fresh_setup"), figure("/seconds/solve"),
+                figure("/seconds/total")};
+  for (auto* seconds : {&record.solve_seconds, &record.total_seconds}) {
+    if (*seconds) **seconds += figure("/resumed/solve_seconds").value_or(0);
+  }
+  return record;
+}
+
+}  // namespace
+
+std::optional<Record> Records::read(const Row& row) const try {
+  std::ifstream stream(file(row, ".json"));
+  if (!stream) return std::nullopt;
+  const Json report = Json::parse(stream);
+  if (report.at("format_version") > record_version) {
+    throw InputError(fmt::format("{}: its format version is {}, but this Krylane reads up to {}; use a newer one",
+                                 file(row, ".json"), report.at("format_version").dump(), record_version));
+  }
+  return record_of(report);
+} catch (const Json::exception&) {
+  return std::nullopt;
+}
+
+bool Records::is_finished(const Row& row) const {
+  const std::optional<Record> record = read(row);
+  if (!record || record->is_retried()) return false;
+  return !plan_.base().study.keep_solutions.value || !record->iterations || std::filesystem::exists(result_file(row));
+}
+
+void Records::write(const Row& row, const RunResult& result) const {
+  Json report = result.report;
+  report["reused"] = what_was_reused(result);
+  report["seconds"]["fresh_setup"] = result.outcome.seconds.fresh_setup;
+  report["history"] = thinned(result.outcome.history);
+  const bool keeps_solution = plan_.base().study.keep_solutions.value;
+  if (!keeps_solution) report["settings"]["output"]["file"] = "none";
+  store(row, std::move(report));
+  if (std::error_code ignored; !keeps_solution) std::filesystem::remove(result_file(row), ignored);
+}
+
+void Records::write(const Row& row, Mishap mishap, const std::string& message) const {
+  Deck deck = plan_.deck_of(row.combination);
+  store(row, {{"status", name_of(mishap)},
+              {"message", message},
+              {"warnings", Json::array()},
+              {"settings", settings_json(deck)},
+              {"version", KRYLANE_VERSION}});
+}
+
+void Records::store(const Row& row, Json report) const {
+  report["id"] = row.id;
+  report["format_version"] = record_version;
+  write_text_file(file(row, ".json"), to_json_text(report) + "\n", Durability::in_cache);
+
+  const Record record = record_of(report);
+  const std::string figures =
+      record.iterations ? fmt::format(" after {} in {}", counted(*record.iterations, "iteration", "iterations"),
+                                      duration(record.total_seconds.value_or(0)))
+                        : "";
+  fmt::print("{}  {}{}: {}\n", row.id, record.status, figures, as_utf8(plan_.describe(row)));
+  if (!record.message.empty()) fmt::print("{:16}  {}\n", "", as_utf8(record.message));
+  for (const Json& warning : report.at("warnings")) fmt::print("{:16}  warning: {}\n", "", as_utf8(warning));
+  static_cast<void>(std::fflush(stdout));
+}
+
+Tally::Tally(const StudyPlan& plan) {
+  const Records records(plan);
+  for (const Row* row : plan.cases()) {
+    const std::optional<Record> record = records.read(*row);
+    if (!record) {
+      ++remaining;
+      continue;
+    }
+    converged += record->has_converged() ? 1 : 0;
+    to_retry += record->is_retried() ? 1 : 0;
+    timed += record->total_seconds ? 1 : 0;
+    seconds += record->total_seconds.value_or(0);
+    if (!record->has_converged()) failed.emplace_back(row, *record);
+  }
+}
+
+void print_tally(const StudyPlan& plan, const Tally& tally) {
+  const auto skipped = std::ranges::count_if(plan.rows(), [](const Row& row) { return !row.why_skipped.empty(); });
+  line("study", as_utf8(plan.folder()));
+  line("cases",
+       fmt::format("{}: {} converged, {} failed, {} remaining{}", plan.cases().size(), tally.converged,
+                   tally.failed.size(), tally.remaining,
+                   skipped == 0 ? "" : "; " + counted(skipped, "combination is", "combinations are") + " skipped"));
+}
+
+}  // namespace krylane::app

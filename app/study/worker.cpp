@@ -1,0 +1,116 @@
+#include "app/study/worker.hpp"
+
+#include <fmt/core.h>
+
+#include "app/signals.hpp"
+#include "app/study/journal.hpp"
+#include "app/study/records.hpp"
+#include "app/summary.hpp"
+
+namespace krylane::app {
+namespace {
+
+class Worker {
+ public:
+  Worker(const StudyPlan* plan, const StudyArguments& arguments, const Communicator& ranks)
+      : plan_(plan), ranks_(ranks), journal_(arguments.journal), runner_(ranks) {
+    if (plan != nullptr) {
+      const std::set<std::string> begun = journal_.begun();
+      for (const Row* row : plan->cases()) {
+        if (!begun.contains(row->id) && !Records(*plan).is_finished(*row)) waiting_.push_back(row);
+      }
+      request_.repeats = static_cast<int>(plan->base().study.repeats.value);
+      request_.keeps_result = plan->base().study.keep_solutions.value;
+    }
+    request_ = ranks.from(0, request_);
+    require_devices(arguments.needs_gpu);
+  }
+
+  bool run() {
+    waiting_.resize(ranks_.from(0, waiting_.size()));
+    return std::ranges::all_of(waiting_,
+                               [this](const Row* row) { return !ranks_.any(is_asked_to_stop()) && run_case(row); });
+  }
+
+ private:
+  void require_devices(bool needs_gpu) const {
+    std::set<Backend> named;
+    for (const Row* row : waiting_) named.insert(row->backend);
+    std::vector<Backend> backends(named.begin(), named.end());
+    ranks_.spread(0, backends);
+    std::erase(backends, Backend::automatic);
+    if (needs_gpu) backends.push_back(Backend::automatic);
+    for (const Backend backend : backends) {
+      ComputeSettings compute;
+      compute.backend.value = backend;
+      Notes notes;
+      if (resolve_device(compute, notes, ranks_, ranks_.place_on_node()).shape.is_gpu || backend == Backend::cpu)
+        continue;
+      throw MachineError(
+          fmt::format("this job asked for GPUs, but finds none ({})", why_no_gpu(ranks_.place_on_node())));
+    }
+  }
+
+  // `row` is null on all ranks but the first.
+  Deck deck_of(const Row* row) const {
+    Deck deck;
+    if (row != nullptr) {
+      deck = plan_->deck_of(row->combination);
+      deck.output_file.value = Records(*plan_).result_file(*row);
+    }
+    if (ranks_.is_alone()) return deck;
+    std::string text = row != nullptr ? to_yaml(deck) : "";
+    ranks_.spread(0, text);
+    return row != nullptr ? deck : parse_deck(text, "the case", {});
+  }
+
+  // False if it was interrupted.
+  bool run_case(const Row* row) {
+    const Deck deck = deck_of(row);
+    if (row != nullptr) journal_.begin(row->id);
+    RunResult result;
+    std::optional<InputError> bad_input;
+    std::optional<OutOfMemory> lack;
+    const auto fault = ranks_.catching<MachineError>([&] {
+      lack = ranks_.catching<OutOfMemory>(
+          [&] { bad_input = ranks_.catching<InputError>([&] { result = runner_.run(deck, request_); }); });
+    });
+    if (fault) {
+      if (row != nullptr) journal_.note_cause(fault->what());
+      throw MachineError(*fault);
+    }
+    if (row == nullptr || result.is_interrupted) return !result.is_interrupted;
+    if (const Records records(*plan_); has_same_inputs(deck, *row)) {
+      if (lack) records.write(*row, Mishap::out_of_memory, lack->what());
+      if (bad_input) records.write(*row, Mishap::invalid_input, bad_input->what());
+      if (!lack && !bad_input) records.write(*row, result);
+    }
+    journal_.end();
+    return true;
+  }
+
+  // Its id would otherwise name other numbers than those that were solved.
+  bool has_same_inputs(const Deck& deck, const Row& row) const {
+    for (const std::string& file : deck.problem.files()) {
+      if (!plan_->digests().has_changed(file)) continue;
+      warn(fmt::format("{} changed while the study ran, so case {} is left for the next run", file, row.id));
+      return false;
+    }
+    return true;
+  }
+
+  const StudyPlan* plan_;
+  const Communicator& ranks_;
+  Journal journal_;
+  SolveRunner runner_;
+  RunRequest request_{.keeps_setup = true};
+  std::vector<const Row*> waiting_;
+};
+
+}  // namespace
+
+bool work_through(const StudyPlan* plan, const StudyArguments& arguments, const Communicator& ranks) {
+  return Worker(plan, arguments, ranks).run();
+}
+
+}  // namespace krylane::app

@@ -1,0 +1,25 @@
+// The settings that `tune` races.
+#pragma once
+
+#include <map>
+
+#include "io/deck.hpp"
+
+namespace krylane::app {
+
+// Values for some keys.
+using Candidate = std::map<std::string, std::string>;
+
+// Methods and preconditioners, the likeliest first. `found` is what `given` came to.
+std::vector<Candidate> rivals_of(const Settings& given, const Settings& found);
+
+// Changes to try on the best so far, whose resolved settings are `best`.
+std::vector<Candidate> refinements_of(const Settings& best);
+
+// The method and the factors that these resolved settings have.
+Candidate essence_of(Settings resolved);
+
+// With those of the values whose keys the user has left at auto. The others are dropped from `candidate`.
+Deck with_candidate(Deck deck, Candidate& candidate);
+
+}  // namespace krylane::app

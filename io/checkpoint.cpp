@@ -1,0 +1,99 @@
+#include "io/checkpoint.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "io/result_file.hpp"
+
+namespace krylane {
+namespace {
+
+// Any other file is simply replaced by the new result.
+std::unique_ptr<ResultReader> open_if_interrupted(const std::string& file) {
+  if (!hdf5::is_hdf5_file(file)) return nullptr;
+  try {
+    auto stored = std::make_unique<ResultReader>(file);
+    if (stored->report().contains("resume_point")) return stored;
+  } catch (const InputError&) {
+    return nullptr;
+  }
+  return nullptr;
+}
+
+// Empty if there is none.
+std::string first_difference(const Json& before, const Json& now) {
+  for (const auto& [one, other] : {std::pair(&before, &now), std::pair(&now, &before)}) {
+    for (const auto& [key, value] : one->items()) {
+      if (!other->contains(key) || other->at(key) != value) return key;
+    }
+  }
+  return "";
+}
+
+Json sum_of_runs(const Json& report) {
+  const Json before = report.value("resumed", Json::object());
+  const Json& seconds = report.at("seconds");
+  return {{"runs", before.value("runs", 0) + 1},
+          {"iterations", report.at("iterations")},
+          {"solve_seconds", before.value("solve_seconds", 0.0) + seconds.at("solve").get<double>()}};
+}
+
+}  // namespace
+
+// Keys at their defaults are left out, so that a later release with more keys still finds the same request.
+Json request_of(Deck deck) {
+  Json request = Json::object();
+  for (const auto& [key, value] : changed_keys(deck)) {
+    if (key == "problem.guess" || !(key.starts_with("problem.") || key.starts_with("output.")))
+      request[key] = as_utf8(value);
+  }
+  return request;
+}
+
+void add_resume_point(Json& report, const Report& outcome, const Json& request) {
+  report["resume_point"] = {{"place_in_plan", outcome.attempts.back().place_in_plan}, {"request", request}};
+}
+
+template <class T>
+std::optional<Checkpoint<T>> read_checkpoint(const std::string& file, const Json& request,
+                                             const SharedSystem<T>& system, const Communicator& ranks,
+                                             const std::function<Checksums()>& checksums, Notes& notes) try {
+  const std::unique_ptr<ResultReader> stored = ranks.is_first() ? open_if_interrupted(file) : nullptr;
+  if (!ranks.any(stored != nullptr)) return std::nullopt;
+  const Checksums now = checksums();
+  Checkpoint<T> checkpoint;
+  std::string differs;
+  if (stored) {
+    const Json& point = stored->report().at("resume_point");
+    differs = first_difference(point.at("request"), request);
+    if (stored->checksums().rhs != now.rhs || stored->columns() * system.own.a.rows != std::ssize(system.own.b))
+      differs = "b";
+    if (stored->checksums().matrix != now.matrix || stored->rows() != system.blocks.rows()) differs = "the matrix";
+    checkpoint.resumption = {point.at("place_in_plan"), stored->histories()};
+    checkpoint.earlier = sum_of_runs(stored->report());
+    notes.push_back(
+        differs.empty()
+            ? fmt::format("carried on from iteration {} of the interrupted solve in {}",
+                          checkpoint.earlier.at("iterations").template get<Count>(), file)
+            : fmt::format("started anew, since {} differs from that of the interrupted solve in {}", differs, file));
+  }
+  if (ranks.any(!differs.empty())) return std::nullopt;
+  Resumption& resumption = checkpoint.resumption;
+  resumption.place_in_plan = ranks.from(0, resumption.place_in_plan);
+  resumption.histories.resize(ranks.from(0, resumption.histories.size()));
+  for (std::vector<double>& history : resumption.histories) ranks.spread(0, history);
+  checkpoint.x = system.scatter(ranks, [&](RowRange rows) { return promote<T>(stored->x(rows)); });
+  return checkpoint;
+} catch (const Json::exception& error) {
+  throw InputError(fmt::format("{}: its report is corrupt ({}); remove it to start anew", file, error.what()));
+}
+
+template std::optional<Checkpoint<double>> read_checkpoint(const std::string&, const Json&, const SharedSystem<double>&,
+                                                           const Communicator&, const std::function<Checksums()>&,
+                                                           Notes&);
+template std::optional<Checkpoint<Complex>> read_checkpoint(const std::string&, const Json&,
+                                                            const SharedSystem<Complex>&, const Communicator&,
+                                                            const std::function<Checksums()>&, Notes&);
+
+}  // namespace krylane

@@ -1,0 +1,103 @@
+#include "io/deck_reader.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+
+namespace krylane {
+namespace {
+
+bool is_study_list(const std::string& key) {
+  return lies_in(key, "study.sweep") || lies_in(key, "study.zip") || key == "study.cases";
+}
+
+// None unless it is a list of single values.
+std::optional<std::string> joined_lines(const YAML::Node& list) {
+  if (!list.IsSequence()) return std::nullopt;
+  std::vector<std::string> lines;
+  for (const YAML::Node& item : list) {
+    if (!item.IsScalar()) return std::nullopt;
+    lines.push_back(text_of(item));
+  }
+  return lines.empty() ? "none" : fmt::format("{}", fmt::join(lines, "\n"));
+}
+
+}  // namespace
+
+void DeckReader::fail(int line, const std::string& cause) const {
+  throw InputError(fmt::format("{}: {}", place_.origin(line), cause));
+}
+
+std::string DeckReader::first_key_in(const std::string& section) const {
+  if (section == terms_section) return "NAME";
+  const auto found =
+      std::ranges::find_if(table_, [&](const Option& option) { return option.key.starts_with(section + "."); });
+  return found == table_.end() ? "" : found->key.substr(section.size() + 1);
+}
+
+void DeckReader::add_term_of(const std::string& key, int line) {
+  constexpr std::size_t most_terms = 100;
+  if (key == terms_section || !lies_in(key, terms_section)) return;
+  const std::string rest = key.substr(terms_section.size() + 1), name = rest.substr(0, rest.find('.'));
+  if (deck_.problem.terms.contains(name)) return;
+  const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-'; };
+  if (name.empty() || !std::ranges::all_of(name, is_plain)) {
+    fail(line, fmt::format("{} cannot name a term: use letters from a to z, digits, _ and -", shown(name)));
+  }
+  if (deck_.problem.terms.size() == most_terms) fail(line, fmt::format("the limit is {} terms", most_terms));
+  deck_.problem.terms[name];
+  table_ = options(deck_);
+}
+
+const Option* DeckReader::find(const std::string& key, int line) {
+  add_term_of(key, line);
+  if (const Option* option = find_option(table_, key); option != nullptr || !first_key_in(key).empty()) return option;
+  std::vector<std::string> known{std::string(terms_section)};
+  for (const Option& option : table_) {
+    known.push_back(option.key);
+    known.push_back(option.key.substr(0, option.key.rfind('.')));
+  }
+  fail(line, fmt::format("{} is not a key; the nearest is '{}', and `krylane keys` lists them all", shown(key),
+                         nearest(key.substr(0, 100), known)));
+}
+
+void DeckReader::read_text(const std::string& key, const std::string& text) {
+  const Option* option = key.empty() || is_study_list(key) ? nullptr : find(key, 1);
+  if (option != nullptr) return option->assign(text, place_.origin(1), place_.folder);
+  try {
+    const YAML::Node document = load_yaml(text);
+    key.empty() ? read_section(key, document, line_of(document)) : read_member(key, document, line_of(document));
+  } catch (const YamlFault& fault) {
+    fail(fault.line, fault.what());
+  }
+}
+
+void DeckReader::read_section(const std::string& section, const YAML::Node& node, int line) {
+  if (node.IsNull()) return;
+  if (!node.IsMap()) {
+    fail(line, section.empty() ? "a deck holds sections of keys, such as 'problem: {matrix: FILE}'"
+                               : fmt::format("{} holds keys, such as '{}: VALUE' with a space after the colon", section,
+                                             first_key_in(section)));
+  }
+  for (const auto& member : node) {
+    read_member((section.empty() ? "" : section + ".") + member.first.Scalar(), member.second, line_of(member.first));
+  }
+}
+
+void DeckReader::read_member(const std::string& key, const YAML::Node& value, int line) {
+  if (const auto [first, is_new] = lines_.emplace(key, line); !is_new) {
+    fail(line, fmt::format("{} is given twice; the first is on line {}", key, first->second));
+  }
+  if (is_study_list(key)) return deck_.study.lists.push_back({key, std::make_shared<const YAML::Node>(value), place_});
+  const Option* option = find(key, line);
+  if (option == nullptr) return read_section(key, value, line);
+  const std::optional<std::string> lines =
+      option->allowed.kind == Allowed::Kind::lines ? joined_lines(value) : std::nullopt;
+  if (!lines && !value.IsScalar()) fail(line, fmt::format("{} needs one value: {}", key, option->allowed.text()));
+  option->assign(lines ? *lines : text_of(value), place_.origin(line), place_.folder);
+}
+
+}  // namespace krylane

@@ -1,0 +1,41 @@
+// Files that appear whole or not at all, with no locks. Every failure is a MachineError.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace krylane {
+
+// A hidden name in this folder that no other process on any machine has.
+std::string temporary_name(const std::filesystem::path& folder);
+
+// Removes the temporary files that killed processes of this machine have left.
+void remove_abandoned_temporaries(const std::filesystem::path& folder);
+
+[[noreturn]] void cannot_write(const std::string& file, int error_number = errno);
+
+// A file that can be made again need not wait for the disk, if its readers notice one that a power cut has emptied.
+enum class Durability { on_disk, in_cache };
+
+// What is written to `temporary` replaces the file on `commit`, and is removed otherwise.
+class Replacement {
+ public:
+  explicit Replacement(const std::string& file);
+  Replacement(const Replacement&) = delete;
+  Replacement& operator=(const Replacement&) = delete;
+  ~Replacement();
+
+  const std::string& file() const { return file_; }
+  const std::string& temporary() const { return temporary_; }
+  void commit(Durability durability = Durability::on_disk) const;
+
+ private:
+  std::string file_;
+  std::string temporary_;
+};
+
+void write_text_file(const std::string& file, std::string_view text, Durability durability = Durability::on_disk);
+
+void make_folder(const std::filesystem::path& folder);
+
+}  // namespace krylane

@@ -1,0 +1,71 @@
+"""A real Slurm of one node, on loopback, with all its state in one folder."""
+
+import os
+import socket
+import subprocess
+from contextlib import ExitStack, contextmanager
+
+from support import wait_for
+
+PROGRAMS = ["munged", "mungekey", "slurmctld", "slurmd", "sbatch"]
+
+
+def ask(*command):
+    return subprocess.run(command, capture_output=True, text=True, timeout=60).stdout.strip()
+
+
+def free_ports(count):
+    with ExitStack() as stack:
+        return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
+
+
+def configuration(folder):
+    host = socket.gethostname().split(".")[0]
+    controller_port, node_port = free_ports(2)
+    keys = {
+        "ClusterName": "krylane",
+        "SlurmUser": "root",
+        "SlurmctldHost": f"{host}(127.0.0.1)",
+        "SlurmctldPort": controller_port,
+        "SlurmdPort": node_port,
+        "CommunicationParameters": "NoCtldInAddrAny,NoInAddrAny",
+        # A requeued job waits until its credential has expired.
+        "AuthInfo": f"socket={folder}/munge.socket,cred_expire=5",
+        "StateSaveLocation": folder,
+        "SlurmdSpoolDir": folder / "spool",
+        "SlurmctldPidFile": folder / "controller.pid",
+        "SlurmdPidFile": folder / "node.pid",
+        "MailProg": "/bin/true",
+        # A container has no control groups of its own, and may have fewer cores than the jobs ask for.
+        "ProctrackType": "proctrack/linuxproc",
+        "TaskPlugin": "task/none",
+        "SlurmdParameters": "config_overrides",
+        "SelectType": "select/cons_tres",
+        "SelectTypeParameters": "CR_CPU",
+        "SchedulerParameters": "sched_interval=1,batch_sched_delay=0",
+        "NodeName": f"{host} NodeAddr=127.0.0.1 CPUs=4",
+        "PartitionName": "tests Nodes=ALL Default=YES",
+    }
+    return "".join(f"{key}={value}\n" for key, value in keys.items())
+
+
+@contextmanager
+def running(folder):
+    """SLURM_CONF must name slurm.conf in this folder."""
+    with ExitStack() as stack:
+
+        def start(*command):
+            log = stack.enter_context((folder / f"{command[0]}.log").open("w"))
+            daemon = stack.enter_context(subprocess.Popen(command, stdout=log, stderr=log))
+            stack.callback(daemon.terminate)
+
+        (folder / "slurm.conf").write_text(configuration(folder))
+        subprocess.run(["mungekey", "--create", "--keyfile", folder / "munge.key"], check=True)
+        files = {"key-file": "key", "socket": "socket", "pid-file": "pid", "seed-file": "seed"}
+        start("munged", "--foreground", "--force", *(f"--{flag}={folder}/munge.{end}" for flag, end in files.items()))
+        wait_for((folder / "munge.socket").exists)
+        start("slurmctld", "-D", "-c")
+        start("slurmd", "-D")
+        wait_for(lambda: ask("sinfo", "--noheader", "--format=%t") == "idle")
+        stack.callback(ask, "scancel", f"--user={os.getuid()}")
+        yield
