@@ -137,19 +137,42 @@ class SolveRunner::Run {
   std::shared_future<Checksums> checksums_;  // last, so that it ends before what it reads
 };
 
+// This spares a sweep over a parameter from allocating, and from comparing, a matrix for each case.
+bool SolveRunner::change_values_in_place(Loaded& loaded, const ProblemSettings& problem) {
+  auto& [named, source] = ranks_.is_alone() ? sources_.whole : sources_.own_rows;
+  const auto change = [&]<class T>(SharedSystem<T>& system) {
+    return !system.is_gathered && loaded.completed.rhs.value != "a_times_ones" && source && named == problem.source() &&
+           add_terms_again(*source, loaded.named, problem, system.own.a);
+  };
+  if (!std::visit(change, loaded.system)) return false;
+  loaded.named = problem;
+  loaded.completed.parameter = problem.parameter;
+  loaded.completed.diagonal_shift = problem.diagonal_shift;
+  for (auto& [name, term] : loaded.completed.terms)
+    term = {term.matrix, problem.terms.at(name).factor, problem.terms.at(name).power};
+  return true;
+}
+
 Change SolveRunner::load(const Deck& deck, bool is_cached) {
   Loaded next{deck.problem, deck.settings.check.reference.value != Reference::none && !ranks_.is_alone()};
-  if (loaded_ && loaded_->named == next.named && loaded_->is_checked == next.is_checked) return {false, false, false};
+  const bool is_dealt_alike = loaded_ && loaded_->is_checked == next.is_checked;
+  if (is_dealt_alike && loaded_->named == next.named) return {false, false, false};
+  bool is_in_place = false;
   try {
     const NothingToSave while_reading;
     ranks_.together([&] {
+      is_in_place = is_dealt_alike && change_values_in_place(*loaded_, deck.problem);
+      if (is_in_place) return;
       next.system = read_shared_system(next.completed, ranks_, next.is_checked, next.notes, next.warnings,
                                        is_cached ? &sources_ : nullptr);
     });
   } catch (...) {
-    sources_ = {};  // the ranks may have got differently far
+    // The ranks may have got differently far.
+    sources_ = {};
+    loaded_.reset();
     throw;
   }
+  if (is_in_place) return {.pattern = false, .null_space = false};
   Change change;
   if (loaded_ && loaded_->system.index() == next.system.index()) {
     const auto compare = [&]<class T>(const SharedSystem<T>& now) {

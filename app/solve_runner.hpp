@@ -45,6 +45,7 @@ class SolveRunner {
 
   // Returns what differs from the system before.
   Change load(const Deck& deck, bool is_cached);
+  bool change_values_in_place(Loaded& loaded, const ProblemSettings& problem);
 
   const Communicator& ranks_;
   SourceCache sources_;

@@ -44,7 +44,7 @@ class Race {
 
   // None has converged if the one returned has not.
   Lap run() {
-    // The first lap also reads the matrix and loads the kernels.
+    // The first lap also warms the machine up.
     defaults_ = run_lap({}, budget_);
     if (defaults_.has_converged() && seconds_left() > 4 * defaults_.seconds)
       defaults_ = faster(defaults_, run_lap({}, defaults_.seconds));
@@ -86,6 +86,7 @@ class Race {
       print_warnings(result.report);
       loading_seconds_ = report.seconds.read + report.seconds.device + report.seconds.upload;
     }
+    entries_ = ranks_.from(0, report.spread.most_entries);
     deck.settings = report.settings;
     std::string resolved = to_yaml(deck);
     ranks_.spread(0, resolved);
@@ -104,9 +105,10 @@ class Race {
       ++left_out_;
       return;
     }
+    if (least_host_seconds(candidate, entries_) > limit) return say("too slow to set up", candidate);
     Lap lap{candidate};
     const auto lack = ranks_.catching<OutOfMemory>([&] {
-      if (ranks_.catching<InputError>([&] { lap = race_twice_if_close(candidate, limit); })) say("unsuited", candidate);
+      if (ranks_.catching<InputError>([&] { lap = race_twice_if_short(candidate, limit); })) say("unsuited", candidate);
     });
     if (lack) say("out of memory", candidate);
     if (lap.seconds == 0) return;
@@ -114,8 +116,8 @@ class Race {
     if (is_sound(lap) && (!best_.has_converged() || lap.seconds < clear_gain * best_.seconds)) best_ = lap;
   }
 
-  // A GPU loads each kernel when it is first used, which can cost a short lap the race.
-  Lap race_twice_if_close(const Candidate& candidate, double limit) {
+  // One hiccup of the machine can cost a short lap the race.
+  Lap race_twice_if_short(const Candidate& candidate, double limit) {
     constexpr double short_lap = 1;
     const Lap first = run_lap(candidate, limit);
     if (limit > short_lap || seconds_left() < limit || !(first.has_converged() || first.status == Status::time_limit))
@@ -157,6 +159,7 @@ class Race {
   SolveRunner runner_;
   Stopwatch watch_;
   double loading_seconds_ = 0;
+  Count entries_ = 0;  // of the largest block
   Count laps_ = 0;
   Count left_out_ = 0;
   std::set<Candidate> tried_;
@@ -170,6 +173,7 @@ Exit tune_command(const TuneArguments& arguments, const Communicator& ranks) {
   const Deck deck = deck_from(arguments.input, arguments.rhs, arguments.assignments);
   if (!is_deck_name(arguments.output)) throw InputError(arguments.output + ": a deck's name must end in .yaml or .yml");
   if (ranks.is_first()) require_safe_output(arguments.output, arguments.input, deck.problem);
+  load_kernels_at_start();
   Race race(deck, arguments.budget, ranks);
   Lap winner = race.run();
   if (!ranks.is_first()) return Exit::success;

@@ -64,16 +64,4 @@ HostCsr<T> assemble(Index rows, Index column_count, const Triplets<T>& triplets)
 template <class T>
 void sort_and_sum_rows(HostCsr<T>& matrix);
 
-// A + factor * B, of one shape, on the union of their patterns. T must be Complex if A or B is.
-template <class T, class OfA, class OfB>
-HostCsr<T> add_scaled(const HostCsr<OfA>& a, T factor, const HostCsr<OfB>& b);
-
-HostCsr<double> identity_matrix(Index rows);
-
-// A + shift * I, for a square A.
-template <class T>
-HostCsr<T> add_to_diagonal(const HostCsr<T>& matrix, T shift) {
-  return add_scaled(matrix, shift, identity_matrix(matrix.rows));
-}
-
 }  // namespace krylane

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <zlib.h>
 
+#include <filesystem>
 #include <fstream>
 #include <future>
 
@@ -26,19 +27,23 @@ struct Crc {
 };
 
 // Plain threads, since this runs beside a solve, whose OpenMP threads must not find others spinning.
-template <class Value>
-Crc crc_of(std::span<const Value> values) {
-  const auto* data = reinterpret_cast<const Bytef*>(values.data());
-  const std::size_t bytes = values.size_bytes();
+Crc crc_in_shares(std::size_t bytes, const std::function<Crc(std::size_t first, std::size_t count)>& of_share) {
   const std::size_t share = std::max<std::size_t>(bytes / std::max(memory_threads() / 2, 1) + 1, 16 * huge_page);
-  if (bytes <= share) return Crc::of(data, bytes);
+  if (bytes <= share) return of_share(0, bytes);
   std::vector<std::future<Crc>> parts;
   for (std::size_t at = 0; at < bytes; at += share) {
-    parts.push_back(std::async(std::launch::async, Crc::of, data + at, std::min(share, bytes - at)));
+    parts.push_back(std::async(std::launch::async, of_share, at, std::min(share, bytes - at)));
   }
   Crc whole;
   for (std::future<Crc>& part : parts) whole = whole + part.get();
   return whole;
+}
+
+template <class Value>
+Crc crc_of(std::span<const Value> values) {
+  const auto* data = reinterpret_cast<const Bytef*>(values.data());
+  return crc_in_shares(values.size_bytes(),
+                       [data](std::size_t first, std::size_t count) { return Crc::of(data + first, count); });
 }
 
 // For an array that is never whole in memory.
@@ -98,13 +103,20 @@ Checksums checksums_of(const System<T>& system, const RowBlocks& blocks, const C
 
 std::string checksum_of_file(const std::string& file) {
   require_readable(file);
-  std::ifstream stream(file, std::ios::binary);
-  std::vector<char> block(256 << 10);
-  Crc whole;
-  while (stream.read(block.data(), std::ssize(block)).gcount() > 0) {
-    whole = whole + crc_of(std::span<const char>(block).first(stream.gcount()));
-  }
-  if (!stream.eof()) throw InputError(file + ": cannot be read to its end");
+  const std::size_t bytes = std::filesystem::file_size(file);
+  const Crc whole = crc_in_shares(bytes, [&](std::size_t first, std::size_t count) {
+    std::ifstream stream(file, std::ios::binary);
+    stream.seekg(static_cast<std::streamoff>(first));
+    std::vector<char> block(std::min<std::size_t>(count, 256 << 10));
+    Crc share;
+    while (share.bytes < count) {
+      const std::size_t length = std::min(block.size(), count - share.bytes);
+      if (!stream.read(block.data(), static_cast<std::streamsize>(length)))
+        throw InputError(file + ": cannot be read to its end");
+      share = share + Crc::of(reinterpret_cast<const Bytef*>(block.data()), length);
+    }
+    return share;
+  });
   return fmt::format("{} bytes, {}", whole.bytes, whole.text());
 }
 

@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <complex>
 
 #include "core/numbers.hpp"
+#include "formats/host_sum.hpp"
 #include "io/input/entries.hpp"
 
 namespace krylane {
@@ -22,14 +24,50 @@ Complex raised(Complex base, double power) {
   return power < 0 ? Complex(1) / product : product;
 }
 
-AnyMatrix sum_of(const AnyMatrix& a, Complex factor, const AnyMatrix& b) {
-  const auto add = [&]<class OfA, class OfB>(const HostCsr<OfA>& left, const HostCsr<OfB>& right) -> AnyMatrix {
-    if constexpr (!is_complex<OfA> && !is_complex<OfB>) {
-      if (factor.im == 0) return add_scaled(left, factor.re, right);
+struct Operand {
+  Complex factor;
+  const AnyMatrix* matrix;
+
+  bool is_real() const { return factor.im == 0 && matrix->index() == 0; }
+  HostPatternView pattern() const {
+    return std::visit([](const auto& typed) { return HostPatternView::of(typed); }, *matrix);
+  }
+};
+
+// A comes first.
+std::vector<Operand> operands_of(MatrixSource& source, const ProblemSettings& settings) {
+  const MatrixPart& a = source.a;
+  std::vector<Operand> operands{{1, &a.local}};
+  auto stored = source.terms.begin();
+  for (const auto& [name, term] : settings.terms) {
+    const auto& [b, location] = *stored++;
+    if (rows_of(b) != a.all_rows() || columns_of(b) != a.all_columns()) {
+      throw InputError(fmt::format("{}: is {} by {}, but {}.{} must have the shape of {}, which is {} by {}",
+                                   location.text(), rows_of(b), columns_of(b), terms_section, name, settings.name(),
+                                   a.all_rows(), a.all_columns()));
     }
-    return add_scaled(left, factor, right);
-  };
-  return std::visit(add, a, b);
+    operands.push_back({coefficient_of(name, settings), &b});
+  }
+  if (is_zero(settings.diagonal_shift.value)) return operands;
+  require_square(settings, a);
+  if (!source.identity) source.identity = identity_matrix(rows_of(a.local));
+  operands.push_back({settings.diagonal_shift.value, &*source.identity});
+  return operands;
+}
+
+template <class T>
+void add_up(HostCsr<T>& sum, const std::vector<Operand>& operands, const ProblemSettings& settings, Count first_row) {
+  for (const Operand& operand : operands) {
+    const auto add = [&]<class OfB>(const HostCsr<OfB>& b) {
+      if constexpr (is_complex<T> || !is_complex<OfB>) {
+        add_scaled(sum, scalar_from<T>(operand.factor), b,
+                   &operand == operands.data() ? Addend::first : Addend::further);
+      }
+    };
+    std::visit(add, *operand.matrix);
+  }
+  const std::string_view cause = settings.terms.empty() ? "problem.diagonal_shift" : terms_section;
+  require_finite(fmt::format("{} with {}", settings.name(), cause), sum, first_row);
 }
 
 }  // namespace
@@ -49,29 +87,37 @@ Complex coefficient_of(const std::string& name, const ProblemSettings& settings)
                                format_scalar(settings.parameter.value), term.power.value));
 }
 
-std::optional<MatrixPart> add_terms(const MatrixSource& source, const ProblemSettings& settings) {
+std::optional<MatrixPart> add_terms(MatrixSource& source, const ProblemSettings& settings) {
   const MatrixPart& a = source.a;
-  std::optional<AnyMatrix> sum;
-  const auto add = [&](Complex factor, const AnyMatrix& b) { sum = sum_of(sum ? *sum : a.local, factor, b); };
-  auto stored = source.terms.begin();
-  for (const auto& [name, term] : settings.terms) {
-    const auto& [b, location] = *stored++;
-    if (rows_of(b) != a.all_rows() || columns_of(b) != a.all_columns()) {
-      throw InputError(fmt::format("{}: is {} by {}, but {}.{} must have the shape of {}, which is {} by {}",
-                                   location.text(), rows_of(b), columns_of(b), terms_section, name, settings.name(),
-                                   a.all_rows(), a.all_columns()));
-    }
-    add(coefficient_of(name, settings), b);
-  }
-  if (!is_zero(settings.diagonal_shift.value)) {
-    require_square(settings, a);
-    add(settings.diagonal_shift.value, identity_matrix(rows_of(a.local)));
-  }
-  if (!sum) return std::nullopt;
-  const std::string name =
-      fmt::format("{} with {}", settings.name(), settings.terms.empty() ? "problem.diagonal_shift" : terms_section);
-  std::visit([&](const auto& matrix) { require_finite(name, matrix, a.own.first); }, *sum);
-  return MatrixPart{*std::move(sum), a.blocks, a.own, a.nonlocal, a.ghosts};
+  const std::vector<Operand> operands = operands_of(source, settings);
+  if (operands.size() == 1) return std::nullopt;
+  HostPattern pattern = unite(operands[0].pattern(), operands[1].pattern());
+  for (const Operand& operand : std::span(operands).subspan(2))
+    pattern = unite(HostPatternView::of(pattern), operand.pattern());
+  AnyMatrix sum = std::ranges::all_of(operands, &Operand::is_real)
+                      ? AnyMatrix(matrix_on<double>(std::move(pattern), columns_of(a.local)))
+                      : AnyMatrix(matrix_on<Complex>(std::move(pattern), columns_of(a.local)));
+  std::visit([&](auto& typed) { add_up(typed, operands, settings, a.own.first); }, sum);
+  return MatrixPart{std::move(sum), a.blocks, a.own, a.nonlocal, a.ghosts};
 }
+
+template <class T>
+bool add_terms_again(MatrixSource& source, const ProblemSettings& before, const ProblemSettings& now, HostCsr<T>& sum) {
+  ProblemSettings rest = now;
+  rest.parameter = before.parameter;
+  rest.diagonal_shift = before.diagonal_shift;
+  rest.terms = before.terms;
+  if (rest != before || now.source() != before.source()) return false;
+  const std::vector<Operand> earlier = operands_of(source, before), operands = operands_of(source, now);
+  if (operands.size() == 1 || operands.size() != earlier.size() ||
+      std::ranges::all_of(operands, &Operand::is_real) != std::ranges::all_of(earlier, &Operand::is_real)) {
+    return false;
+  }
+  add_up(sum, operands, now, source.a.own.first);
+  return true;
+}
+
+template bool add_terms_again(MatrixSource&, const ProblemSettings&, const ProblemSettings&, HostCsr<double>&);
+template bool add_terms_again(MatrixSource&, const ProblemSettings&, const ProblemSettings&, HostCsr<Complex>&);
 
 }  // namespace krylane

@@ -12,6 +12,7 @@ struct MatrixSource {
   Location location;
   std::vector<std::pair<AnyMatrix, Location>> terms{};  // in the order of their names
   Notes notes{};
+  std::optional<AnyMatrix> identity{};  // once a shift has needed it
 };
 
 // The last source that was read, whole or by rows, for the next problem that names the same files.
@@ -25,7 +26,11 @@ struct SourceCache {
 };
 
 // A with its terms and its diagonal shift. None if there is nothing to add.
-std::optional<MatrixPart> add_terms(const MatrixSource& source, const ProblemSettings& settings);
+std::optional<MatrixPart> add_terms(MatrixSource& source, const ProblemSettings& settings);
+
+// Turns the sum of `before` into that of `now`, in place. False, with nothing done, if more than its values differ.
+template <class T>
+bool add_terms_again(MatrixSource& source, const ProblemSettings& before, const ProblemSettings& now, HostCsr<T>& sum);
 
 // factor * parameter^power. Throws InputError unless that is finite.
 Complex coefficient_of(const std::string& name, const ProblemSettings& settings);

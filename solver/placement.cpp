@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cstdlib>
+
 namespace krylane {
 namespace {
 
@@ -24,6 +26,8 @@ DeviceStatus choose_device(Backend backend, std::vector<std::string>& notes, con
 }
 
 }  // namespace
+
+void load_kernels_at_start() { setenv("CUDA_MODULE_LOADING", "EAGER", 0); }
 
 std::string why_no_gpu(int place) {
   for (const Backend candidate : {Backend::cuda, Backend::hip}) {

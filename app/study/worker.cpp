@@ -110,6 +110,7 @@ class Worker {
 }  // namespace
 
 bool work_through(const StudyPlan* plan, const StudyArguments& arguments, const Communicator& ranks) {
+  load_kernels_at_start();
   return Worker(plan, arguments, ranks).run();
 }
 

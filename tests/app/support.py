@@ -19,7 +19,7 @@ ROOT = Path(__file__).resolve().parents[2]
 IS_SANITIZED = "ASAN_OPTIONS" in os.environ
 LAUNCHER = os.environ.get("KRYLANE_LAUNCHER", "")
 SLOWLY = {
-    "solver": {"method": "cg", "rtol": 1e-5, "max_iterations": 10**6},
+    "solver": {"method": "cg", "rtol": 1e-5, "max_iterations": 10**9},
     "preconditioner": {"type": "none"},
     "compute": {"backend": "cpu", "threads": 1},
 }

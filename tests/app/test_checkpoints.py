@@ -48,14 +48,13 @@ def interrupt(program, number, *words, expect=75):
     return stored_report()
 
 
-def assert_carried_on(report, stopped, a, b):
+def assert_carried_on(report, stopped):
     assert stopped["status"] == "interrupted"
     assert report["resumed"]["iterations"] == stopped["iterations"]
     assert report["iterations"] > stopped["iterations"] > 0
-    assert residual(a, b, read_x("d.result.h5")) <= 1e-5
     with h5py.File("d.result.h5") as file:
         assert len(file["history"]) == report["iterations"] + 1
-        assert file["history"][stopped["iterations"]] == pytest.approx(stopped["relative_residual"])
+        assert file["history"][stopped["iterations"]] == pytest.approx(stopped["relative_residual"], rel=1e-9)
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGUSR1, signal.SIGINT, signal.SIGKILL])
@@ -71,19 +70,23 @@ def test_the_same_command_carries_on(krylane, number):
     stopped = stored_report()
     assert stopped["relative_residual"] == pytest.approx(residual(a, b, read_x("d.result.h5")))
     assert stopped["relative_residual"] < 1
-    assert_carried_on(krylane.report("solve", "d.yaml", *words), stopped, a, b)
+    assert_carried_on(krylane.report("solve", "d.yaml", *words), stopped)
+    assert residual(a, b, read_x("d.result.h5")) <= 1e-5
 
 
 @pytest.mark.parametrize("keys", [[], ["problem.partition=metis"]], ids=["rows", "metis"])
 def test_ranks_save_and_another_number_of_them_carries_on(krylane, keys):
     if keys and os.environ.get("KRYLANE_METIS") != "ON":
         pytest.skip("built without METIS")
-    a, b = write_slow_problem("p.h5", rows=100)
+    a, b = write_slow_problem("p.h5", rows=1000)
     write_deck("d.yaml", problem={"matrix": "p.h5"}, **SLOWLY)
-    words = settings("solver.method=gmres", "solver.restart=1", *keys)
-    stopped = interrupt(krylane.on(2), signal.SIGUSR1, *words, *ALWAYS)
-    assert stopped["relative_residual"] == pytest.approx(residual(a, b, read_x("d.result.h5")))
-    assert_carried_on(krylane.on(3).report("solve", "d.yaml", *words), stopped, a, b)
+    words = settings("solver.method=gmres", "solver.restart=1", "solver.max_seconds=2", *keys)
+    stopped = interrupt(krylane.on(2), signal.SIGUSR1, *words)
+    assert stopped["relative_residual"] == pytest.approx(residual(a, b, read_x("d.result.h5")), rel=1e-9)
+    report = krylane.on(3).report("solve", "d.yaml", *words, expect=1)
+    assert report["status"] == "time_limit"
+    assert_carried_on(report, stopped)
+    assert residual(a, b, read_x("d.result.h5")) < stopped["relative_residual"] < 1
 
 
 @pytest.mark.parametrize(

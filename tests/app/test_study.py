@@ -157,11 +157,19 @@ SHARING = {
         {"nothing": 1, "matrix": 1, "analysis": 2, "factors": 8},
     ),
     "fill": (
-        {"problem.diagonal_shift": [0, 1], "preconditioner.type": ["ilu", "jacobi"], "preconditioner.fill": [0, 1]},
+        {"problem.diagonal_shift": [2, 1], "preconditioner.type": ["ilu", "jacobi"], "preconditioner.fill": [0, 1]},
         {"nothing": 1, "matrix": 2, "analysis": 3},
     ),
     # The matrix turns indefinite, complex and definite again, and auto must follow it.
     "auto": ({"problem.parameter": [0.1, 1.9, 0.2, "1+1j", 0.3]}, {"nothing": 1, "matrix": 4}),
+    "made up b": (
+        {"problem.rhs": ["a_times_ones"], "problem.terms.m.factor": [1, 2], "problem.diagonal_shift": [0, 1]},
+        {"nothing": 1, "analysis": 3},
+    ),
+    "factors": (
+        {"problem.terms.m.factor": [1, 2], "problem.terms.m.power": [1, 2], "problem.diagonal_shift": ["1j"]},
+        {"nothing": 1, "analysis": 3},
+    ),
     "vectors": (
         {"problem.rhs": ["ones", "random"], "solver.norm": ["plain", "scaled"]},
         {"nothing": 1, "factors": 3},
@@ -183,7 +191,7 @@ def test_cases_share_work_and_give_the_bits_of_lone_solves(krylane, name, ranks)
         record = records[row["id"]]
         assert np.array_equal(read_x(f"d.study/cases/{row['id']}.result.h5"), read_x("d.result.h5"))
         assert [a["name"] for a in record["attempts"]] == [a["name"] for a in alone["attempts"]]
-        assert record["settings"]["solver"] == alone["settings"]["solver"]
+        assert all(record["settings"][section] == alone["settings"][section] for section in ("problem", "solver"))
         assert float(row["setup_seconds"]) == record["seconds"]["fresh_setup"] > 0
     found = [record["reused"] for record in records.values()]
     assert {what: found.count(what) for what in found} == reuses

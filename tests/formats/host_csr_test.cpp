@@ -15,7 +15,7 @@ TEST(HostCsr, AssemblySortsSumsAndKeepsStoredZeros) {
 }
 
 TEST(HostCsr, AShiftAddsMissingDiagonalEntries) {
-  const auto a = add_to_diagonal(testing::dense<double>({{0, 1, 0}, {2, 3, 0}, {4, 0, 0}}), 10.0);
+  const auto a = testing::add_to_diagonal(testing::dense<double>({{0, 1, 0}, {2, 3, 0}, {4, 0, 0}}), 10.0);
   EXPECT_EQ(a.starts, (std::vector{0, 2, 4, 6}));
   EXPECT_EQ(a.columns, (std::vector{0, 1, 0, 1, 0, 2}));
   EXPECT_EQ(a.values, (std::vector<double>{10, 1, 2, 13, 4, 10}));

@@ -100,7 +100,7 @@ TYPED_TEST(Triangles, GiveOneAnswerUnderEveryLaunchPlan) {
   const HostCsr<T> host = layered_triangle<T>(level_starts);
   const Csr<T> triangle(context, host);
   const auto b = random_values<T>(host.rows, 9);
-  const auto expected = Oracle<T>::solve_factored(add_to_diagonal(host, T{1}), b);
+  const auto expected = Oracle<T>::solve_factored(testing::add_to_diagonal(host, T{1}), b);
   const TriangleRows rows{triangle.pattern->view()};
   for (int entries_per_lane = 1; entries_per_lane <= 64; entries_per_lane *= 2) {
     const auto cut = [&] {

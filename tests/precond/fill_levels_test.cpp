@@ -43,7 +43,7 @@ TEST(FillLevels, StopAtTheBudget) {
 TEST(MinimumDegree, PutsTheCentreOfAStarLastWithOrWithoutADiagonal) {
   const auto star =
       testing::dense<double>({{0, 1, 0, 0, 0}, {1, 0, 1, 1, 1}, {0, 1, 0, 0, 0}, {0, 1, 0, 0, 0}, {0, 1, 0, 0, 0}});
-  for (const auto& a : {star, add_to_diagonal(star, 1.0)}) {
+  for (const auto& a : {star, testing::add_to_diagonal(star, 1.0)}) {
     const std::vector<Index> order = approximate_minimum_degree(pattern_of(a));
     EXPECT_TRUE(std::ranges::is_permutation(order, std::vector{0, 1, 2, 3, 4}));
     EXPECT_EQ(order.back(), 1);

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "formats/host_sum.hpp"
 #include "io/models/random.hpp"
 
 namespace krylane::testing {
@@ -119,6 +120,15 @@ HostCsr<T> second_difference(Index rows) {
 }
 
 template <class T>
+HostCsr<T> add_to_diagonal(const HostCsr<T>& a, T shift) {
+  const HostCsr<double> identity = identity_matrix(a.rows);
+  HostCsr<T> sum = matrix_on<T>(unite(HostPatternView::of(a), HostPatternView::of(identity)), a.rows);
+  add_scaled(sum, T{1}, a, Addend::first);
+  add_scaled(sum, shift, identity, Addend::further);
+  return sum;
+}
+
+template <class T>
 HostCsr<T> neumann_square(Index side, double shift) {
   Triplets<T> entries;
   for (const auto& [i, j] : grid(side).edges) {
@@ -150,6 +160,7 @@ HostCsr<T> scrambled(const std::string& name) {
   template HostCsr<T> sample(const std::string&, Kind, int);     \
   template std::vector<T> random_values(Index, int);             \
   template HostCsr<T> dense(const std::vector<std::vector<T>>&); \
+  template HostCsr<T> add_to_diagonal(const HostCsr<T>&, T);     \
   template HostCsr<T> neumann_square(Index, double);             \
   template HostCsr<T> scrambled(const std::string&);             \
   template HostCsr<T> second_difference(Index);

@@ -30,6 +30,10 @@ std::vector<T> random_values(Index count, int seed);
 template <class T>
 HostCsr<T> dense(const std::vector<std::vector<T>>& rows);
 
+// A + shift * I.
+template <class T>
+HostCsr<T> add_to_diagonal(const HostCsr<T>& a, T shift);
+
 // The five-point Laplacian on a square with only Neumann walls, plus `shift` times I. Without one it is singular.
 template <class T>
 HostCsr<T> neumann_square(Index side, double shift = 0);

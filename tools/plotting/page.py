@@ -59,6 +59,8 @@ def task_section(task: str, cases: list[Case], is_drawn: bool) -> list[str]:
             ]
             for k, case in enumerate(solved, start=1)
         ]
+        if not any(row[-1] for row in rows):
+            headings, rows = headings[:-1], [row[:-1] for row in rows]
         parts.append(table(headings, rows[:MOST_BARS]))
         if rest := rows[MOST_BARS:]:
             parts.append(f"<details><summary>{len(rest)} slower cases</summary>{table(headings, rest)}</details>")

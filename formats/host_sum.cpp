@@ -1,0 +1,80 @@
+#include "formats/host_sum.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/host_limits.hpp"
+#include "core/host_memory.hpp"
+
+namespace krylane {
+namespace {
+
+constexpr Index rows_worth_threads = 10'000;
+
+}  // namespace
+
+HostPattern unite(HostPatternView a, HostPatternView b) {
+  const auto rows = static_cast<Index>(a.starts.size() - 1);
+  const auto for_each_column = [&](Index i, auto f) {
+    for (Index p = a.starts[i], q = b.starts[i]; p < a.starts[i + 1] || q < b.starts[i + 1];) {
+      const Index in_a = p < a.starts[i + 1] ? a.columns[p] : index_limit;
+      const Index in_b = q < b.starts[i + 1] ? b.columns[q] : index_limit;
+      f(std::min(in_a, in_b));
+      p += in_a <= in_b ? 1 : 0;
+      q += in_b <= in_a ? 1 : 0;
+    }
+  };
+  HostPattern united{large_vector<Index>(rows + 1)};
+  Count entries = 0;
+#pragma omp parallel for if (rows > rows_worth_threads) reduction(+ : entries)
+  for (Index i = 0; i < rows; ++i) {
+    for_each_column(i, [&](Index) { ++united.starts[i + 1]; });
+    entries += united.starts[i + 1];
+  }
+  require_host_memory(static_cast<double>(narrow(entries, "entries")) * sizeof(Index), "a sum of matrices");
+  std::partial_sum(united.starts.begin(), united.starts.end(), united.starts.begin());
+  united.columns = large_vector<Index>(entries);
+#pragma omp parallel for if (rows > rows_worth_threads)
+  for (Index i = 0; i < rows; ++i) {
+    for_each_column(i, [&, k = united.starts[i]](Index column) mutable { united.columns[k++] = column; });
+  }
+  return united;
+}
+
+template <class T>
+HostCsr<T> matrix_on(HostPattern pattern, Index column_count) {
+  const Index rows = pattern.rows(), entries = pattern.entries();
+  require_host_memory(static_cast<double>(entries) * sizeof(T), "a sum of matrices");
+  return {rows, column_count, std::move(pattern.starts), std::move(pattern.columns), large_vector<T>(entries)};
+}
+
+template <class T, class OfB>
+void add_scaled(HostCsr<T>& sum, T factor, const HostCsr<OfB>& b, Addend addend) {
+#pragma omp parallel for if (sum.rows > rows_worth_threads)
+  for (Index i = 0; i < sum.rows; ++i) {
+    Index k = sum.starts[i];
+    const bool has_same_columns = sum.starts[i + 1] - k == b.starts[i + 1] - b.starts[i];
+    if (addend == Addend::first) std::fill(sum.values.begin() + k, sum.values.begin() + sum.starts[i + 1], T{});
+    for (Index q = b.starts[i]; q < b.starts[i + 1]; ++q, ++k) {
+      while (!has_same_columns && sum.columns[k] != b.columns[q]) ++k;
+      sum.values[k] += factor * b.values[q];
+    }
+  }
+}
+
+HostCsr<double> identity_matrix(Index rows) {
+  HostCsr<double> identity{rows, rows, large_vector<Index>(rows + 1), large_vector<Index>(rows),
+                           large_vector<double>(rows)};
+  std::iota(identity.starts.begin(), identity.starts.end(), 0);
+  std::iota(identity.columns.begin(), identity.columns.end(), 0);
+  std::ranges::fill(identity.values, 1);
+  return identity;
+}
+
+template HostCsr<double> matrix_on(HostPattern, Index);
+template HostCsr<Complex> matrix_on(HostPattern, Index);
+template void add_scaled(HostCsr<double>&, double, const HostCsr<double>&, Addend);
+template void add_scaled(HostCsr<Complex>&, Complex, const HostCsr<double>&, Addend);
+template void add_scaled(HostCsr<Complex>&, Complex, const HostCsr<Complex>&, Addend);
+
+}  // namespace krylane
