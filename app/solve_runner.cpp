@@ -50,7 +50,7 @@ class SolveRunner::Run {
   Solution<T> solve(Change change) {
     RunOptions<T> options{request_.repeats, progress_.observer(), ranks_, {}, request_.keeps_setup};
     options.renamed = [&loaded = runner_.loaded_](Count row) {
-      return std::get<SharedSystem<T>>(loaded.value().system).old_row(row);
+      return std::get<SharedSystem<T>>(loaded->system).old_row(row);
     };
     std::optional<Checkpoint<T>> checkpoint;
     if (has_file()) {
@@ -182,7 +182,7 @@ Change SolveRunner::load(const Deck& deck, bool is_cached) {
   } else {
     series_ = {};
   }
-  loaded_ = std::move(next);
+  loaded_ = std::make_unique<Loaded>(std::move(next));
   return change;
 }
 
@@ -194,7 +194,7 @@ RunResult SolveRunner::run(const Deck& deck, const RunRequest& request) try {
   progress.phase("reading");
   const bool has_matrix = loaded_ && loaded_->named.source() == deck.problem.source();
   const Change change = load(deck, request.keeps_setup);
-  const Loaded& loaded = loaded_.value();
+  const Loaded& loaded = *loaded_;
   const auto solve_as = [&]<class T>(const SharedSystem<T>&) {
     return Run<T>(*this, loaded, deck, request, progress, watch).run(change);
   };

@@ -49,7 +49,7 @@ class SolveRunner {
 
   const Communicator& ranks_;
   SourceCache sources_;
-  std::optional<Loaded> loaded_;
+  std::unique_ptr<Loaded> loaded_;
   std::tuple<SolveSeries<double>, SolveSeries<Complex>> series_;
 };
 

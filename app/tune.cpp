@@ -70,7 +70,7 @@ class Race {
     return to_text(find_option(options(resolved), change.begin()->first)->read()) == change.begin()->second;
   }
 
-  static const Lap& faster(const Lap& first, const Lap& second) {
+  static Lap faster(const Lap& first, const Lap& second) {
     return second.has_converged() && second.seconds < first.seconds ? second : first;
   }
 
@@ -119,8 +119,8 @@ class Race {
   // One hiccup of the machine can cost a short lap the race.
   Lap race_twice_if_short(const Candidate& candidate, double limit) {
     constexpr double short_lap = 1;
-    const Lap first = run_lap(candidate, limit);
-    if (limit > short_lap || seconds_left() < limit || !(first.has_converged() || first.status == Status::time_limit))
+    Lap first = run_lap(candidate, limit);
+    if (limit > short_lap || seconds_left() < limit || (!first.has_converged() && first.status != Status::time_limit))
       return first;
     const Lap second = run_lap(candidate, limit);
     return first.has_converged() ? faster(first, second) : second;

@@ -11,7 +11,27 @@ namespace {
 
 constexpr Index rows_worth_threads = 10'000;
 
+// f(value of the sum, value of B) for each entry of B.
+template <class T, class OfB, class F>
+void for_each_place(HostCsr<T>& sum, const HostCsr<OfB>& b, F f) {
+#pragma omp parallel for if (sum.rows > rows_worth_threads)
+  for (Index i = 0; i < sum.rows; ++i) {
+    for (Index k = sum.starts[i], q = b.starts[i]; q < b.starts[i + 1]; ++q, ++k) {
+      while (sum.columns[k] != b.columns[q]) ++k;
+      f(sum.values[k], b.values[q]);
+    }
+  }
+}
+
 }  // namespace
+
+bool holds_pattern(HostPatternView a, HostPatternView b) {
+  const auto rows = static_cast<Index>(a.starts.size() - 1);
+  bool holds = true;
+#pragma omp parallel for if (rows > rows_worth_threads) reduction(&& : holds)
+  for (Index i = 0; i < rows; ++i) holds = holds && std::ranges::includes(a.row(i), b.row(i));
+  return holds;
+}
 
 HostPattern unite(HostPatternView a, HostPatternView b) {
   const auto rows = static_cast<Index>(a.starts.size() - 1);
@@ -49,17 +69,18 @@ HostCsr<T> matrix_on(HostPattern pattern, Index column_count) {
 }
 
 template <class T, class OfB>
-void add_scaled(HostCsr<T>& sum, T factor, const HostCsr<OfB>& b, Addend addend) {
-#pragma omp parallel for if (sum.rows > rows_worth_threads)
-  for (Index i = 0; i < sum.rows; ++i) {
-    Index k = sum.starts[i];
-    const bool has_same_columns = sum.starts[i + 1] - k == b.starts[i + 1] - b.starts[i];
-    if (addend == Addend::first) std::fill(sum.values.begin() + k, sum.values.begin() + sum.starts[i + 1], T{});
-    for (Index q = b.starts[i]; q < b.starts[i + 1]; ++q, ++k) {
-      while (!has_same_columns && sum.columns[k] != b.columns[q]) ++k;
-      sum.values[k] += factor * b.values[q];
-    }
+void assign_values(HostCsr<T>& sum, const HostCsr<OfB>& b) {
+  if constexpr (std::is_same_v<T, OfB>) {
+    if (sum.entries() == b.entries() && sum.rows > rows_worth_threads)
+      return copy_in_parallel(sum.values.data(), b.values.data(), b.values.size() * sizeof(T));
   }
+  std::ranges::fill(sum.values, T{});
+  for_each_place(sum, b, [](T& value, OfB given) { value = T{given}; });
+}
+
+template <class T, class OfB>
+void add_scaled(HostCsr<T>& sum, T factor, const HostCsr<OfB>& b) {
+  for_each_place(sum, b, [factor](T& value, OfB given) { value += factor * given; });
 }
 
 HostCsr<double> identity_matrix(Index rows) {
@@ -73,8 +94,11 @@ HostCsr<double> identity_matrix(Index rows) {
 
 template HostCsr<double> matrix_on(HostPattern, Index);
 template HostCsr<Complex> matrix_on(HostPattern, Index);
-template void add_scaled(HostCsr<double>&, double, const HostCsr<double>&, Addend);
-template void add_scaled(HostCsr<Complex>&, Complex, const HostCsr<double>&, Addend);
-template void add_scaled(HostCsr<Complex>&, Complex, const HostCsr<Complex>&, Addend);
+template void assign_values(HostCsr<double>&, const HostCsr<double>&);
+template void assign_values(HostCsr<Complex>&, const HostCsr<double>&);
+template void assign_values(HostCsr<Complex>&, const HostCsr<Complex>&);
+template void add_scaled(HostCsr<double>&, double, const HostCsr<double>&);
+template void add_scaled(HostCsr<Complex>&, Complex, const HostCsr<double>&);
+template void add_scaled(HostCsr<Complex>&, Complex, const HostCsr<Complex>&);
 
 }  // namespace krylane

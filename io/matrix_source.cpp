@@ -55,13 +55,14 @@ std::vector<Operand> operands_of(MatrixSource& source, const ProblemSettings& se
   return operands;
 }
 
+// A is left out if it is `sum` itself.
 template <class T>
 void add_up(HostCsr<T>& sum, const std::vector<Operand>& operands, const ProblemSettings& settings, Count first_row) {
   for (const Operand& operand : operands) {
     const auto add = [&]<class OfB>(const HostCsr<OfB>& b) {
       if constexpr (is_complex<T> || !is_complex<OfB>) {
-        add_scaled(sum, scalar_from<T>(operand.factor), b,
-                   &operand == operands.data() ? Addend::first : Addend::further);
+        if (&operand != operands.data()) return add_scaled(sum, scalar_from<T>(operand.factor), b);
+        if (static_cast<const void*>(&b) != &sum) assign_values(sum, b);
       }
     };
     std::visit(add, *operand.matrix);
@@ -87,18 +88,26 @@ Complex coefficient_of(const std::string& name, const ProblemSettings& settings)
                                format_scalar(settings.parameter.value), term.power.value));
 }
 
-std::optional<MatrixPart> add_terms(MatrixSource& source, const ProblemSettings& settings) {
-  const MatrixPart& a = source.a;
+MatrixPart add_terms(MatrixSource& source, const ProblemSettings& settings, bool keeps_source) {
+  MatrixPart& a = source.a;
   const std::vector<Operand> operands = operands_of(source, settings);
-  if (operands.size() == 1) return std::nullopt;
-  HostPattern pattern = unite(operands[0].pattern(), operands[1].pattern());
-  for (const Operand& operand : std::span(operands).subspan(2))
-    pattern = unite(HostPatternView::of(pattern), operand.pattern());
-  AnyMatrix sum = std::ranges::all_of(operands, &Operand::is_real)
-                      ? AnyMatrix(matrix_on<double>(std::move(pattern), columns_of(a.local)))
-                      : AnyMatrix(matrix_on<Complex>(std::move(pattern), columns_of(a.local)));
-  std::visit([&](auto& typed) { add_up(typed, operands, settings, a.own.first); }, sum);
-  return MatrixPart{std::move(sum), a.blocks, a.own, a.nonlocal, a.ghosts};
+  if (operands.size() == 1) return keeps_source ? MatrixPart(a) : std::move(a);
+  const auto add_to = [&](AnyMatrix& sum) {
+    std::visit([&](auto& typed) { add_up(typed, operands, settings, a.own.first); }, sum);
+  };
+  const bool is_real = std::ranges::all_of(operands, &Operand::is_real);
+  const auto terms = std::span(operands).subspan(1);
+  const auto fits = [&](const Operand& term) { return holds_pattern(operands[0].pattern(), term.pattern()); };
+  if (!keeps_source && is_real == operands[0].is_real() && std::ranges::all_of(terms, fits)) {
+    add_to(a.local);
+    return std::move(a);
+  }
+  HostPattern pattern = unite(operands[0].pattern(), terms[0].pattern());
+  for (const Operand& term : terms.subspan(1)) pattern = unite(HostPatternView::of(pattern), term.pattern());
+  AnyMatrix sum = is_real ? AnyMatrix(matrix_on<double>(std::move(pattern), columns_of(a.local)))
+                          : AnyMatrix(matrix_on<Complex>(std::move(pattern), columns_of(a.local)));
+  add_to(sum);
+  return {std::move(sum), a.blocks, a.own, a.nonlocal, a.ghosts};
 }
 
 template <class T>

@@ -25,8 +25,8 @@ struct SourceCache {
   Entry own_rows;
 };
 
-// A with its terms and its diagonal shift. None if there is nothing to add.
-std::optional<MatrixPart> add_terms(MatrixSource& source, const ProblemSettings& settings);
+// A with its terms and its diagonal shift. A source that is not kept may give up its own A for that.
+MatrixPart add_terms(MatrixSource& source, const ProblemSettings& settings, bool keeps_source);
 
 // Turns the sum of `before` into that of `now`, in place. False, with nothing done, if more than its values differ.
 template <class T>

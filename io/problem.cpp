@@ -125,11 +125,7 @@ class ProblemReader {
     settings_.matrix.value = matrix_.text();
     auto stored = source->terms.begin();
     for (auto& [name, term] : settings_.terms) term.matrix.value = stored++->second.text();
-    if (auto sum = add_terms(*source, settings_)) {
-      data_.a = *std::move(sum);
-    } else {
-      data_.a = cache_ != nullptr ? MatrixPart(source->a) : std::move(source->a);
-    }
+    data_.a = add_terms(*source, settings_, cache_ != nullptr);
     return true;
   }
 

@@ -156,7 +156,7 @@ class ListReader {
     }
     if (!from.given() || !to.given() || !count.given()) fail(line, form);
     const bool is_log = spacing.value == Spacing::log;
-    if (is_log && !(to.value / from.value > 0 && is_finite(to.value / from.value))) {
+    if (is_log && (to.value / from.value <= 0 || !is_finite(to.value / from.value))) {
       fail(line, "spacing: log needs a from and a to of one sign, and neither zero");
     }
     std::vector<std::string> texts;

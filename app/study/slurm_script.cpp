@@ -18,6 +18,14 @@ bool is_plain_letter(unsigned char letter) {
          std::string_view("_-./=:,+@").find(static_cast<char>(letter)) != std::string_view::npos;
 }
 
+// One word for the shell, whatever it holds.
+std::string shell_word(const std::string& text) {
+  if (!text.empty() && std::ranges::all_of(text, is_plain_letter)) return text;
+  std::string quoted = "'";
+  for (const char letter : text) quoted += letter == '\'' ? R"('\'')" : std::string(1, letter);
+  return quoted + "'";
+}
+
 // In seconds, from minutes, m:s, h:m:s, d-h, d-h:m or d-h:m:s.
 double time_limit_of(const Setting<std::string>& time) {
   const std::map<std::string, std::vector<double>> units{{"", {60}},
@@ -130,13 +138,6 @@ exit "$status"
 )";
 
 }  // namespace
-
-std::string shell_word(const std::string& text) {
-  if (!text.empty() && std::ranges::all_of(text, is_plain_letter)) return text;
-  std::string quoted = "'";
-  for (const char letter : text) quoted += letter == '\'' ? R"('\'')" : std::string(1, letter);
-  return quoted + "'";
-}
 
 Count jobs_of(const StudyPlan& plan) {
   return std::clamp<Count>(std::ssize(plan.cases()), 1, plan.base().study.slurm.jobs.value);

@@ -5,9 +5,6 @@
 
 namespace krylane::app {
 
-// One word for a POSIX shell, whatever it holds.
-std::string shell_word(const std::string& text);
-
 // Each throws InputError for a study.slurm that cannot be written into a script.
 std::string run_script(const StudyPlan& plan, const StudyArguments& arguments);
 std::string collect_script(const StudyPlan& plan, const StudyArguments& arguments);

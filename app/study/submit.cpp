@@ -1,5 +1,8 @@
+#include <unistd.h>
+
 #include <array>
 
+#include "app/study/process.hpp"
 #include "app/study/records.hpp"
 #include "app/study/slurm_script.hpp"
 #include "app/text.hpp"
@@ -9,17 +12,20 @@ namespace krylane::app {
 namespace {
 
 // Returns the job's number. sbatch says on standard error what it refuses.
-std::string submit(const std::filesystem::path& folder, const std::string& words) {
-  static_cast<void>(std::fflush(stdout));
-  const std::string command = fmt::format("cd {} && sbatch --parsable {}", shell_word(folder), words);
-  FILE* const answer = popen(command.c_str(), "r");
+std::string submit(const std::filesystem::path& folder, std::vector<std::string> words) {
+  const std::unique_ptr<FILE, int (*)(FILE*)> answer(std::tmpfile(), std::fclose);
+  if (!answer) cannot_write("a temporary file");
+  words.insert(words.begin(), {"sbatch", "--parsable"});
+  const int code = run_process(words, [&] {
+    if (chdir(folder.c_str()) != 0 || dup2(fileno(answer.get()), STDOUT_FILENO) < 0) _exit(1);
+  });
   std::string job;
-  for (std::array<char, 256> text{}; answer != nullptr && std::fgets(text.data(), text.size(), answer) != nullptr;) {
+  std::array<char, 256> text{};
+  for (lseek(fileno(answer.get()), 0, SEEK_SET); std::fgets(text.data(), text.size(), answer.get()) != nullptr;) {
     job.assign(text.data(), std::strspn(text.data(), "0123456789"));
   }
-  if (answer == nullptr || pclose(answer) != 0 || job.empty()) {
-    throw MachineError(fmt::format("Slurm did not take the job: `{}` failed", command));
-  }
+  if (code != 0 || job.empty())
+    throw MachineError(fmt::format("Slurm did not take {}", (folder / words.back()).string()));
   return job;
 }
 
@@ -37,10 +43,10 @@ Exit study_submit_command(const StudyArguments& arguments) {
   write_text_file(plan.folder() / "run.sbatch", running);
   write_text_file(plan.folder() / "collect.sbatch", collecting);
   print_tally(plan, Tally(plan));
-  const std::string array = submit(plan.folder(), "run.sbatch");
+  const std::string array = submit(plan.folder(), {"run.sbatch"});
   line("submitted", fmt::format("job {}, an array of {}, from run.sbatch", array, jobs_of(plan)));
   line("submitted", fmt::format("job {}, which collects the table afterwards",
-                                submit(plan.folder(), fmt::format("--dependency=afterany:{} collect.sbatch", array))));
+                                submit(plan.folder(), {"--dependency=afterany:" + array, "collect.sbatch"})));
   return Exit::success;
 }
 

@@ -2,16 +2,14 @@
 
 #include <CLI/StringTools.hpp>
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <fstream>
 
 #include "app/inputs.hpp"
-#include "app/signals.hpp"
+#include "app/study/process.hpp"
 
 namespace krylane::app {
 namespace {
@@ -27,15 +25,12 @@ Count kills_for_memory() {
 }
 
 // Ctrl-C must not reach a launcher, which would end its ranks before they have saved.
-[[noreturn]] void become(const std::vector<char*>& words, pid_t parent, bool is_launcher) {
+void tie_to(pid_t parent, bool is_launcher) {
   prctl(PR_SET_PDEATHSIG, is_launcher ? SIGTERM : SIGKILL);
-  if (is_launcher) {
-    setpgid(0, 0);
-    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-  }
-  if (getppid() == parent) execvp(words[0], words.data());
-  fmt::print(stderr, "krylane: {} cannot be started: {}\n", words[0], std::generic_category().message(errno));
-  _exit(static_cast<int>(Exit::machine_failure));
+  if (getppid() != parent) _exit(static_cast<int>(Exit::interrupted));
+  if (!is_launcher) return;
+  setpgid(0, 0);
+  dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
 }
 
 }  // namespace
@@ -54,22 +49,9 @@ WorkerEnding run_worker(const StudyArguments& arguments, const std::string& jour
   std::ranges::move(study_words("run", arguments), std::back_inserter(words));
   words.insert(words.end(), {"--shard", arguments.shard, "--journal", journal});
   if (arguments.needs_gpu) words.emplace_back("--needs-gpu");
-  std::vector<char*> pointers(words.size() + 1);
-  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
 
-  static_cast<void>(std::fflush(stdout));
   const Count kills_before = kills_for_memory();
-  const pid_t parent = getpid(), worker = fork();
-  if (worker < 0) throw MachineError("no process can be started: " + std::generic_category().message(errno));
-  if (worker == 0) become(pointers, parent, has_launcher);
-  forward_signals_to(worker);
-  int status = 0;
-  const bool has_ended = waitpid(worker, &status, 0) == worker;
-  forward_signals_to(0);
-  if (!has_ended) throw MachineError("the worker was lost: " + std::generic_category().message(errno));
-
-  constexpr int first_signal_code = 128;
-  const int code = WIFSIGNALED(status) ? first_signal_code + WTERMSIG(status) : WEXITSTATUS(status);
+  const int code = run_process(std::move(words), [parent = getpid(), has_launcher] { tie_to(parent, has_launcher); });
   const int signal = code > first_signal_code && code < first_signal_code + NSIG ? code - first_signal_code : 0;
   return {code, signal, signal == SIGKILL && kills_for_memory() > kills_before};
 }

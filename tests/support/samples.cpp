@@ -123,8 +123,8 @@ template <class T>
 HostCsr<T> add_to_diagonal(const HostCsr<T>& a, T shift) {
   const HostCsr<double> identity = identity_matrix(a.rows);
   HostCsr<T> sum = matrix_on<T>(unite(HostPatternView::of(a), HostPatternView::of(identity)), a.rows);
-  add_scaled(sum, T{1}, a, Addend::first);
-  add_scaled(sum, shift, identity, Addend::further);
+  assign_values(sum, a);
+  add_scaled(sum, shift, identity);
   return sum;
 }
 
