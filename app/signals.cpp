@@ -15,6 +15,14 @@ std::atomic<bool> has_had_ctrl_c{false};
 std::atomic<bool> has_nothing_to_save{false};
 std::atomic<pid_t> listener{0};
 
+// Again each second, since a launcher drops a signal that comes before its ranks.
+void forward_request(int /*signal*/) {
+  const pid_t process = listener;
+  if (process == 0 || !is_requested) return;
+  kill(process, SIGUSR1);
+  alarm(1);
+}
+
 void take_request(int number) {
   if (number == SIGINT && has_had_ctrl_c.exchange(true)) {
     static_cast<void>(std::signal(number, SIG_DFL));
@@ -26,7 +34,7 @@ void take_request(int number) {
     _exit(static_cast<int>(Exit::interrupted));
   }
   is_requested = true;
-  if (const pid_t process = listener; process > 0) kill(process, SIGUSR1);
+  forward_request(number);
 }
 
 }  // namespace
@@ -36,13 +44,15 @@ void listen_for_signals() {
   action.sa_handler = take_request;
   action.sa_flags = SA_RESTART;
   for (const int number : {SIGTERM, SIGUSR1, SIGINT}) sigaction(number, &action, nullptr);
+  action.sa_handler = forward_request;
+  sigaction(SIGALRM, &action, nullptr);
 }
 
 bool is_asked_to_stop() { return is_requested; }
 
 void forward_signals_to(pid_t process) {
   listener = process;
-  if (process > 0 && is_requested) kill(process, SIGUSR1);
+  forward_request(0);
 }
 
 NothingToSave::NothingToSave() { has_nothing_to_save = true; }

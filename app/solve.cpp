@@ -20,6 +20,8 @@ Exit solve_command(const SolveArguments& arguments, const Communicator& ranks) {
   const Json& report = result.report;
   const bool has_converged = report.at("status") == name_of(Status::converged);
   print_warnings(report);
+  if (deck.problem.parameter.value != 1 && deck.problem.terms.empty())
+    warn("problem.parameter had no effect, since there are no problem.terms");
   if (!deck.study.lists.empty()) warn("the deck's study was left out; `krylane study run` runs its cases");
   if (output == "none" && deck.checkpoint_seconds.value > 0)
     warn("no checkpoints were saved, since output.file is none");

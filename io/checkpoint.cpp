@@ -53,6 +53,8 @@ Json request_of(Deck deck) {
 
 void add_resume_point(Json& report, const Report& outcome, const Json& request) {
   report["resume_point"] = {{"place_in_plan", outcome.attempts.back().place_in_plan}, {"request", request}};
+  for (const Outcome& column : outcome.columns)
+    report["resume_point"]["iterations_spent"].push_back(column.iterations_spent);
 }
 
 template <class T>
@@ -70,7 +72,8 @@ std::optional<Checkpoint<T>> read_checkpoint(const std::string& file, const Json
     if (stored->checksums().rhs != now.rhs || stored->columns() * system.own.a.rows != std::ssize(system.own.b))
       differs = "b";
     if (stored->checksums().matrix != now.matrix || stored->rows() != system.blocks.rows()) differs = "the matrix";
-    checkpoint.resumption = {point.at("place_in_plan"), stored->histories()};
+    checkpoint.resumption = {point.at("place_in_plan"), stored->histories(), point.at("iterations_spent")};
+    checkpoint.resumption.iterations_spent.resize(stored->columns());
     checkpoint.earlier = sum_of_runs(stored->report());
     notes.push_back(
         differs.empty()
@@ -81,6 +84,7 @@ std::optional<Checkpoint<T>> read_checkpoint(const std::string& file, const Json
   if (ranks.any(!differs.empty())) return std::nullopt;
   Resumption& resumption = checkpoint.resumption;
   resumption.place_in_plan = ranks.from(0, resumption.place_in_plan);
+  ranks.spread(0, resumption.iterations_spent);
   resumption.histories.resize(ranks.from(0, resumption.histories.size()));
   for (std::vector<double>& history : resumption.histories) ranks.spread(0, history);
   checkpoint.x = system.scatter(ranks, [&](RowRange rows) { return promote<T>(stored->x(rows)); });

@@ -142,10 +142,12 @@ YAML::Node load_yaml(const std::string& text) {
     }
     return {};
   } catch (const YAML::Exception& error) {
-    throw YamlFault(
-        error.mark,
-        fmt::format("this is not valid YAML: {}; check the indentation (spaces, not tabs), brackets and quotes",
-                    error.msg));
+    const bool is_alias =
+        error.msg.starts_with(YAML::ErrorMsg::UNKNOWN_ANCHOR) || error.msg == YAML::ErrorMsg::ALIAS_NOT_FOUND;
+    throw YamlFault(error.mark,
+                    fmt::format("this is not valid YAML: {}; {}", error.msg,
+                                is_alias ? "a glob that starts with * needs quotes, as in '*.h5'"
+                                         : "check the indentation (spaces, not tabs), brackets and quotes"));
   }
 }
 

@@ -33,7 +33,9 @@ class Attempts {
         matrix_(kept.matrix()),
         memory_(share_memory(context.ranks(), context.shape())),
         columns_(task.x.size() / matrix_.a.rows()) {
-    for (std::size_t j = 0; j < task.resumption.histories.size(); ++j) columns_[j].resume(task.resumption.histories[j]);
+    for (std::size_t j = 0; j < task.resumption.histories.size(); ++j) {
+      columns_[j].resume(task.resumption.histories[j], task.resumption.iterations_spent[j]);
+    }
     if (auto& space = kept.matrix().null_space; space && space->is_two_sided()) project_rhs(*space);
   }
 
@@ -187,7 +189,7 @@ class Attempts {
       end_short(outcome, record);
       column.is_open = false;
     }
-    keep_better(column, outcome, trial, column_of(system_.x, j));
+    keep_better(solver, column, outcome, trial, column_of(system_.x, j));
     return outcome;
   }
 
@@ -210,18 +212,21 @@ class Attempts {
       outcome.attempt = static_cast<int>(report_.attempts.size() - 1);
       if (j == active) {
         outcome.iterations = so_far.iterations;
+        column.iterations += so_far.iterations;
         outcome.history = so_far.history;
       }
       interrupt(outcome);
-      keep_better(column, outcome, trial, column_of<T>(best, j));
+      keep_better(solver, column, outcome, trial, column_of<T>(best, j));
     }
     Report report = report_;
     describe_ending(report.attempts.back(), columns[active].best.value_or(so_far));
     system_.checkpoint(finish(std::move(report), columns), best);
   }
 
-  void keep_better(Column& column, const Outcome& outcome, Span<const T> trial, Span<T> x) {
-    if (!column.best || outcome.status == Status::converged || is_worse(*column.best, outcome)) {
+  void keep_better(const Solver<T>& solver, Column& column, const Outcome& outcome, Span<const T> trial, Span<T> x) {
+    const bool is_to_go_on_from = outcome.status == Status::interrupted && outcome.iterations > 0 &&
+                                  !column.is_solved() && solver.iterate_to_save() == Iterate::latest;
+    if (!column.best || is_to_go_on_from || outcome.status == Status::converged || is_worse(*column.best, outcome)) {
       copy(context_, trial, x);
       column.best = outcome;
     } else if (!column.is_solved() && is_cut_off(outcome.status)) {

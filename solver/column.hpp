@@ -23,15 +23,16 @@ struct Column {
   std::vector<std::size_t> missed;  // attempts that were given up before its turn
   std::vector<double> earlier;      // the history of a solve that this one resumes, less its last entry
 
-  void resume(const std::vector<double>& history) {
+  void resume(const std::vector<double>& history, Count spent) {
     earlier.assign(history.begin(), history.end() - (history.empty() ? 0 : 1));
-    iterations = std::ssize(earlier);
+    iterations = spent;
   }
 
   // The best, as it is reported.
   Outcome outcome() const {
     Outcome whole = best.value_or(Outcome{});
     whole.null_share = null_share;
+    whole.iterations_spent = iterations;
     whole.iterations += std::ssize(earlier);
     whole.history.insert(whole.history.begin(), earlier.begin(), earlier.end());
     return whole;

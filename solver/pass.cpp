@@ -140,12 +140,12 @@ Progress Pass<T>::iterate(Progress progress, const PassGoal& goal, const Look& l
 }
 
 template <class T>
-void Pass<T>::add_correction(Span<const T> x, double scale, double other_scale, Span<T> next) {
+void Pass<T>::add_correction(Span<const T> x, double scale, double other_scale, Iterate which, Span<T> next) {
   const Span<const Index> old_of_new = old_of_new_;
   const Span<T> head = head_, d = d_, kept = kept_;
   const Progress* const progress = progress_.data();
   for_each(system_.context, system_.n, [=] KRYLANE_DEVICE(Index i) {
-    if (!(progress->residual <= progress->kept_residual)) d[i] = kept[i];
+    if (which == Iterate::least_residual && !(progress->residual <= progress->kept_residual)) d[i] = kept[i];
   });
   if (reduced_) reduced_->unfold(head, d);
   const double unscale = 1 / scale, other_unscale = 1 / other_scale;
@@ -156,12 +156,12 @@ void Pass<T>::add_correction(Span<const T> x, double scale, double other_scale, 
 }
 
 template <class T>
-void Pass<T>::add_correction_so_far(Span<const T> x, double scale, double other_scale, Span<T> next) {
+void Pass<T>::add_correction_so_far(Span<const T> x, double scale, double other_scale, Iterate which, Span<T> next) {
   Context& context = system_.context;
   Buffer<T> head(context, head_.size()), d(context, d_.size());
   copy<T>(context, head_, head);
   copy<T>(context, d_, d);
-  add_correction(x, scale, other_scale, next);
+  add_correction(x, scale, other_scale, which, next);
   copy<T>(context, head, head_);
   copy<T>(context, d, d_);
 }

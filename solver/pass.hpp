@@ -20,6 +20,8 @@ struct PassGoal {
   Count look_interval = 1;
 };
 
+enum class Iterate : bool { least_residual, latest };
+
 // Runs a Krylov method on A d = r from d = 0, in the solver's numbering, and adds d to the user's x.
 template <class T>
 class Pass {
@@ -38,11 +40,11 @@ class Pass {
   Progress resume(const PassGoal& goal, const Look& look);
 
   // next = x + d / (scale * other_scale), in the user's order; the product of the scales may not be representable.
-  // If the last d is worse than one that the method kept, it takes that.
-  void add_correction(Span<const T> x, double scale, double other_scale, Span<T> next);
+  // d is the last one, or one of less residual that the method kept.
+  void add_correction(Span<const T> x, double scale, double other_scale, Iterate which, Span<T> next);
 
   // The same within a pause, where d may lack the method's latest steps. The pass can go on afterwards.
-  void add_correction_so_far(Span<const T> x, double scale, double other_scale, Span<T> next);
+  void add_correction_so_far(Span<const T> x, double scale, double other_scale, Iterate which, Span<T> next);
 
   Work work(const Progress& progress) const;
   std::vector<CgStep> cg_steps(const Progress& progress) const { return method_->cg_steps(progress.iterations); }

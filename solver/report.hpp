@@ -48,7 +48,8 @@ struct Outcome {
   int attempt = 0;  // that gave x, from 0; the iterations and the history are its alone
 
   Count iterations = 0;
-  int passes = 0;  // runs of the method; each after the first starts from the true residual
+  Count iterations_spent = 0;  // in all attempts
+  int passes = 0;              // runs of the method; each after the first starts from the true residual
   double relative_residual = 0;
   double scaled_residual = 0;
   std::vector<double> history;   // relative residuals in solver.norm, from the start
@@ -85,6 +86,7 @@ enum class Keeping {
 struct Resumption {
   std::size_t place_in_plan = 0;
   std::vector<std::vector<double>> histories;  // one for each right-hand side; none for a new solve
+  std::vector<Count> iterations_spent;
 };
 
 struct Seconds {

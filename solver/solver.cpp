@@ -83,7 +83,7 @@ Progress Solver<T>::iterate(Run& run, const PassGoal& goal, double scale) {
   Progress progress = pass_->run(goal, look);
   while (progress.reason() == Stop::paused) {
     run.limits.pauses->take([&] {
-      pass_->add_correction_so_far(run.x, scale, run.judge.scale(), run.candidate);
+      pass_->add_correction_so_far(run.x, scale, run.judge.scale(), iterate_to_save(), run.candidate);
       run.limits.checkpoint(run.outcome, run.candidate);
     });
     progress = pass_->resume(goal, look);
@@ -110,11 +110,14 @@ Stop Solver<T>::run_pass(Run& run) {
   if (outcome.passes++ == 0) outcome.cg_steps = pass_->cg_steps(progress);
   work_ = work_ + pass_->work(progress);
 
-  pass_->add_correction(run.x, scale, run.judge.scale(), run.candidate);
+  const bool is_interrupted =
+      progress.reason() == Stop::time_limit && run.limits.pauses != nullptr && run.limits.pauses->is_stopping();
+  const Iterate which = is_interrupted ? iterate_to_save() : Iterate::least_residual;
+  pass_->add_correction(run.x, scale, run.judge.scale(), which, run.candidate);
   if (matrix_.null_space) matrix_.null_space->remove_from(run.candidate);
   const ResidualNorms reached = run.judge.measure(run.candidate, run.r);
   if (!is_finite(reached.governing)) return Stop::not_finite;
-  if (reached.governing < run.of_x.governing) {
+  if (which == Iterate::latest || reached.governing < run.of_x.governing) {
     copy<T>(context_, run.candidate, run.x);
     run.of_x = reached;
   }

@@ -41,6 +41,12 @@ class Solver {
 
   const SetupReport& setup() const { return setup_; }
 
+  // The one to go on from after an interruption. CG's error falls in every step, while its residual may stay above
+  // the first for most of a solve.
+  Iterate iterate_to_save() const {
+    return setup_.settings.solver.method.value == Method::cg ? Iterate::latest : Iterate::least_residual;
+  }
+
   // Of this rank's iterations since it was last asked.
   Work take_work() { return std::exchange(work_, {}); }
 

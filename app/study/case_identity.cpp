@@ -56,14 +56,14 @@ std::string content_named(const Option& option, const std::string& value, FileDi
 
 CaseIdentity identify(Deck& deck, FileDigests& digests) {
   std::map<std::string, std::string> keys = changed_keys(deck);
-  for (const std::string& key : unused_keys(deck)) keys.erase(key);
+  CaseIdentity identity{{}, {}, unused_keys(deck)};
+  for (const std::string& key : identity.unused_keys) keys.erase(key);
   if (deck.study.repeats.value > 1) keys["study.repeats"] = std::to_string(deck.study.repeats.value);
   // Even its default settles what would otherwise be refused as ambiguous.
   if (const auto& base = deck.problem.hints.index_base; base.given())
     keys["problem.index_base"] = std::to_string(base.value);
 
   const Options of_problem = options(deck.problem);
-  CaseIdentity identity;
   std::string all;
   for (const auto& [key, value] : keys) {
     const Option* option = find_option(of_problem, key);

@@ -15,6 +15,8 @@ struct CaseIdentity {
 
   // Those settings by what a change costs: reading, starting a device, set-up, and a refresh.
   std::array<std::string, 4> tiers;
+
+  std::vector<std::string> unused_keys;
 };
 
 // Throws InputError for a file that cannot be read.

@@ -8,6 +8,7 @@
 
 #include "app/inputs.hpp"
 #include "app/study/case_identity.hpp"
+#include "app/summary.hpp"
 #include "core/options.hpp"
 #include "core/text.hpp"
 #include "io/replacement.hpp"
@@ -76,7 +77,10 @@ StudyPlan::StudyPlan(const StudyArguments& arguments)
       }
     }
   }
+  idle_keys_ = keys_;
   add_rows(combinations, arguments.deck);
+  if (cases_.empty())
+    throw InputError(fmt::format("{}: every case is skipped: {}", arguments.deck, rows_.front().why_skipped));
   const std::span<const Row*> shard = shard_of(cases_, arguments.shard);
   cases_ = std::vector(shard.begin(), shard.end());
 }
@@ -98,6 +102,9 @@ void StudyPlan::add_rows(Count combinations, const std::string& name) {
     if (!seen.insert(row.values).second) continue;
     const CaseIdentity identity = identify(deck, digests_);
     row.id = identity.id;
+    std::erase_if(idle_keys_,
+                  [&](const std::string& key) { return std::ranges::count(identity.unused_keys, key) == 0; });
+    most_threads_ = std::max(most_threads_, deck.settings.compute.threads.value.value_or(0));
     if (row.why_skipped.empty() && ids.insert(row.id).second)
       places.emplace_back(order.place_of(identity), rows_.size());
     rows_.push_back(std::move(row));
@@ -127,6 +134,13 @@ std::string StudyPlan::describe(const Row& row, const std::function<bool(const s
     text += fmt::format("{}{}={}", text.empty() ? "" : " ", keys_[k], row.values[k]);
   }
   return text;
+}
+
+void StudyPlan::warn_of_idle_keys() const {
+  for (const std::string& key : idle_keys_) {
+    warn(fmt::format("{} is varied, but no case has a use for it{}", key,
+                     key == "problem.parameter" ? ": it acts only through problem.terms" : ""));
+  }
 }
 
 void StudyPlan::make_folders() const {

@@ -30,6 +30,9 @@ class StudyPlan {
   const FileDigests& digests() const { return digests_; }
   const std::vector<std::string>& keys() const { return keys_; }
 
+  // Of any case; 0 if all leave them at auto.
+  Index most_threads() const { return most_threads_; }
+
   // In the deck's order.
   const std::vector<Row>& rows() const { return rows_; }
 
@@ -41,6 +44,7 @@ class StudyPlan {
   // Such as "solver.method=cg preconditioner.fill=1", of the keys for which `is_wanted` holds.
   std::string describe(const Row& row, const std::function<bool(const std::string&)>& is_wanted = {}) const;
 
+  void warn_of_idle_keys() const;
   void make_folders() const;
 
  private:
@@ -52,6 +56,8 @@ class StudyPlan {
   FileDigests digests_;
   std::vector<Axis> axes_;
   std::vector<std::string> keys_;
+  std::vector<std::string> idle_keys_;  // varied, though no case has a use for them
+  Index most_threads_ = 0;
   std::vector<Row> rows_;
   std::vector<const Row*> cases_;
 };

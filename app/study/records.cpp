@@ -61,7 +61,12 @@ std::optional<Record> Records::read(const Row& row) const try {
 bool Records::is_finished(const Row& row) const {
   const std::optional<Record> record = read(row);
   if (!record || record->is_retried()) return false;
-  return !plan_.base().study.keep_solutions.value || !record->iterations || std::filesystem::exists(result_file(row));
+  return !plan_.base().study.keep_solutions.value || std::filesystem::exists(result_file(row));
+}
+
+void Records::withdraw(const Row& row) const {
+  if (const std::optional<Record> record = read(row); record && !record->is_retried())
+    std::filesystem::remove(file(row, ".json"));
 }
 
 void Records::write(const Row& row, const RunResult& result) const {
@@ -87,8 +92,14 @@ void Records::write(const Row& row, Mishap mishap, const std::string& message) c
 void Records::store(const Row& row, Json report) const {
   report["id"] = row.id;
   report["format_version"] = record_version;
-  write_text_file(file(row, ".json"), to_json_text(report) + "\n", Durability::in_cache);
+  const std::optional<Record> before = read(row);
+  const bool is_old_news =
+      before && before->status == name_of(Mishap::invalid_input) && before->message == as_utf8(report.at("message"));
+  if (!is_old_news) write_text_file(file(row, ".json"), to_json_text(report) + "\n", Durability::in_cache);
+  print(row, report);
+}
 
+void Records::print(const Row& row, const Json& report) const {
   const Record record = record_of(report);
   const std::string figures =
       record.iterations ? fmt::format(" after {} in {}", counted(*record.iterations, "iteration", "iterations"),

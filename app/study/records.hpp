@@ -23,7 +23,9 @@ struct Record {
   std::optional<double> total_seconds{};  // as it was spent
 
   bool has_converged() const { return status == name_of(Status::converged); }
-  bool is_retried() const { return status == name_of(Mishap::crashed) || status == name_of(Mishap::out_of_memory); }
+
+  // Even bad input, since a file may have been locked or out of reach.
+  bool is_retried() const { return std::ranges::count(names(Mishap{}), status) > 0; }
 };
 
 class Records {
@@ -36,6 +38,9 @@ class Records {
   bool is_finished(const Row& row) const;
   std::string result_file(const Row& row) const { return file(row, ".result.h5"); }
 
+  // Before a case runs again only for its x: its checkpoint would pass for that, beside the old record.
+  void withdraw(const Row& row) const;
+
   // Each also prints a line.
   void write(const Row& row, const RunResult& result) const;
   void write(const Row& row, Mishap mishap, const std::string& message) const;
@@ -43,6 +48,7 @@ class Records {
  private:
   std::string file(const Row& row, const char* ending) const { return plan_.folder() / "cases" / (row.id + ending); }
   void store(const Row& row, Json report) const;
+  void print(const Row& row, const Json& report) const;
 
   const StudyPlan& plan_;
 };

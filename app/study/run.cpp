@@ -95,6 +95,7 @@ Exit study_run_command(const StudyArguments& arguments, const Communicator& rank
     if (arguments.is_dry_run) return Exit::success;
     return work_through(plan ? &*plan : nullptr, arguments, ranks) ? Exit::success : Exit::interrupted;
   }
+  plan->warn_of_idle_keys();
   if (arguments.is_dry_run) list_cases(*plan);
   list_skipped(*plan);
   if (arguments.is_dry_run) {

@@ -140,7 +140,7 @@ exit "$status"
 }  // namespace
 
 Count jobs_of(const StudyPlan& plan) {
-  return std::clamp<Count>(std::ssize(plan.cases()), 1, plan.base().study.slurm.jobs.value);
+  return std::min<Count>(std::ssize(plan.cases()), plan.base().study.slurm.jobs.value);
 }
 
 std::string run_script(const StudyPlan& plan, const StudyArguments& arguments) {
@@ -149,7 +149,7 @@ std::string run_script(const StudyPlan& plan, const StudyArguments& arguments) {
   script.named("time", slurm.time);
   script.directive("array", fmt::format("0-{}", jobs_of(plan) - 1));
   script.directive("ntasks", slurm.ranks.value);
-  if (const auto& threads = plan.base().settings.compute.threads.value) script.directive("cpus-per-task", *threads);
+  if (plan.most_threads() > 0) script.directive("cpus-per-task", plan.most_threads());
   if (slurm.gpus.value > 0) script.directive("gpus", slurm.gpus.value);
   script.log_to("%A_%a.log", "${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID.log");
   script.directive("open-mode", "append");

@@ -34,6 +34,7 @@ std::string submit(const std::filesystem::path& folder, std::vector<std::string>
 Exit study_submit_command(const StudyArguments& arguments) {
   const StudyPlan plan(arguments);
   const std::string running = run_script(plan, arguments), collecting = collect_script(plan, arguments);
+  plan.warn_of_idle_keys();
   if (arguments.is_dry_run) {
     fmt::print("{}", running);
     return Exit::success;

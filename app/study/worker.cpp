@@ -67,7 +67,10 @@ class Worker {
   // False if it was interrupted.
   bool run_case(const Row* row) {
     const Deck deck = deck_of(row);
-    if (row != nullptr) journal_.begin(row->id);
+    if (row != nullptr) {
+      Records(*plan_).withdraw(*row);
+      journal_.begin(row->id);
+    }
     RunResult result;
     std::optional<InputError> bad_input;
     std::optional<OutOfMemory> lack;

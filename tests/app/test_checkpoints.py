@@ -35,7 +35,7 @@ def slow(krylane):
 
 
 def stored_report(path="d.result.h5"):
-    with h5py.File(path) as file:
+    with h5py.File(path, locking=False) as file:
         return json.loads(file.attrs["report"])
 
 
@@ -100,6 +100,19 @@ def test_another_problem_starts_anew_and_says_so(krylane, slow, key, differs):
     assert any(f"since {differs} differs" in note for note in report["notes"])
 
 
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_cg_saves_its_gain_while_its_residual_is_above_the_first(krylane, slow, number):
+    a, b = slow
+    with krylane.started("solve", "d.yaml", *OFTEN) as process:
+        wait_for(lambda: Path("d.result.h5").exists() and stored_report()["iterations"] > 10)
+        process.send_signal(number)
+        process.wait(60)
+    x = read_x("d.result.h5")
+    assert stored_report()["relative_residual"] == pytest.approx(residual(a, b, x))
+    assert residual(a, b, x) > 1
+    assert x @ (a @ x) / 2 - b @ x < 0  # the energy, which is zero at the start
+
+
 def test_a_finished_solve_is_not_resumed(krylane, problem):
     first, second = (krylane.report("solve", "p.h5") for _ in range(2))
     assert second["iterations"] == first["iterations"]
@@ -150,7 +163,8 @@ def test_a_stored_checkpoint_carries_on_with_the_attempt_that_it_was_in(krylane)
     shutil.copyfile(SAMPLES / "v1-interrupted.result.h5", "d.result.h5")
     stopped = stored_report()
     assert [attempt["status"] for attempt in stopped["attempts"]] == ["indefinite", "interrupted"]
-    write_problem("p.h5", tridiagonal(60, diagonal=1.5), np.ones(60))
+    assert stopped["resume_point"]["iterations_spent"][0] > stopped["iterations"]
+    write_problem("p.h5", tridiagonal(60, diagonal=1.95), np.eye(60)[0])
     report = krylane.report("solve", "p.h5", "-o", "d.result.h5", *settings("preconditioner.type=jacobi"))
     assert report["attempts"][0]["name"] == stopped["attempts"][1]["name"]
     assert report["resumed"]["iterations"] == stopped["iterations"]

@@ -63,6 +63,8 @@ def test_the_script_has_what_the_deck_asks_for(krylane, problem):
     assert "\nmodule purge\nmodule load cuda\n" in script
     assert f"\n{krylane.binary} study run d.yaml" in script
     assert not Path("d.study").exists()
+    threads = settings("study.sweep.compute.threads=[1, 16, 4]")
+    assert "\n#SBATCH --cpus-per-task=16\n" in krylane.run("study", "submit", "d.yaml", "--dry-run", *threads).stdout
 
 
 @pytest.mark.parametrize(

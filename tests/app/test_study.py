@@ -104,6 +104,12 @@ def test_senseless_cases_are_skipped_and_equal_ones_run_once(krylane):
     assert len(read_records("d.study")) == 5
 
 
+def test_a_key_that_no_case_uses_gets_a_warning(krylane, problem):
+    write_deck("d.yaml", problem={"matrix": "p.h5"}, study={"sweep": {"problem.parameter": [1, 2]}})
+    assert "only through problem.terms" in krylane.run("study", "run", "d.yaml").stderr
+    assert "no problem.terms" in krylane.run("solve", "p.h5", *settings("problem.parameter=2")).stderr
+
+
 def test_a_dry_run_lists_and_writes_nothing(krylane, problem):
     write_deck("d.yaml", problem={"matrix": "p.h5"}, study={"sweep": {"preconditioner.type": ["ilu", "ilut"]}})
     listing = krylane.run("study", "run", "d.yaml", "--dry-run", *settings("solver.method=cg")).stdout
@@ -136,6 +142,8 @@ def test_the_command_line_pins_a_key_or_replaces_its_values(krylane, problem):
         ("{sweep: {solver.rtol: [0.1]}, cases: [{solver: {rtol: 0.2}}]}", "solver.rtol is varied here and in"),
         ("cases: {solver.rtol: 0.1}", "study.cases is a list"),
         ("cases: [{solver.rtol: [0.1, 0.2]}]", "needs one value"),
+        ("sweep: {problem.matrix: *.h5}", "needs quotes"),
+        ("cases: [{solver.method: cg, preconditioner.type: ilut}]", "every case is skipped"),
         ("repeats: 2", "varies nothing"),
     ],
 )

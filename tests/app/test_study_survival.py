@@ -1,5 +1,6 @@
 """A study outlives its failing cases, signals and kills."""
 
+import fcntl
 import os
 import random
 import signal
@@ -93,6 +94,37 @@ def test_a_file_that_changes_under_a_case_leaves_no_record(krylane, slow_study):
         assert process.wait(60) == 1
         assert "p.h5 changed while the study ran" in process.stdout.read()
     assert len(stamps(FOLDER)) == 1
+
+
+def test_a_checkpoint_does_not_pass_for_a_kept_solution(krylane, slow_study):
+    words = ["study", "run", "d.yaml", *settings("problem.diagonal_shift=0")]
+    krylane.run(*words)
+    words += settings("study.keep_solutions=true")
+    with krylane.started(*words) as process:
+        (result,) = wait_for(lambda: list(FOLDER.glob("cases/*.h5")))
+        process.terminate()
+        assert process.wait(60) == 75
+    krylane.run(*words)
+    assert krylane.report("check", result, "--reference", "residual")["status"] == "converged"
+
+
+def test_a_signal_outlasts_a_launcher_that_drops_the_first(krylane, slow_study):
+    Path("launch").write_text("trap '' USR1; touch ready; sleep 0.5; exec \"$@\"")
+    endless = settings("solver.method=gmres", "solver.restart=30", "solver.rtol=0", "problem.diagonal_shift=0")
+    with krylane.started("study", "run", "d.yaml", "--launcher", "sh launch", *endless) as process:
+        wait_for(Path("ready").exists)
+        process.terminate()
+        assert process.wait(60) == 75
+
+
+def test_a_file_that_was_locked_is_read_again(krylane, problem, monkeypatch):
+    monkeypatch.setenv("HDF5_USE_FILE_LOCKING", "TRUE")
+    write_deck("d.yaml", problem={"matrix": "p.h5"}, study={"sweep": {"solver.rtol": [0.1]}})
+    with Path("p.h5").open() as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        krylane.run("study", "run", "d.yaml", expect=1)
+    krylane.run("study", "run", "d.yaml")
+    assert statuses() == ["converged"]
 
 
 def test_bad_cases_are_recorded_and_the_rest_go_on(krylane, problem):
