@@ -188,6 +188,24 @@ std::vector<Settings> plan_attempts(const Settings& given, const MatrixFacts& fa
   return Planner(given, facts, memory).plan();
 }
 
+// What the user named may take as long as it takes. What `auto` chose may cost about as much as all the iterations
+// that a solve is usually given. A few long rows can make even the first level of fill dense.
+FactorBudget budget_for(const Settings& planned, const Settings& given, const MatrixFacts& facts, MemoryShare memory,
+                        bool has_others) {
+  const double entries = facts.profile.entries;
+  const MemoryNeed need(planned, facts);
+  FactorBudget budget{given.compute.threads.value.value_or(1), need.most_factor_entries(memory)};
+  budget.bytes_with_most_entries = need.bytes(static_cast<double>(budget.most_entries));
+  if (!given.preconditioner.fill.value) {
+    budget.most_worthwhile_entries =
+        static_cast<Count>(std::max(10 * entries * planned.preconditioner.fill.value.value_or(0), 1e6));
+  }
+  if (has_others && !given.preconditioner.drop_tolerance.value)
+    budget.most_multiply_adds = std::max(1e5 * entries, 3e11);
+  if (!given.preconditioner.overlap.value) budget.most_overlap_rows = std::max(facts.profile.rows, 50'000);
+  return budget;
+}
+
 bool is_worth_trying(const Settings& next, std::span<const Attempt> earlier) {
   const bool is_cg = next.solver.method.value == Method::cg;
   const bool is_factored = has_factors(next.preconditioner.type.value);

@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "precond/budget.hpp"
 #include "solver/memory_need.hpp"
 #include "solver/report.hpp"
 
@@ -12,6 +13,10 @@ namespace krylane {
 // In each, what decides which factors are made is resolved; how they are laid out may still be `auto`.
 // The back end is already resolved. Throws InputError if the given settings do not suit the matrix.
 std::vector<Settings> plan_attempts(const Settings& given, const MatrixFacts& facts, MemoryShare memory);
+
+// What the factors of one of them may cost. `has_others` if the plan has more.
+FactorBudget budget_for(const Settings& planned, const Settings& given, const MatrixFacts& facts, MemoryShare memory,
+                        bool has_others);
 
 // False if the attempts so far show that this one would fail as they did.
 bool is_worth_trying(const Settings& next, std::span<const Attempt> earlier);

@@ -85,24 +85,6 @@ class Attempts {
     return !pauses_.is_stopping() && (given_.solver.max_seconds.value == 0 || context_.ranks().all(has_time()));
   }
 
-  // What the user named may take as long as it takes. What `auto` chose may cost about as much as all the iterations
-  // that a solve is usually given. A few long rows can make even the first level of fill dense.
-  FactorBudget budget_for(const Settings& settings) const {
-    const double entries = matrix_.facts.profile.entries;
-    const MemoryNeed need(settings, matrix_.facts);
-    FactorBudget budget{given_.compute.threads.value.value_or(1), need.most_factor_entries(memory_)};
-    budget.bytes_with_most_entries = need.bytes(static_cast<double>(budget.most_entries));
-    if (!given_.preconditioner.fill.value) {
-      budget.most_worthwhile_entries =
-          static_cast<Count>(std::max(10 * entries * settings.preconditioner.fill.value.value_or(0), 1e6));
-    }
-    if (may_give_up_ && !given_.preconditioner.drop_tolerance.value)
-      budget.most_multiply_adds = std::max(1e5 * entries, 3e11);
-    if (!given_.preconditioner.overlap.value) budget.most_overlap_rows = std::max(matrix_.facts.profile.rows, 50'000);
-    budget.has_time = [this] { return has_time() && !pauses_.is_asked_to_stop_here(); };
-    return budget;
-  }
-
   void repeat_attempts(Patience patience, bool (Column::*wants)(std::size_t) const) {
     for (std::size_t i = 0, made = report_.attempts.size(); i < made; ++i) {
       attempt(Settings(report_.attempts[i].settings), report_.attempts[i].place_in_plan, patience,
@@ -124,7 +106,9 @@ class Attempts {
     record.place_in_plan = place_in_plan;
     const auto lack = context_.ranks().template catching<OutOfMemory>([&] {
       observer_.phase("setting up" + name);
-      Solver<T>& solver = kept_.solver(settings, budget_for(settings), report_.reuse);
+      FactorBudget budget = budget_for(settings, given_, matrix_.facts, memory_, may_give_up_);
+      budget.has_time = [this] { return has_time() && !pauses_.is_asked_to_stop_here(); };
+      Solver<T>& solver = kept_.solver(settings, budget, report_.reuse);
       static_cast<SetupReport&>(record) = solver.setup();
       context_.synchronize();
       const double spent = report_.attempts.size() == 1 ? watch_.seconds() : watch.seconds();
@@ -266,13 +250,6 @@ class Attempts {
 
   Report finish(Report report, const std::vector<Column>& columns) {
     for (const Column& column : columns) report.columns.push_back(column.outcome());
-    // An interrupted column speaks for all, since the solve is not over.
-    static_cast<Outcome&>(report) = std::ranges::max(report.columns, [](const Outcome& one, const Outcome& other) {
-      const bool one_is_open = one.status == Status::interrupted, other_is_open = other.status == Status::interrupted;
-      return one_is_open == other_is_open ? is_worse(other, one) : other_is_open;
-    });
-    const bool is_solved = report.status == Status::converged;
-    static_cast<SetupReport&>(report) = is_solved ? report.attempts.back() : report.attempts[report.attempt];
     report.rows = matrix_.facts.rows;
     report.entries = matrix_.facts.entries;
     report.null_vectors = matrix_.null_space ? matrix_.null_space->dimension() : 0;

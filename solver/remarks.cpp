@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "solver/column.hpp"
 #include "solver/endings.hpp"
 
 namespace krylane {
@@ -28,6 +29,16 @@ std::vector<std::size_t> columns_where(const Report& report, Holds holds) {
     if (holds(report.columns[j])) numbers.push_back(j + 1);
   }
   return numbers;
+}
+
+// An interrupted column speaks for all, since the solve is not over.
+void take_worst(Report& report) {
+  static_cast<Outcome&>(report) = std::ranges::max(report.columns, [](const Outcome& one, const Outcome& other) {
+    const bool one_is_open = one.status == Status::interrupted, other_is_open = other.status == Status::interrupted;
+    return one_is_open == other_is_open ? is_worse(other, one) : other_is_open;
+  });
+  const bool is_solved = report.status == Status::converged;
+  static_cast<SetupReport&>(report) = is_solved ? report.attempts.back() : report.attempts[report.attempt];
 }
 
 void take_largest(Report& report) {
@@ -107,6 +118,7 @@ void add_notes(Report& report, bool b_is_projected) {
 }  // namespace
 
 void summarise(Report& report, bool b_is_projected) {
+  take_worst(report);
   take_largest(report);
   add_warnings(report);
   note_singular_pattern(report);
