@@ -16,9 +16,10 @@ bool Pauses::agree_on_stopping() { return is_stopping_ = observer_.wants_stop &&
 
 void Pauses::take(const std::function<void()>& checkpoint) {
   constexpr double seldom_enough = 0.05;
+  constexpr Count most_batches = 1 << 20;
   batches_ = 0;
   batches_between_pauses_ = ranks_.all(since_pause_.seconds() < seldom_enough)
-                                ? 2 * batches_between_pauses_
+                                ? std::min(2 * batches_between_pauses_, most_batches)
                                 : std::max<Count>(batches_between_pauses_ / 2, 1);
   if (!agree_on_stopping() && ranks_.any(is_checkpoint_due_here())) {
     checkpoint();

@@ -4,8 +4,8 @@
 
 namespace krylane {
 
-// Completes a report whose columns, worst outcome and set-up are in place: the largest counts, the warnings and the
-// notes. `b_is_projected` is false for a null space that is not also that of A^H.
+// Completes a report whose columns and attempts are in place: the worst outcome, the largest counts, the warnings and
+// the notes. `b_is_projected` is false for a null space that is not also that of A^H.
 void summarise(Report& report, bool b_is_projected);
 
 }  // namespace krylane

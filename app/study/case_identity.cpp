@@ -32,7 +32,7 @@ std::vector<std::string> unused_keys(const Deck& deck) {
 }
 
 // -1 if a change of this key costs nothing.
-int tier_of(const std::string& key, const std::string& value) {
+int tier_of(const std::string& key, const Settings& settings) {
   const auto is_among = [&](std::initializer_list<std::string_view> endings) {
     return std::ranges::any_of(endings, [&](std::string_view ending) { return key.ends_with(ending); });
   };
@@ -41,7 +41,11 @@ int tier_of(const std::string& key, const std::string& value) {
     return is_among({".parameter", ".diagonal_shift", ".factor", ".power"}) ? 3 : 0;
   }
   if (key.starts_with("compute.")) return is_among({".backend", ".threads", ".gpu", ".gpu_aware_mpi"}) ? 1 : 2;
-  if (key == "solver.method") return value == "gmres" || value == "bicgstab" ? -1 : 2;
+  if (key == "solver.method") {
+    const Method method = settings.solver.method.value;
+    const bool is_cg_apart = method == Method::cg && settings.preconditioner.type.value != PreconditionerType::icc;
+    return method == Method::bicg || is_cg_apart ? 2 : -1;
+  }
   return key.starts_with("preconditioner.") ? 2 : -1;
 }
 
@@ -70,7 +74,7 @@ CaseIdentity identify(Deck& deck, FileDigests& digests) {
     const bool is_file = option != nullptr && option->allowed.kind == Allowed::Kind::path && value.starts_with('/');
     const std::string line = key + "=" + (is_file ? content_named(*option, value, digests) : value) + "\n";
     all += line;
-    if (const int tier = tier_of(key, value); tier >= 0) identity.tiers.at(tier) += line;
+    if (const int tier = tier_of(key, deck.settings); tier >= 0) identity.tiers.at(tier) += line;
   }
   identity.id = short_hash(all);
   return identity;

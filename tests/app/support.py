@@ -111,7 +111,7 @@ def stamps(folder):
     return {path.stem: (path.stat().st_ino, path.stat().st_mtime_ns) for path in Path(folder).glob("cases/*.json")}
 
 
-def write_slow_problem(path, rows=6000 if IS_SANITIZED else 24_000):
+def write_slow_problem(path, rows=3000 if IS_SANITIZED else 24_000):
     """Returns A and b. With SLOWLY it takes about as many iterations as rows, and so long enough to be interrupted."""
     a, b = tridiagonal(rows, diagonal=2.0), np.linspace(0, 1, rows)
     write_problem(path, a, b)

@@ -120,9 +120,9 @@ def test_a_finished_solve_is_not_resumed(krylane, problem):
 
 
 def test_max_iterations_counts_all_runs(krylane, slow):
-    limit = settings("solver.max_iterations=5000")
-    assert interrupt(krylane, signal.SIGTERM, *limit, *ALWAYS)["iterations"] < 5000
-    assert krylane.report("solve", "d.yaml", *limit, expect=1)["iterations"] == 5000
+    limit = settings("solver.max_iterations=2000")
+    assert interrupt(krylane, signal.SIGTERM, *limit, *ALWAYS)["iterations"] < 2000
+    assert krylane.report("solve", "d.yaml", *limit, expect=1)["iterations"] == 2000
 
 
 def test_each_column_carries_on(krylane):

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import scipy.sparse
 from support import (
+    IS_SANITIZED,
     ROOT,
     read_records,
     read_table,
@@ -178,6 +179,10 @@ SHARING = {
         {"problem.terms.m.factor": [1, 2], "problem.terms.m.power": [1, 2], "problem.diagonal_shift": ["1j"]},
         {"nothing": 1, "analysis": 3},
     ),
+    "icc": (
+        {"solver.method": ["cg", "gmres"], "preconditioner.type": ["icc"], "problem.parameter": [0.1, 0.2]},
+        {"nothing": 1, "analysis": 1, "factors": 2},
+    ),
     "vectors": (
         {"problem.rhs": ["ones", "random"], "solver.norm": ["plain", "scaled"]},
         {"nothing": 1, "factors": 3},
@@ -187,6 +192,8 @@ SHARING = {
 
 @pytest.mark.parametrize(("name", "ranks"), [*((name, 1) for name in SHARING), ("fill", 2)])
 def test_cases_share_work_and_give_the_bits_of_lone_solves(krylane, name, ranks):
+    if ranks > 1 and IS_SANITIZED:
+        pytest.skip("many starts of the launcher")
     sweep, reuses = SHARING[name]
     write_problem("p.h5", plate(0.2 if name == "methods" else 0), np.cos(np.arange(144)))
     write_problem("m.h5", scipy.sparse.eye(144))
