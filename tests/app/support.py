@@ -93,6 +93,13 @@ def wait_for(find, seconds=60):
     return found
 
 
+def descendants(process):
+    children = [
+        int(word) for file in Path(f"/proc/{process}/task").glob("*/children") for word in file.read_text().split()
+    ]
+    return [*children, *(below for child in children for below in descendants(child))]
+
+
 def write_deck(path, **sections):
     Path(path).write_text(yaml.safe_dump(sections, sort_keys=False))
 

@@ -13,6 +13,7 @@ import scipy.sparse
 from support import (
     ROOT,
     SLOWLY,
+    descendants,
     read_x,
     residual,
     settings,
@@ -40,10 +41,10 @@ def stored_report(path="d.result.h5"):
 
 
 def interrupt(program, number, *words, expect=75):
-    """Once it has saved a first checkpoint."""
+    """Once it has saved a first checkpoint. Of several ranks, only one gets the signal."""
     with program.started("solve", "d.yaml", *OFTEN, *words) as process:
         wait_for(Path("d.result.h5").exists)
-        process.send_signal(number)
+        os.kill([process.pid, *descendants(process.pid)][-1], number)
         assert process.wait(60) == expect, process.stdout.read()
     return stored_report()
 

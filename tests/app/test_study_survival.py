@@ -13,6 +13,7 @@ from support import (
     LAUNCHER,
     SLOWLY,
     Program,
+    descendants,
     read_records,
     read_table,
     settings,
@@ -28,13 +29,6 @@ FOLDER = Path("d.study")
 
 def statuses():
     return [row["status"] for row in read_table(FOLDER)]
-
-
-def descendants(process):
-    children = [
-        int(word) for file in Path(f"/proc/{process}/task").glob("*/children") for word in file.read_text().split()
-    ]
-    return [*children, *(below for child in children for below in descendants(child))]
 
 
 @pytest.fixture
@@ -75,6 +69,8 @@ def test_a_case_that_kills_its_process_is_recorded_and_retried(krylane, slow_stu
 
 @pytest.mark.parametrize(("ranks", "number"), [(1, signal.SIGTERM), (1, signal.SIGINT), (2, signal.SIGINT)])
 def test_an_interrupted_case_carries_on(krylane, slow_study, ranks, number):
+    if ranks > 1 and os.environ.get("OMPI_MCA_plm") == "isolated":  # noqa: SIM112
+        pytest.skip("this launcher hands no signal on")
     with krylane.started("study", "run", "d.yaml", *launch_words(ranks)) as process:
         wait_for_slow_case()
         (os.killpg if number == signal.SIGINT else os.kill)(process.pid, number)
