@@ -34,6 +34,14 @@ bool reaches_disk(const std::string& file) {
   return close(descriptor) == 0 && is_synced;
 }
 
+// A process that nobody has waited for still has its number, but no program.
+bool has_ended(pid_t process) {
+  if (kill(process, 0) != 0) return errno == ESRCH;
+  std::error_code error;
+  return fs::read_symlink(fmt::format("/proc/{}/exe", process), error).empty() &&
+         error == std::errc::no_such_file_or_directory;
+}
+
 // The number of the process follows it.
 std::string prefix_of_this_machine() {
   std::array<char, 65> host{};
@@ -54,7 +62,7 @@ void remove_abandoned_temporaries(const fs::path& folder) {
     const std::string name = entry.path().filename();
     if (!name.starts_with(prefix) || !name.ends_with(".tmp")) continue;
     const auto process = static_cast<pid_t>(std::strtol(&name[prefix.size()], nullptr, 10));
-    if (process > 0 && kill(process, 0) != 0 && errno == ESRCH) fs::remove(entry, ignored);
+    if (process > 0 && has_ended(process)) fs::remove(entry, ignored);
   }
 }
 

@@ -1,6 +1,7 @@
 """A real Slurm of one node, on loopback, with all its state in one folder."""
 
 import os
+import pwd
 import socket
 import subprocess
 from contextlib import ExitStack, contextmanager
@@ -21,10 +22,12 @@ def free_ports(count):
 
 def configuration(folder):
     host = socket.gethostname().split(".")[0]
+    user = pwd.getpwuid(os.geteuid()).pw_name
     controller_port, node_port = free_ports(2)
     keys = {
         "ClusterName": "krylane",
-        "SlurmUser": "root",
+        "SlurmUser": user,
+        "SlurmdUser": user,
         "SlurmctldHost": f"{host}(127.0.0.1)",
         "SlurmctldPort": controller_port,
         "SlurmdPort": node_port,

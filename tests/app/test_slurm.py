@@ -32,11 +32,12 @@ SWEEP = {"solver.method": ["gmres", "bicg"], "problem.diagonal_shift": [0, 1, 2]
 
 @pytest.fixture(scope="module")
 def slurm():
+    os.environ["PATH"] += ":/usr/sbin"
     if IS_SANITIZED:
         pytest.skip("Slurm's turns take long, and reach no more of the program")
-    if os.geteuid() != 0 or not all(map(shutil.which, slurm_cluster.PROGRAMS)):
-        assert not os.environ.get("KRYLANE_NEEDS_SLURM"), "Slurm needs root, slurmctld, slurmd, slurm-client and munge"
-        pytest.skip("starting Slurm needs its packages, and root")
+    if not all(map(shutil.which, slurm_cluster.PROGRAMS)):
+        assert not os.environ.get("KRYLANE_NEEDS_SLURM"), "Slurm needs slurmctld, slurmd, slurm-client and munge"
+        pytest.skip("starting Slurm needs its packages")
     # A socket's path must be short.
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
         patch.setenv("SLURM_CONF", f"{folder}/slurm.conf")

@@ -4,6 +4,8 @@ import fcntl
 import os
 import random
 import signal
+import socket
+import subprocess
 import time
 from pathlib import Path
 
@@ -165,6 +167,19 @@ def test_a_record_that_a_power_cut_emptied_is_made_again(krylane, problem):
     next(FOLDER.glob("cases/*.json")).write_text("")
     krylane.run("study", "run", "d.yaml")
     assert len(read_records(FOLDER)) == 2
+
+
+def test_only_the_temporary_files_of_ended_processes_are_removed(krylane, problem):
+    write_deck("d.yaml", problem={"matrix": "p.h5"}, study={"sweep": {"solver.rtol": [0.1]}})
+    FOLDER.mkdir()
+    with subprocess.Popen(["true"]) as unreaped:
+        os.waitid(os.P_PID, unreaped.pid, os.WEXITED | os.WNOWAIT)
+        owners = [(socket.gethostname(), unreaped.pid), (socket.gethostname(), os.getpid()), ("other", unreaped.pid)]
+        files = [FOLDER / f".krylane-{host}@{process}-0.tmp" for host, process in owners]
+        for file in files:
+            file.touch()
+        krylane.run("study", "run", "d.yaml")
+    assert [file.exists() for file in files] == [False, True, True]
 
 
 def test_a_missing_back_end_stops_the_study_before_any_case(krylane, problem):
