@@ -58,8 +58,10 @@ def test_a_full_disk_leaves_the_earlier_result(krylane, room):
     krylane.run("generate", "star7", "g.h5", "--rows", "1e4")
     krylane.run("solve", "g.h5")
     before = Path("g.result.h5").read_bytes()
-    # Clang's OpenMP runtime wants a file too, and warns.
-    message = confined(krylane, f"--fsize={room}").refusal("solve", "g.h5", expect=3, foreign="OMP:")
+    # Clang's OpenMP runtime wants a file too, and warns. Left empty, it would crash the next process of that number.
+    tidy = '"$@" & wait $!; code=$?; rm -f "/dev/shm/__KMP_REGISTERED_LIB_$!_$(id -u)"; exit $code'
+    program = Program(krylane.binary, ["sh", "-c", tidy, "sh", *confined(krylane, f"--fsize={room}").launch])
+    message = program.refusal("solve", "g.h5", expect=3, foreign="OMP:")
     assert "g.result.h5: cannot be written" in message
     assert Path("g.result.h5").read_bytes() == before
     assert sorted(os.listdir()) == ["g.h5", "g.result.h5"]
