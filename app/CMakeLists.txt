@@ -6,5 +6,5 @@ krylane_sources(krylane
        study/process.cpp study/records.cpp study/run.cpp study/slurm_script.cpp study/status.cpp study/submit.cpp
        study/worker.cpp study/worker_process.cpp)
 target_link_libraries(krylane PRIVATE krylane_io krylane::krylane CLI11::CLI11 Threads::Threads)
-# No time goes into this code, and it compiles twice as fast so.
+# No hot loop lies in this code, so it need not take long to compile.
 target_compile_options(krylane PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -7,9 +7,14 @@
 
 namespace krylane::app {
 
-Deck deck_from(const std::string& input, const std::optional<std::string>& rhs, const Assignments& assignments) {
+Deck partial_deck_from(const std::string& input, const Assignments& assignments) {
   Deck deck = load_deck(input);
   for (const std::string& assignment : assignments) apply_assignment(deck, assignment);
+  return deck;
+}
+
+Deck deck_from(const std::string& input, const std::optional<std::string>& rhs, const Assignments& assignments) {
+  Deck deck = partial_deck_from(input, assignments);
   if (rhs) set_key(deck, "problem.rhs", *rhs, "--rhs");
   require_complete(deck, input);
   return deck;

@@ -6,7 +6,10 @@
 
 namespace krylane::app {
 
-// A deck or a matrix, with the command line's changes.
+// A deck or a matrix, with --set applied. It may still lack keys.
+Deck partial_deck_from(const std::string& input, const Assignments& assignments);
+
+// The same with --rhs, and complete.
 Deck deck_from(const std::string& input, const std::optional<std::string>& rhs, const Assignments& assignments);
 
 // This program, by an absolute path.

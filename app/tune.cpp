@@ -8,6 +8,7 @@
 #include "app/summary.hpp"
 #include "app/text.hpp"
 #include "app/tune_candidates.hpp"
+#include "core/options.hpp"
 #include "core/stopwatch.hpp"
 #include "io/replacement.hpp"
 

@@ -83,7 +83,7 @@ void DeckReader::read_section(const std::string& section, const YAML::Node& node
                                              first_key_in(section)));
   }
   for (const auto& member : node) {
-    read_member((section.empty() ? "" : section + ".") + member.first.Scalar(), member.second, line_of(member.first));
+    read_member(key_within(section, member.first), member.second, line_of(member.first));
   }
 }
 

@@ -19,8 +19,9 @@ class DeckReader {
   // `key` is empty for a whole deck. Text for a single value is taken as it is, and any other is YAML.
   void read_text(const std::string& key, const std::string& text);
 
- private:
   [[noreturn]] void fail(int line, const std::string& cause) const;
+
+ private:
   std::string first_key_in(const std::string& section) const;
   void add_term_of(const std::string& key, int line);
   void read_section(const std::string& section, const YAML::Node& node, int line);
@@ -33,6 +34,10 @@ class DeckReader {
 };
 
 inline int line_of(const YAML::Node& node) { return node.Mark().line + 1; }
+
+inline std::string key_within(const std::string& section, const YAML::Node& name) {
+  return (section.empty() ? "" : section + ".") + name.Scalar();
+}
 
 // Whether `key` is `section`, or lies within it.
 inline bool lies_in(std::string_view key, std::string_view section) {

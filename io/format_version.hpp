@@ -17,12 +17,15 @@ inline void mark_format(hdf5::Writer& file, const std::string& kind) {
   file.set_attribute("/", "format_version", format_version);
 }
 
+inline std::string why_too_new(double version, Count known) {
+  return fmt::format("its format version is {}, but this Krylane reads up to {}; use a newer one", version, known);
+}
+
 // Files from other programs bear no mark, and pass.
 inline void require_known_format(const hdf5::Reader& file) {
   const std::vector<double> version = file.numbers_attribute("/", "format_version");
   if (!version.empty() && version[0] > format_version && file.text_attribute("/", "krylane_format")) {
-    file.fail("/", fmt::format("its format version is {}, but this Krylane reads up to {}; use a newer one", version[0],
-                               format_version));
+    file.fail("/", why_too_new(version[0], format_version));
   }
 }
 

@@ -8,6 +8,14 @@
 namespace krylane {
 namespace {
 
+Json value_json(const OptionValue& value) {
+  if (const auto* truth = std::get_if<bool>(&value)) return *truth;
+  if (const auto* whole = std::get_if<Count>(&value)) return *whole;
+  if (const auto* real = std::get_if<double>(&value)) return *real;
+  if (const auto* complex = std::get_if<Complex>(&value); complex != nullptr && complex->im == 0) return complex->re;
+  return to_text(value);
+}
+
 // "a.b" becomes "/a/b".
 Json::json_pointer pointer_to(std::string key) {
   std::ranges::replace(key, '.', '/');
@@ -90,14 +98,6 @@ void add_particulars(Json& json, const Report& report) {
 }
 
 }  // namespace
-
-Json value_json(const OptionValue& value) {
-  if (const auto* truth = std::get_if<bool>(&value)) return *truth;
-  if (const auto* whole = std::get_if<Count>(&value)) return *whole;
-  if (const auto* real = std::get_if<double>(&value)) return *real;
-  if (const auto* complex = std::get_if<Complex>(&value); complex != nullptr && complex->im == 0) return complex->re;
-  return to_text(value);
-}
 
 Json settings_json(Deck& deck) { return table_json(options_in_use(deck)); }
 

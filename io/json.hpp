@@ -3,7 +3,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "core/options.hpp"
 #include "io/deck.hpp"
 #include "solver/reference/reference.hpp"
 #include "solver/report.hpp"
@@ -12,7 +11,6 @@ namespace krylane {
 
 using Json = nlohmann::ordered_json;
 
-Json value_json(const OptionValue& value);
 Json settings_json(Deck& deck);
 
 // `deck` gives the problem and the output; the other settings are the report's.

@@ -49,11 +49,12 @@ std::string prefix_of_this_machine() {
   return fmt::format(".krylane-{}@", host.data());
 }
 
-}  // namespace
-
+// A hidden name in this folder that no other process on any machine has.
 std::string temporary_name(const fs::path& folder) {
   return folder / fmt::format("{}{}-{:08x}.tmp", prefix_of_this_machine(), getpid(), std::random_device()());
 }
+
+}  // namespace
 
 void remove_abandoned_temporaries(const fs::path& folder) {
   const std::string prefix = prefix_of_this_machine();

@@ -6,9 +6,6 @@
 
 namespace krylane {
 
-// A hidden name in this folder that no other process on any machine has.
-std::string temporary_name(const std::filesystem::path& folder);
-
 // Removes the temporary files that killed processes of this machine have left.
 void remove_abandoned_temporaries(const std::filesystem::path& folder);
 

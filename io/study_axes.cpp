@@ -50,25 +50,26 @@ class ListReader {
   void read_axes(const std::string& key, const YAML::Node& node, int line, std::vector<NamedAxis>& axes) {
     if (key.empty() && node.IsNull()) return;
     if (key.empty() && !node.IsMap())
-      fail(line, "this holds keys with their values, such as 'solver.method: [cg, gmres]'");
+      keys_.fail(line, "this holds keys with their values, such as 'solver.method: [cg, gmres]'");
     if (node.IsMap() && (key.empty() || find(key, line) == nullptr)) {
-      for (const auto& member : node) read_axes(within(key, member.first), member.second, line_of(member.first), axes);
+      for (const auto& member : node)
+        read_axes(key_within(key, member.first), member.second, line_of(member.first), axes);
       return;
     }
-    if (std::ranges::count(axes, key, &NamedAxis::key) > 0) fail(line, key + " is given twice");
+    if (std::ranges::count(axes, key, &NamedAxis::key) > 0) keys_.fail(line, key + " is given twice");
     Axis points;
     if (node.IsSequence()) {
       for (const YAML::Node& item : node) add_points(key, item, item.IsNull() ? line : line_of(item), points);
     } else if (!node.IsNull()) {
       add_points(key, node, line, points);
     }
-    if (points.empty()) fail(line, key + " has no values");
+    if (points.empty()) keys_.fail(line, key + " has no values");
     axes.push_back({key, place_.origin(line), std::move(points)});
   }
 
   Axis read_cases(const YAML::Node& node) {
     if (!node.IsNull() && !node.IsSequence()) {
-      fail(line_of(node), "study.cases is a list, with a line such as '- {solver.method: cg}' for each");
+      keys_.fail(line_of(node), "study.cases is a list, with a line such as '- {solver.method: cg}' for each");
     }
     Axis points;
     for (const YAML::Node& item : node) add_points("", item, line_of(item), points);
@@ -76,24 +77,17 @@ class ListReader {
   }
 
  private:
-  [[noreturn]] void fail(int line, const std::string& cause) const {
-    throw InputError(fmt::format("{}: {}", place_.origin(line), cause));
-  }
-
-  static std::string within(const std::string& section, const YAML::Node& name) {
-    return (section.empty() ? "" : section + ".") + name.Scalar();
-  }
-
   const Option* find(const std::string& key, int line) {
     if (lies_in(key, "study") || lies_in(key, "output")) {
-      fail(line, fmt::format("{} cannot be varied: it says how the study runs, and not what it solves", shown(key)));
+      keys_.fail(line,
+                 fmt::format("{} cannot be varied: it says how the study runs, and not what it solves", shown(key)));
     }
     return keys_.find(key, line);
   }
 
   void add(Axis& points, Point point, int line) {
     if (++values_ > 10 * most_combinations || std::ssize(points) == most_combinations) {
-      fail(line, fmt::format("the limit of a study is {} combinations", most_combinations));
+      keys_.fail(line, fmt::format("the limit of a study is {} combinations", most_combinations));
     }
     points.push_back(std::move(point));
   }
@@ -106,7 +100,7 @@ class ListReader {
       return add(points, std::move(point), line);
     }
     if (!item.IsScalar() && !item.IsMap())
-      fail(line, fmt::format("each value of {} is {}", key, option->allowed.text()));
+      keys_.fail(line, fmt::format("each value of {} is {}", key, option->allowed.text()));
     for (std::string& text : item.IsMap() ? range(*option, item, line) : matches(*option, text_of(item), line)) {
       add(points, {{key, std::move(text), place_.origin(line), place_.folder}}, line);
     }
@@ -114,14 +108,14 @@ class ListReader {
 
   void flatten(const std::string& key, const YAML::Node& node, int line, Point& point) {
     if (const Option* option = key.empty() ? nullptr : find(key, line)) {
-      if (!node.IsScalar()) fail(line, fmt::format("{} needs one value here: {}", key, option->allowed.text()));
-      if (std::ranges::count(point, key, &Choice::key) > 0) fail(line, key + " is given twice");
+      if (!node.IsScalar()) keys_.fail(line, fmt::format("{} needs one value here: {}", key, option->allowed.text()));
+      if (std::ranges::count(point, key, &Choice::key) > 0) keys_.fail(line, key + " is given twice");
       return point.push_back({key, text_of(node), place_.origin(line), place_.folder});
     }
     if (!node.IsMap()) {
-      fail(line, fmt::format("each of {} holds keys, as in {{KEY: VALUE}}", key.empty() ? "study.cases" : key));
+      keys_.fail(line, fmt::format("each of {} holds keys, as in {{KEY: VALUE}}", key.empty() ? "study.cases" : key));
     }
-    for (const auto& member : node) flatten(within(key, member.first), member.second, line_of(member.first), point);
+    for (const auto& member : node) flatten(key_within(key, member.first), member.second, line_of(member.first), point);
   }
 
   // A file whose own name looks like a glob wins.
@@ -134,7 +128,7 @@ class ListReader {
     }
     std::vector<std::string> files = files_matching(place_.folder, pattern.file);
     if (files.empty())
-      fail(line, fmt::format("{}: no file matches {}", option.key, (place_.folder / pattern.file).string()));
+      keys_.fail(line, fmt::format("{}: no file matches {}", option.key, (place_.folder / pattern.file).string()));
     for (std::string& file : files) file = Location{file, pattern.path}.text();
     return files;
   }
@@ -151,13 +145,14 @@ class ListReader {
         fmt::format("a range of {} is {{from: A, to: B, count: N}}, with spacing: linear or log", option.key);
     for (const auto& member : map) {
       const Option* part = find_option(parts, member.first.Scalar());
-      if (part == nullptr || !member.second.IsScalar() || !part->origin->empty()) fail(line_of(member.first), form);
+      if (part == nullptr || !member.second.IsScalar() || !part->origin->empty())
+        keys_.fail(line_of(member.first), form);
       part->assign(member.second.Scalar(), place_.origin(line_of(member.first)), {});
     }
-    if (!from.given() || !to.given() || !count.given()) fail(line, form);
+    if (!from.given() || !to.given() || !count.given()) keys_.fail(line, form);
     const bool is_log = spacing.value == Spacing::log;
     if (is_log && (to.value / from.value <= 0 || !is_finite(to.value / from.value))) {
-      fail(line, "spacing: log needs a from and a to of one sign, and neither zero");
+      keys_.fail(line, "spacing: log needs a from and a to of one sign, and neither zero");
     }
     std::vector<std::string> texts;
     const auto last = static_cast<long double>(std::max<Count>(count.value - 1, 1));

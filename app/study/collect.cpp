@@ -117,7 +117,7 @@ Exit study_collect_command(const StudyArguments& arguments) {
   }
   // A table of nothing must not replace that of a study whose deck or --set has since changed.
   const Tally tally(plan);
-  if (tally.remaining > 0 && tally.remaining == std::ssize(plan.cases())) {
+  if (tally.remaining == std::ssize(plan.cases())) {
     throw InputError(plan.folder().string() +
                      ": holds none of these cases; give the deck and the --set that the study ran with");
   }

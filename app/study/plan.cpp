@@ -16,12 +16,6 @@
 namespace krylane::app {
 namespace {
 
-Deck base_deck(const StudyArguments& arguments) {
-  Deck deck = load_deck(arguments.deck);
-  for (const std::string& assignment : arguments.assignments) apply_assignment(deck, assignment);
-  return deck;
-}
-
 std::filesystem::path folder_of(const Deck& deck, const std::string& name) {
   const std::string& given = deck.study.directory.value;
   return std::filesystem::absolute(given == "auto" ? stem_of(name) + ".study" : given).lexically_normal();
@@ -61,7 +55,7 @@ class RunOrder {
 
 StudyPlan::StudyPlan(const StudyArguments& arguments)
     : assignments_(arguments.assignments),
-      base_(base_deck(arguments)),
+      base_(partial_deck_from(arguments.deck, arguments.assignments)),
       folder_(folder_of(base_, arguments.deck)),
       digests_(folder_ / "inputs"),
       axes_(axes_of(base_)) {

@@ -3,6 +3,7 @@
 #include <fstream>
 
 #include "app/text.hpp"
+#include "io/format_version.hpp"
 #include "io/replacement.hpp"
 
 namespace krylane::app {
@@ -49,9 +50,8 @@ std::optional<Record> Records::read(const Row& row) const try {
   std::ifstream stream(file(row, ".json"));
   if (!stream) return std::nullopt;
   const Json report = Json::parse(stream);
-  if (report.at("format_version") > record_version) {
-    throw InputError(fmt::format("{}: its format version is {}, but this Krylane reads up to {}; use a newer one",
-                                 file(row, ".json"), report.at("format_version").dump(), record_version));
+  if (const double version = report.at("format_version"); version > record_version) {
+    throw InputError(file(row, ".json") + ": " + why_too_new(version, record_version));
   }
   return record_of(report);
 } catch (const Json::exception&) {
@@ -76,27 +76,29 @@ void Records::write(const Row& row, const RunResult& result) const {
   report["history"] = thinned(result.outcome.history);
   const bool keeps_solution = plan_.base().study.keep_solutions.value;
   if (!keeps_solution) report["settings"]["output"]["file"] = "none";
-  store(row, std::move(report));
+  store(row, report);
+  print(row, report);
   if (std::error_code ignored; !keeps_solution) std::filesystem::remove(result_file(row), ignored);
 }
 
 void Records::write(const Row& row, Mishap mishap, const std::string& message) const {
   Deck deck = plan_.deck_of(row.combination);
-  store(row, {{"status", name_of(mishap)},
-              {"message", message},
-              {"warnings", Json::array()},
-              {"settings", settings_json(deck)},
-              {"version", KRYLANE_VERSION}});
+  const Json report{{"status", name_of(mishap)},
+                    {"message", message},
+                    {"warnings", Json::array()},
+                    {"settings", settings_json(deck)},
+                    {"version", KRYLANE_VERSION}};
+  const std::optional<Record> before = read(row);
+  const bool is_old_news =
+      before && before->status == name_of(Mishap::invalid_input) && before->message == as_utf8(message);
+  if (!is_old_news) store(row, report);
+  print(row, report);
 }
 
 void Records::store(const Row& row, Json report) const {
   report["id"] = row.id;
   report["format_version"] = record_version;
-  const std::optional<Record> before = read(row);
-  const bool is_old_news =
-      before && before->status == name_of(Mishap::invalid_input) && before->message == as_utf8(report.at("message"));
-  if (!is_old_news) write_text_file(file(row, ".json"), to_json_text(report) + "\n", Durability::in_cache);
-  print(row, report);
+  write_text_file(file(row, ".json"), to_json_text(report) + "\n", Durability::in_cache);
 }
 
 void Records::print(const Row& row, const Json& report) const {

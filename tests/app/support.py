@@ -32,8 +32,7 @@ class Program:
 
     def on(self, ranks):
         """The same under the launcher, which is told to add no words of its own. Open MPI leaks."""
-        if not LAUNCHER:
-            pytest.skip("built without MPI")
+        skip_without_launcher()
         quiet = ["OMPI_MCA_orte_execute_quiet=1", "OMPI_MCA_odls_base_sigkill_timeout=0", "LSAN_OPTIONS=detect_leaks=0"]
         return Program(self.binary, ["env", *quiet, LAUNCHER, "-n", ranks])
 
@@ -71,6 +70,15 @@ class Program:
         message = "".join(line for line in done.stderr.splitlines(keepends=True) if not line.startswith(foreign))
         assert message.count("\n") == 1, done.stderr
         return message
+
+
+def confined(krylane, limit):
+    return Program(krylane.binary, ["env", "OMP_NUM_THREADS=2", "MALLOC_ARENA_MAX=1", "prlimit", limit])
+
+
+def skip_without_launcher():
+    if not LAUNCHER:
+        pytest.skip("built without MPI")
 
 
 def skip_without_library_for(name):
@@ -127,6 +135,11 @@ def write_slow_problem(path, rows=3000 if IS_SANITIZED else 24_000):
 
 def tridiagonal(rows, below=-1.0, diagonal=4.0, above=-1.0):
     return scipy.sparse.diags([below, diagonal, above], [-1, 0, 1], shape=(rows, rows), format="csr")
+
+
+def plate(side, drift=0.0):
+    line = tridiagonal(side, -1 - drift, 2.0, -1 + drift)
+    return scipy.sparse.kronsum(line, line, format="csr")
 
 
 def write_group(file, name, layout, shape, arrays, **descriptor):

@@ -9,11 +9,11 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-import scipy.sparse
 from support import (
     ROOT,
     SLOWLY,
     descendants,
+    plate,
     read_x,
     residual,
     settings,
@@ -143,8 +143,7 @@ def test_each_column_carries_on(krylane):
     ("ranks", "method"), [(1, "cg"), (1, "gmres"), (1, "bicg"), (1, "bicgstab"), (2, "cg"), (2, "bicgstab")]
 )
 def test_checkpoints_change_no_bit(krylane, ranks, method):
-    line = tridiagonal(15, diagonal=2.0)
-    write_problem("p.h5", scipy.sparse.kronsum(line, line), np.cos(np.arange(225)))
+    write_problem("p.h5", plate(15), np.cos(np.arange(225)))
     words = settings(f"solver.method={method}", "solver.restart=4", "preconditioner.ordering=multicolor")
     program = krylane.on(ranks) if ranks > 1 else krylane
     assert program.report("solve", "p.h5", "-o", "plain.h5", *words)["preconditioner"]["eliminated_rows"] > 0

@@ -6,14 +6,10 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import IS_SANITIZED, Program, settings
+from support import IS_SANITIZED, Program, confined, settings
 
 limits_memory = pytest.mark.skipif(IS_SANITIZED, reason="the sanitizer needs terabytes of addresses")
 ON_CPU = settings("compute.backend=cpu")
-
-
-def confined(krylane, limit):
-    return Program(krylane.binary, ["env", "OMP_NUM_THREADS=2", "MALLOC_ARENA_MAX=1", "prlimit", limit])
 
 
 def bytes_needed(message):

@@ -11,6 +11,7 @@ from support import (
     IS_SANITIZED,
     LAUNCHER,
     Program,
+    plate,
     read_problem,
     read_x,
     residual,
@@ -21,11 +22,6 @@ from support import (
 )
 
 HAS_METIS = os.environ.get("KRYLANE_METIS") == "ON"
-
-
-def plate(side, drift=0.0):
-    line = tridiagonal(side, -1 - drift, 2.0, -1 + drift)
-    return scipy.sparse.kronsum(line, line, format="csr")
 
 
 def waves(*shape):

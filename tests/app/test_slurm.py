@@ -13,12 +13,12 @@ import slurm_cluster
 from slurm_cluster import ask
 from support import (
     IS_SANITIZED,
-    LAUNCHER,
     SLOWLY,
     Program,
     read_records,
     read_table,
     settings,
+    skip_without_launcher,
     tridiagonal,
     wait_for,
     write_deck,
@@ -107,8 +107,8 @@ def test_an_array_with_awkward_names(krylane, slurm, monkeypatch):
 
 @pytest.mark.parametrize("ranks", [1, 2])
 def test_a_job_near_its_limit_saves_and_requeues_itself(krylane, slurm, ranks):
-    if ranks > 1 and not LAUNCHER:
-        pytest.skip("built without MPI")
+    if ranks > 1:
+        skip_without_launcher()
     write_slow_problem("p.h5", rows=40_000)
     study = {"sweep": {"problem.diagonal_shift": [1, 0]}, "slurm": {"jobs": 2, "ranks": ranks}}
     write_deck("d.yaml", problem={"matrix": "p.h5"}, **SLOWLY, output={"checkpoint_seconds": 0.1}, study=study)

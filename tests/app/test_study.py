@@ -11,6 +11,7 @@ import scipy.sparse
 from support import (
     IS_SANITIZED,
     ROOT,
+    plate,
     read_records,
     read_table,
     read_x,
@@ -23,11 +24,6 @@ from support import (
 )
 
 OUTCOME = ["status", "iterations", "relative_residual", "setup_seconds", "solve_seconds", "message"]
-
-
-def plate(drift=0.0, side=12):
-    line = tridiagonal(side, -1 - drift, 2.0, -1 + drift)
-    return scipy.sparse.kronsum(line, line, format="csr")
 
 
 def run(krylane, *words, expect=0, problem=None, **study):
@@ -87,7 +83,7 @@ def test_a_glob_sorts_by_number_and_starts_at_the_deck(krylane):
     folder = Path("a [b]*")
     folder.mkdir()
     for step in (10, 2, 1):
-        write_problem(folder / f"step{step}.h5", plate(step / 100), np.ones(144))
+        write_problem(folder / f"step{step}.h5", plate(12, step / 100), np.ones(144))
     write_deck(folder / "d.yaml", study={"sweep": {"problem.matrix": "step*.h5:/A"}})
     krylane.run("study", "run", folder / "d.yaml")
     rows = read_table("d.study")
@@ -96,7 +92,7 @@ def test_a_glob_sorts_by_number_and_starts_at_the_deck(krylane):
 
 
 def test_senseless_cases_are_skipped_and_equal_ones_run_once(krylane):
-    write_problem("p.h5", plate(), np.ones(144))
+    write_problem("p.h5", plate(12), np.ones(144))
     sweep = {"solver.method": ["cg", "gmres"], "preconditioner.type": ["ilut", "jacobi"], "solver.restart": [5, 9]}
     rows = run(krylane, sweep=sweep)
     assert column(rows, "status") == 2 * ["skipped"] + 6 * ["converged"]
@@ -195,7 +191,7 @@ def test_cases_share_work_and_give_the_bits_of_lone_solves(krylane, name, ranks)
     if ranks > 1 and IS_SANITIZED:
         pytest.skip("many starts of the launcher")
     sweep, reuses = SHARING[name]
-    write_problem("p.h5", plate(0.2 if name == "methods" else 0), np.cos(np.arange(144)))
+    write_problem("p.h5", plate(12, 0.2 if name == "methods" else 0), np.cos(np.arange(144)))
     write_problem("m.h5", scipy.sparse.eye(144))
     terms = {"terms": {"m": {"matrix": "m.h5", "factor": -1, "power": 2}}, "parameter": 0.1} if ranks == 1 else {}
     program = krylane.on(ranks) if ranks > 1 else krylane
@@ -213,7 +209,7 @@ def test_cases_share_work_and_give_the_bits_of_lone_solves(krylane, name, ranks)
 
 
 def test_a_matrix_is_uploaded_once(krylane):
-    a = plate(side=60)
+    a = plate(60)
     write_problem("p.h5", a, np.ones(3600))
     run(krylane, sweep={"preconditioner.type": ["jacobi", "icc", "none"]})
     records = read_records("d.study").values()

@@ -14,11 +14,12 @@ from support import (
     IS_SANITIZED,
     LAUNCHER,
     SLOWLY,
-    Program,
+    confined,
     descendants,
     read_records,
     read_table,
     settings,
+    skip_without_launcher,
     stamps,
     wait_for,
     write_deck,
@@ -50,8 +51,8 @@ def wait_for_slow_case():
 
 
 def launch_words(ranks):
-    if ranks > 1 and not LAUNCHER:
-        pytest.skip("built without MPI")
+    if ranks > 1:
+        skip_without_launcher()
     return ["--launcher", f"env LSAN_OPTIONS=detect_leaks=0 {LAUNCHER} -n {ranks}"] if ranks > 1 else []
 
 
@@ -154,8 +155,7 @@ def test_a_case_that_ran_out_of_memory_is_retried(krylane):
         compute={"backend": "cpu"},
         study={"sweep": {"solver.restart": [2000, 10]}},
     )
-    limits = ["env", "OMP_NUM_THREADS=2", "MALLOC_ARENA_MAX=1", "prlimit", f"--as={2**29}"]
-    Program(krylane.binary, limits).run("study", "run", "d.yaml", *settings("preconditioner.type=none"), expect=1)
+    confined(krylane, f"--as={2**29}").run("study", "run", "d.yaml", *settings("preconditioner.type=none"), expect=1)
     assert statuses() == ["out_of_memory", "converged"]
     krylane.run("study", "run", "d.yaml", *settings("preconditioner.type=none"))
     assert statuses() == 2 * ["converged"]
