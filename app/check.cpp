@@ -3,6 +3,7 @@
 #include "app/inputs.hpp"
 #include "app/progress_line.hpp"
 #include "app/summary.hpp"
+#include "app/text.hpp"
 #include "io/location.hpp"
 #include "io/result_file.hpp"
 #include "io/text_file.hpp"
@@ -23,7 +24,7 @@ void move_problem(Deck& deck, const std::string& file) {
   }
 }
 
-Deck deck_to_check(const CheckArguments& arguments, Deck deck) {
+Deck deck_to_check(const CheckArguments& arguments, const std::string& result, Deck deck) {
   deck.problem.guess.value = "zero";
   if (arguments.problem) move_problem(deck, *arguments.problem);
   Reference& mode = deck.settings.check.reference.value;
@@ -31,40 +32,71 @@ Deck deck_to_check(const CheckArguments& arguments, Deck deck) {
   for (const std::string& assignment : arguments.assignments) apply_assignment(deck, assignment);
   if (arguments.reference) set_key(deck, "check.reference", *arguments.reference, "--reference");
   if (mode == Reference::none) throw InputError("check needs a reference: residual, direct, iterative or auto");
-  require_complete(deck, arguments.result);
+  require_complete(deck, result);
   try {
     for (const std::string& file : deck.problem.files()) require_readable(file);
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}; if the inputs of {} have moved, use --problem FILE or --set problem.rhs=FILE",
-                                 error.what(), arguments.result));
+                                 error.what(), result));
   }
   return deck;
 }
 
-template <class T>
-CheckReport check_system(const System<T>& system, StoredResult& stored, const Deck& deck, const std::string& result) {
-  const Checksums now = checksums_of(system);
-  const bool is_same_matrix = now.matrix == stored.checksums.matrix && stored.report.at("rows") == system.a.rows;
-  if (!is_same_matrix || now.rhs != stored.checksums.rhs || std::ssize(system.b) != size_of(stored.x)) {
+// A system as it is now, and Eigen's answer to it, for all the results that pose it alike.
+class PosedSystem {
+ public:
+  PosedSystem(const Deck& deck, const StoredResult& stored)
+      : question_(question_of(deck, stored)), problem_(deck.problem) {
+    std::vector<std::string> warnings_already_stored;
+    system_ = make_system(read_problem(problem_), problem_, warnings_already_stored, is_complex(stored));
+    const auto prepare = [&](const auto& system) {
+      checksums_ = checksums_of(system);
+      judge_ = make_eigen_judge(system, deck.settings.solver, deck.settings.check.reference.value);
+    };
+    std::visit(prepare, system_);
+  }
+  PosedSystem(const PosedSystem&) = delete;
+  PosedSystem& operator=(const PosedSystem&) = delete;
+
+  bool serves(const Deck& deck, const StoredResult& stored) const { return question_ == question_of(deck, stored); }
+
+  CheckReport check(StoredResult& stored, const std::string& result) const {
+    const auto judge = [&]<class T>(const System<T>& system) {
+      require_unchanged(system, stored, result);
+      return std::get<EigenJudge<T>>(judge_)(promote<T>(std::move(stored.x)));
+    };
+    return std::visit(judge, system_);
+  }
+
+ private:
+  using Question = std::tuple<ProblemSettings, double, double, ResidualNorm, Reference, bool>;
+
+  static bool is_complex(const StoredResult& stored) { return std::holds_alternative<std::vector<Complex>>(stored.x); }
+
+  static Question question_of(const Deck& deck, const StoredResult& stored) {
+    const SolverSettings& solver = deck.settings.solver;
+    return {
+        deck.problem,      solver.rtol.value, solver.atol.value, solver.norm.value, deck.settings.check.reference.value,
+        is_complex(stored)};
+  }
+
+  template <class T>
+  void require_unchanged(const System<T>& system, const StoredResult& stored, const std::string& result) const {
+    const bool is_same_matrix =
+        checksums_.matrix == stored.checksums.matrix && stored.report.at("rows") == system.a.rows;
+    if (is_same_matrix && checksums_.rhs == stored.checksums.rhs && std::ssize(system.b) == size_of(stored.x)) return;
     const char* const vectors = system.null_vectors.empty() ? "b" : "b or the null space";
     throw InputError(fmt::format("{}: {} has changed since {} was solved: its checksum differs",
-                                 is_same_matrix ? deck.problem.rhs.value : deck.problem.name(),
+                                 is_same_matrix ? problem_.rhs.value : problem_.name(),
                                  is_same_matrix ? vectors : "the matrix", result));
   }
-  return check_with_eigen(system, promote<T>(std::move(stored.x)), deck.settings.solver,
-                          deck.settings.check.reference.value);
-}
 
-CheckReport check_result(const CheckArguments& arguments, StoredResult& stored) {
-  ProgressLine progress(true);
-  progress.phase("reading");
-  Deck deck = deck_to_check(arguments, stored.deck);
-  std::vector<std::string> warnings_already_stored;
-  const AnySystem system = make_system(read_problem(deck.problem), deck.problem, warnings_already_stored,
-                                       std::holds_alternative<std::vector<Complex>>(stored.x));
-  progress.phase("checking with Eigen");
-  return std::visit([&](const auto& typed) { return check_system(typed, stored, deck, arguments.result); }, system);
-}
+  Question question_;
+  ProblemSettings problem_;
+  AnySystem system_;
+  Checksums checksums_;
+  std::variant<EigenJudge<double>, EigenJudge<Complex>> judge_;
+};
 
 // Eigen's residuals are those of x as it is stored now.
 void take_residuals(Json& report, const CheckReport& check) {
@@ -78,26 +110,42 @@ void take_residuals(Json& report, const CheckReport& check) {
   report["scaled_residual"] = scaled;
 }
 
+// Returns the stored report, with the check in it.
+Json check_result(const CheckArguments& arguments, const std::string& result, std::optional<PosedSystem>& posed) try {
+  const Stopwatch watch;
+  ProgressLine progress(true);
+  progress.phase("reading");
+  StoredResult stored = read_result_file(result);
+  const Deck deck = deck_to_check(arguments, result, stored.deck);
+  const PosedSystem& system = posed && posed->serves(deck, stored) ? *posed : posed.emplace(deck, stored);
+  progress.phase("checking with Eigen");
+  const CheckReport check = system.check(stored, result);
+  add_check(stored.report, check);
+  take_residuals(stored.report, check);
+  stored.report["seconds"]["check"] = watch.seconds();
+  print_warnings(stored.report);
+  return std::move(stored.report);
+} catch (const Json::exception& error) {
+  throw InputError(fmt::format("{}: its report is corrupt ({})", result, error.what()));
+}
+
 }  // namespace
 
-Exit check_command(const CheckArguments& arguments) try {
-  const Stopwatch watch;
-  StoredResult stored = read_result_file(arguments.result);
-  const CheckReport check = check_result(arguments, stored);
-  Json& report = stored.report;
-  add_check(report, check);
-  take_residuals(report, check);
-  report["seconds"]["check"] = watch.seconds();
-
-  print_warnings(report);
-  if (arguments.json) {
-    fmt::print("{}\n", to_json_text(report));
-  } else {
-    print_check(report.at("check"));
+Exit check_command(const CheckArguments& arguments) {
+  const bool are_several = arguments.results.size() > 1;
+  std::optional<PosedSystem> posed;
+  Json reports;
+  bool disagrees = false;
+  for (const std::string& result : arguments.results) {
+    reports.push_back(check_result(arguments, result, posed));
+    const Json& check = reports.back().at("check");
+    disagrees |= check.at("verdict") == name_of(Verdict::disagrees);
+    if (arguments.json) continue;
+    if (are_several) line("result", as_utf8(result));
+    print_check(check);
   }
-  return check.verdict == Verdict::disagrees ? Exit::numerical_failure : Exit::success;
-} catch (const Json::exception& error) {
-  throw InputError(fmt::format("{}: its report is corrupt ({})", arguments.result, error.what()));
+  if (arguments.json) fmt::print("{}\n", to_json_text(are_several ? reports : reports.front()));
+  return disagrees ? Exit::numerical_failure : Exit::success;
 }
 
 }  // namespace krylane::app

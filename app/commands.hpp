@@ -26,7 +26,7 @@ struct SolveArguments {
 Exit solve_command(const SolveArguments& arguments, const Communicator& ranks);
 
 struct CheckArguments {
-  std::string result;
+  std::vector<std::string> results;
   std::optional<std::string> reference;
   std::optional<std::string> problem;
   Assignments assignments;

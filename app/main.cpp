@@ -8,6 +8,8 @@
 #endif
 
 #include "app/commands.hpp"
+#include "app/completion.hpp"
+#include "app/version.hpp"
 #include "io/json.hpp"
 
 namespace krylane::app {
@@ -17,7 +19,7 @@ namespace {
 class CommandLine {
  public:
   explicit CommandLine(const Communicator& ranks) : ranks_(ranks) {
-    app_.set_version_flag("--version", "krylane " KRYLANE_VERSION);
+    app_.set_version_flag("--version", version_text());
     app_.require_subcommand(0, 1);
     add_solve();
     add_check();
@@ -28,6 +30,7 @@ class CommandLine {
     add_tune();
     add_devices();
     add_keys();
+    add_complete();
   }
 
   Exit run(int count, char** words) {
@@ -73,8 +76,8 @@ class CommandLine {
   }
 
   void add_check() {
-    CLI::App& command = add("check", "Check a stored result against Eigen", [this] { return check_command(check_); });
-    command.add_option("RESULT", check_.result, "A result file")->required();
+    CLI::App& command = add("check", "Check stored results against Eigen", [this] { return check_command(check_); });
+    command.add_option("RESULT", check_.results, "Result files; Eigen solves once for those of one system")->required();
     command.add_option("--reference", check_.reference, "residual, direct, iterative or auto")->type_name("MODE");
     command.add_option("--problem", check_.problem, "Where the matrix is now, if it has moved")->type_name("FILE");
     add_set(command, check_.assignments);
@@ -167,6 +170,15 @@ class CommandLine {
         ->excludes(schema);
   }
 
+  // For app/completion.bash.
+  void add_complete() {
+    const auto print = [this] {
+      for (const std::string& candidate : completions(app_, typed_)) std::puts(candidate.c_str());
+      return Exit::success;
+    };
+    add("complete", "", print).group("")->add_option("WORDS", typed_);
+  }
+
   const Communicator& ranks_;
   CLI::App app_{"Krylane solves sparse Ax = b on a GPU or the CPU.", "krylane"};
   std::function<Exit()> chosen_;
@@ -179,6 +191,7 @@ class CommandLine {
   TuneArguments tune_;
   KeysFormat keys_ = KeysFormat::text;
   Assignments trial_assignments_;
+  std::vector<std::string> typed_;
   bool tests_device_ = false;
   bool json_ = false;
 };

@@ -95,8 +95,8 @@ std::string describe_times(const Json& seconds) {
   std::vector<std::string> parts;
   for (const auto& [phase, time] : seconds.items()) {
     const bool always = phase == "setup" || phase == "solve";
-    if (phase != "total" && (always || time >= worth_showing))
-      parts.push_back(fmt::format("{} {}", phase, duration(time)));
+    const bool is_phase = phase != "total" && phase != "reference";
+    if (is_phase && (always || time >= worth_showing)) parts.push_back(fmt::format("{} {}", phase, duration(time)));
   }
   return fmt::format("{}: {}", duration(seconds.at("total")), fmt::join(parts, ", "));
 }

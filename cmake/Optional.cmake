@@ -1,3 +1,5 @@
+# The libraries that the program can do without.
+
 # Looks for a C library as KRYLANE_<NAME> asks. Sets KRYLANE_HAS_<NAME>, <NAME>_INCLUDE_DIR and <NAME>_LIBRARY.
 function(find_optional_library name header library)
   set(KRYLANE_HAS_${name} OFF PARENT_SCOPE)
@@ -25,4 +27,12 @@ endif()
 find_optional_library(MATIO matio.h matio)
 if(KRYLANE_MATIO AND NOT KRYLANE_HAS_MATIO)
   message(STATUS "Krylane: matio was not found, so level-5 .mat files will be refused")
+endif()
+
+set(KRYLANE_HAS_METIS OFF)
+if(KRYLANE_HAS_MPI)
+  find_optional_library(METIS metis.h metis)
+  if(NOT KRYLANE_HAS_METIS)
+    message(STATUS "Krylane: building without METIS, so problem.partition: metis will be refused")
+  endif()
 endif()

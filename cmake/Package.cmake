@@ -1,22 +1,45 @@
-# The library target krylane::krylane, and what `cmake --install` gives.
+# What `cmake --install` gives, and `cpack` packs. It works from wherever it is moved to.
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
-add_library(krylane_library INTERFACE)
-add_library(krylane::krylane ALIAS krylane_library)
-set_target_properties(krylane_library PROPERTIES EXPORT_NAME krylane)
-target_compile_features(krylane_library INTERFACE cxx_std_17)
-target_include_directories(krylane_library INTERFACE
-  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(krylane_library INTERFACE $<LINK_ONLY:krylane_solver>)
-
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/krylane)
-set_target_properties(krylane PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-install(TARGETS krylane)
-install(TARGETS krylane_library krylane_solver krylane_precond krylane_formats krylane_core EXPORT krylane-targets)
+install(TARGETS krylane_library krylane_solver krylane_precond krylane_formats krylane_core EXPORT krylane-targets
+        INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/krylane TYPE INCLUDE)
 install(EXPORT krylane-targets NAMESPACE krylane:: DESTINATION ${package})
 configure_package_config_file(cmake/krylane-config.cmake.in krylane-config.cmake INSTALL_DESTINATION ${package})
 write_basic_package_version_file(krylane-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/krylane-config.cmake ${PROJECT_BINARY_DIR}/krylane-config-version.cmake
         DESTINATION ${package})
+
+set(manual ${CMAKE_INSTALL_DATADIR}/doc/krylane)
+install(FILES LICENSE README.md DESTINATION ${manual})
+install(DIRECTORY docs DESTINATION ${manual})
+if(NOT KRYLANE_PROGRAM)
+  return()
+endif()
+
+set(data ${CMAKE_INSTALL_DATADIR}/krylane)
+set_target_properties(krylane PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS krylane)
+install(FILES ${PROJECT_BINARY_DIR}/deck.schema.json DESTINATION ${data})
+install(DIRECTORY inputs examples DESTINATION ${data} PATTERN *.result.h5 EXCLUDE PATTERN *.study EXCLUDE)
+install(FILES app/completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME krylane)
+
+# Python looks for a script's modules beside the file that a link leads to.
+install(DIRECTORY tools/plotting tools/validation DESTINATION ${data}/tools PATTERN __pycache__ EXCLUDE)
+file(RELATIVE_PATH tools ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/krylane/tools)
+foreach(tool plot validate)
+  install(PROGRAMS tools/${tool}.py DESTINATION ${data}/tools)
+  file(CREATE_LINK ${tools}/${tool}.py ${PROJECT_BINARY_DIR}/app/krylane-${tool} SYMBOLIC)
+  install(FILES ${PROJECT_BINARY_DIR}/app/krylane-${tool} TYPE BIN)
+endforeach()
+
+if(PROJECT_IS_TOP_LEVEL)
+  string(REPLACE none cpu device ${KRYLANE_BUILT_GPU})
+  set(CPACK_PACKAGE_FILE_NAME krylane-${PROJECT_VERSION}-${CMAKE_SYSTEM_PROCESSOR}-${device})
+  set(CPACK_GENERATOR TGZ)
+  set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR})
+  set(CPACK_STRIP_FILES ON)
+  include(CPack)
+endif()

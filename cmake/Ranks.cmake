@@ -1,4 +1,4 @@
-# Finds MPI and METIS as KRYLANE_MPI and KRYLANE_METIS ask. Sets KRYLANE_HAS_MPI and KRYLANE_HAS_METIS.
+# Finds MPI as KRYLANE_MPI asks. Sets KRYLANE_HAS_MPI.
 set(KRYLANE_HAS_MPI OFF)
 if(KRYLANE_MPI)
   set(MPI_CXX_SKIP_MPICXX ON)
@@ -10,15 +10,8 @@ if(KRYLANE_MPI)
   endif()
 endif()
 
-set(KRYLANE_HAS_METIS OFF)
 if(KRYLANE_HAS_MPI)
-  find_optional_library(METIS metis.h metis)
-endif()
-
-if(NOT KRYLANE_HAS_MPI)
-  message(STATUS "Krylane: building without MPI, for one rank")
-elseif(KRYLANE_HAS_METIS)
-  message(STATUS "Krylane: building with MPI and METIS")
+  message(STATUS "Krylane: building with MPI")
 else()
-  message(STATUS "Krylane: building with MPI, and without METIS")
+  message(STATUS "Krylane: building without MPI, for one rank")
 endif()

@@ -141,6 +141,7 @@ Json to_json(const Report& report, Deck deck) {
         {"solve", seconds.solve},
         {"download", seconds.download},
         {"check", 0.0},
+        {"reference", 0.0},
         {"write", 0.0},
         {"total", 0.0}}},
       {"rates",
@@ -158,6 +159,7 @@ Json to_json(const Report& report, Deck deck) {
 
 void add_check(Json& report, const CheckReport& check) {
   for (std::size_t j = 0; j < check.columns.size(); ++j) add_check(report["columns"][j], check.columns[j]);
+  if (report.contains("seconds")) report["seconds"]["reference"] = check.reference_seconds;
   report["check"] = {{"mode", name_of(check.mode)},
                      {"verdict", name_of(check.verdict)},
                      {"message", check.message},

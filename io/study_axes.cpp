@@ -172,7 +172,7 @@ class ListReader {
   Count values_ = 0;
 };
 
-// Later lists, such as those of --set, replace the axes of earlier ones.
+// Later lists, such as those of --set, replace the axes of earlier ones. An empty section replaces them all.
 std::vector<NamedAxis> axes_in(const std::string& section, const Deck& deck) {
   std::vector<NamedAxis> all;
   for (const StudyList& list : deck.study.lists) {
@@ -181,6 +181,7 @@ std::vector<NamedAxis> axes_in(const std::string& section, const Deck& deck) {
     ListReader(list.place)
         .read_axes(list.key.substr(std::min(section.size() + 1, list.key.size())), *list.node, line_of(*list.node),
                    axes);
+    if (list.key == section && axes.empty()) all.clear();
     for (NamedAxis& axis : axes) {
       const auto same = std::ranges::find(all, axis.key, &NamedAxis::key);
       (same == all.end() ? all.emplace_back() : *same) = std::move(axis);

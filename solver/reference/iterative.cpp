@@ -2,6 +2,7 @@
 #include <unsupported/Eigen/IterativeSolvers>
 
 #include <memory>
+#include <optional>
 
 #include "solver/reference/eigen_solver.hpp"
 
@@ -25,21 +26,22 @@ EigenSolver<S> conjugate_gradients(const Sparse<S>& a) {
   return {solve, solve};
 }
 
-// Eigen's methods have no adjoint form, so each direction has a matrix and factors of its own.
+// Eigen's methods have no adjoint form, so each direction has a matrix and factors of its own. Those are made at the
+// first solve, so that the time of one direction leaves out the other's.
 template <class S, class Method>
 typename EigenSolver<S>::Solve with_factors(Sparse<S> a, double drop_tolerance) {
   struct State {
     Sparse<S> a;
     Method method;
-    bool is_usable = false;
+    std::optional<bool> is_usable;
   };
   const auto state = std::make_shared<State>();
   state->a.swap(a);
   state->method.setMaxIterations(most_iterations_with_factors);
   state->method.preconditioner().setDroptol(drop_tolerance);
-  state->is_usable = state->method.compute(state->a).info() == Eigen::Success;
   return [state](const Vector<S>& b, double tolerance) {
-    return state->is_usable ? run(state->method, b, tolerance) : no_answer<S>(b.size());
+    if (!state->is_usable) state->is_usable = state->method.compute(state->a).info() == Eigen::Success;
+    return state->is_usable == true ? run(state->method, b, tolerance) : no_answer<S>(b.size());
   };
 }
 

@@ -3,9 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
+#include <memory>
 #include <random>
 #include <span>
 
+#include "core/stopwatch.hpp"
 #include "solver/reference/null_vectors.hpp"
 
 namespace krylane {
@@ -33,11 +36,11 @@ class Checker {
   using Long = Vector<Wide<T>>;
 
  public:
-  Checker(const System<T>& system, const SolverSettings& settings, Reference mode)
+  Checker(const System<T>& system, SolverSettings settings, Reference mode)
       : a_(Eigen::Map<const Eigen::SparseMatrix<S, Eigen::RowMajor>>(
             system.a.rows, system.a.rows, system.a.entries(), system.a.starts.data(), system.a.columns.data(),
             reinterpret_cast<const S*>(system.a.values.data()))),
-        settings_(settings),
+        settings_(std::move(settings)),
         mode_(mode),
         row_sizes_(Vector<double>::Zero(a_.rows())),
         null_space_(a_, widen(system.null_vectors)) {
@@ -46,10 +49,10 @@ class Checker {
       size = std::max(size, std::abs(a_.valuePtr()[k]));
     }
     row_sizes_ = (row_sizes_.array() == 0).select(1.0, row_sizes_);
-    divisors_ = settings.norm.value == ResidualNorm::scaled ? row_sizes_ : Vector<double>::Ones(a_.rows());
+    divisors_ = settings_.norm.value == ResidualNorm::scaled ? row_sizes_ : Vector<double>::Ones(a_.rows());
   }
 
-  CheckReport check(std::span<const T> rhs, std::span<const T> solution) {
+  CheckReport check(std::size_t column, std::span<const T> rhs, std::span<const T> solution) {
     const Long given = widen(rhs);
     b_ = null_space_.without_left(given);
     if (!null_space_.empty() && b_.norm() <= 8 * epsilon * given.norm()) b_.setZero();
@@ -70,7 +73,7 @@ class Checker {
     } else if (mode_ == Reference::residual || (x.isZero(0) && (b_.isZero(0) || !null_space_.empty()))) {
       report.verdict = Verdict::agrees;
     } else {
-      compare(x, report);
+      compare(column, x, report);
     }
     return report;
   }
@@ -103,10 +106,10 @@ class Checker {
   }
 
   // Eigen stops on residuals of its own, so its answer is refined by the true one for as long as that helps.
-  Long refined_solution(const reference::EigenSolver<S>& solver, const Long& b, long double goal) const {
+  Long refined_solution(const reference::EigenSolver<S>& solver, const Long& b, long double goal, Long x = {}) const {
     constexpr int most_rounds = 6;
-    Long x = Long::Zero(b.size());
-    Long r = b;
+    Long r = x.size() == 0 ? b : residual(b, x);
+    if (x.size() == 0) x.setZero(b.size());
     for (int round = 0; round < most_rounds && norm(r, divisors_) > goal; ++round) {
       const auto aim = static_cast<double>(std::max(goal / norm(r, divisors_) / 2, 1e-13L));
       const Long next = x + apply(solver.solve, r, aim);
@@ -160,11 +163,18 @@ class Checker {
     }
   }
 
-  // One of Eigen's solvers, with what it has found for earlier right-hand sides.
+  struct Answer {
+    Long y;
+    double seconds = 0;
+  };
+
+  // One of Eigen's solvers, with what it has found so far.
   struct Helper {
     reference::Candidate<S> candidate;
     std::optional<reference::EigenSolver<S>> solver{};
+    bool has_estimated = false;
     std::optional<long double> inverse_size{};
+    std::map<std::size_t, Answer> answers{};  // by column
   };
 
   void list_helpers() {
@@ -176,25 +186,39 @@ class Checker {
     }
   }
 
-  void compare(const Long& x, CheckReport& report) {
+  // Eigen is timed as far as the tolerance, like the solver, and then goes on to a hundredth of it.
+  Answer solve_with(Helper& helper) const {
+    const Stopwatch watch;
+    const reference::EigenSolver<S>& solver =
+        helper.solver ? *helper.solver : helper.solver.emplace(helper.candidate.set_up());
+    const long double goal = std::min(tolerance_, norm(b_, divisors_));
+    Long rough = refined_solution(solver, b_, goal);
+    const double seconds = watch.seconds();
+    return {meets_tolerance(residual(b_, rough)) ? refined_solution(solver, b_, goal / 100, std::move(rough)) : rough,
+            seconds};
+  }
+
+  void compare(std::size_t column, const Long& x, CheckReport& report) {
     if (helpers_.empty()) list_helpers();
     report.message = "the residual is confirmed, but Eigen could not solve the system to the tolerance";
-    for (auto& [candidate, kept, inverse_size] : helpers_) {
-      const reference::EigenSolver<S>& solver = kept ? *kept : kept.emplace(candidate.set_up());
-      const Long y = refined_solution(solver, b_, std::min(tolerance_, norm(b_, divisors_)) / 100);
+    for (Helper& helper : helpers_) {
+      if (!helper.answers.contains(column)) helper.answers[column] = solve_with(helper);
+      const auto& [y, seconds] = helper.answers[column];
       const Long r = residual(b_, y);
       if (!meets_tolerance(r) || y.isZero(0)) continue;
-      report.solver = candidate.name;
+      report.solver = helper.candidate.name;
+      report.reference_seconds = seconds;
       report.reference_residual = relative(r, divisors_);
       report.difference = static_cast<double>((x - y).norm() / y.norm());
-      if (!inverse_size) inverse_size = inverse_norm(solver);
-      if (inverse_size) return judge(x, y, *inverse_size, report);
+      if (helper.solver && !std::exchange(helper.has_estimated, true))
+        helper.inverse_size = inverse_norm(*helper.solver);
+      if (helper.inverse_size) return judge(x, y, *helper.inverse_size, report);
       report.message = "the residual is confirmed, but Eigen could not estimate the conditioning; A may be singular";
     }
   }
 
   Sparse<S> a_;
-  const SolverSettings& settings_;
+  SolverSettings settings_;
   Reference mode_;
   Vector<double> row_sizes_;
   Vector<double> divisors_;  // of the rows, in the norm asked for
@@ -207,31 +231,36 @@ class Checker {
   long double tolerance_ = 0;
 };
 
-}  // namespace
-
-template <class T>
-CheckReport check_with_eigen(const System<T>& system, const std::vector<T>& x, const SolverSettings& settings,
-                             Reference mode) {
-  if (mode == Reference::automatic) mode = mode_for(system.a.rows, system.a.entries());
-  Checker<T> checker(system, settings, mode);
-  std::vector<CheckReport> columns;
-  const std::size_t rows = system.a.rows;
-  for (std::size_t first = 0; first < x.size(); first += rows) {
-    columns.push_back(checker.check(std::span(system.b).subspan(first, rows), std::span(x).subspan(first, rows)));
-  }
+CheckReport worst_of(std::vector<CheckReport> columns) {
   if (columns.size() == 1) return columns.front();
   const auto found = std::ranges::max_element(columns, {}, [](const CheckReport& column) {
     return std::tuple(column.verdict == Verdict::disagrees, column.verdict == Verdict::inconclusive, column.residual);
   });
   CheckReport worst = *found;
   if (!worst.message.empty()) worst.message = fmt::format("column {}: {}", found - columns.begin() + 1, worst.message);
+  worst.reference_seconds = 0;
+  for (const CheckReport& column : columns) worst.reference_seconds += column.reference_seconds;
   worst.columns = std::move(columns);
   return worst;
 }
 
-template CheckReport check_with_eigen(const System<double>&, const std::vector<double>&, const SolverSettings&,
-                                      Reference);
-template CheckReport check_with_eigen(const System<Complex>&, const std::vector<Complex>&, const SolverSettings&,
-                                      Reference);
+}  // namespace
+
+template <class T>
+EigenJudge<T> make_eigen_judge(const System<T>& system, const SolverSettings& settings, Reference mode) {
+  if (mode == Reference::automatic) mode = mode_for(system.a.rows, system.a.entries());
+  return [&system, checker = std::make_shared<Checker<T>>(system, settings, mode)](const std::vector<T>& x) {
+    std::vector<CheckReport> columns;
+    const std::size_t rows = system.a.rows;
+    for (std::size_t first = 0; first < x.size(); first += rows) {
+      columns.push_back(
+          checker->check(columns.size(), std::span(system.b).subspan(first, rows), std::span(x).subspan(first, rows)));
+    }
+    return worst_of(std::move(columns));
+  };
+}
+
+template EigenJudge<double> make_eigen_judge(const System<double>&, const SolverSettings&, Reference);
+template EigenJudge<Complex> make_eigen_judge(const System<Complex>&, const SolverSettings&, Reference);
 
 }  // namespace krylane

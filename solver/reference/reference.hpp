@@ -1,6 +1,8 @@
 // Checks a solution with Eigen on the CPU. Nothing here shares numerics with the rest of the solver.
 #pragma once
 
+#include <functional>
+
 #include "solver/settings.hpp"
 #include "solver/system.hpp"
 
@@ -24,13 +26,23 @@ struct CheckReport {
   std::optional<double> reference_residual;
   std::optional<double> difference;  // |x - Eigen's x| over |Eigen's x|
   std::optional<double> bound;       // on that difference, for any x that meets the tolerance
+  double reference_seconds = 0;      // of Eigen's set-up, and its solves as far as the tolerance
 
   std::vector<CheckReport> columns{};  // with several right-hand sides; the rest is then that of the worst
 };
 
-// `mode` is not Reference::none. `settings` gives the tolerance and its norm.
+// Judges any number of answers to one system, which Eigen solves only once.
+template <class T>
+using EigenJudge = std::function<CheckReport(const std::vector<T>& x)>;
+
+// `system` must outlive it. `mode` is not Reference::none. `settings` gives the tolerance and its norm.
+template <class T>
+EigenJudge<T> make_eigen_judge(const System<T>& system, const SolverSettings& settings, Reference mode);
+
 template <class T>
 CheckReport check_with_eigen(const System<T>& system, const std::vector<T>& x, const SolverSettings& settings,
-                             Reference mode);
+                             Reference mode) {
+  return make_eigen_judge(system, settings, mode)(x);
+}
 
 }  // namespace krylane

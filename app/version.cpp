@@ -1,0 +1,14 @@
+#include "app/version.hpp"
+
+#include <fmt/core.h>
+
+#include "build_facts.hpp"
+
+namespace krylane::app {
+
+std::string version_text() {
+  return fmt::format("krylane {}\ncommit     {}\nback ends  {}\nlibraries  {}", KRYLANE_VERSION, build_facts::commit,
+                     build_facts::backends, build_facts::libraries);
+}
+
+}  // namespace krylane::app
