@@ -11,16 +11,18 @@
 namespace krylane::app {
 namespace {
 
-// Vectors that lay in the matrix's file have moved with it. The checksums will tell whether it is the same problem.
+// Arrays that lay in the matrix's file have moved with it. The checksums will tell whether it is the same problem.
 void move_problem(Deck& deck, const std::string& file) {
   ProblemSettings& problem = deck.problem;
   const Location old_matrix = Location::parse(problem.matrix.value);
-  if (problem.is_generated()) problem.rhs.value = "auto";
+  if (problem.is_generated() && problem.rhs.value == "random") problem.rhs.value = "auto";
   problem.generate = {};
   set_key(deck, "problem.matrix", file, "--problem");
-  for (std::string* vectors : {&problem.rhs.value, &problem.nullspace.value}) {
-    const Location old = Location::parse(*vectors);
-    if (old.file == old_matrix.file) *vectors = Location{Location::parse(problem.matrix.value).file, old.path}.text();
+  std::vector<std::string*> arrays{&problem.rhs.value, &problem.nullspace.value};
+  for (auto& [name, term] : problem.terms) arrays.push_back(&term.matrix.value);
+  for (std::string* array : arrays) {
+    const Location old = Location::parse(*array);
+    if (old.file == old_matrix.file) *array = Location{Location::parse(problem.matrix.value).file, old.path}.text();
   }
 }
 

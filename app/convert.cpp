@@ -26,6 +26,8 @@ Exit write_and_describe(const ProblemSettings& problem, const std::string& input
   require_safe_output(output, input, problem);
   const ProblemData data = make_problem_file(problem, output);
   print_notes(data.notes);
+  if (data.null_vectors)
+    print_notes({"a problem file holds no null space, so give problem.nullspace when you solve it"});
   const AnyMatrix& a = data.a.local;
   describe(output, rows_of(a), columns_of(a), std::visit([](const auto& typed) { return typed.entries(); }, a),
            std::string(data.b ? ", with b" : "") + (data.guess ? ", with x0" : ""));
@@ -35,11 +37,13 @@ Exit write_and_describe(const ProblemSettings& problem, const std::string& input
 }  // namespace
 
 Exit convert_command(const ConvertArguments& arguments) {
+  refuse_deck_name(arguments.output);
   const Deck deck = deck_from(arguments.matrix, arguments.rhs, arguments.assignments);
   return write_and_describe(deck.problem, arguments.matrix, arguments.output);
 }
 
 Exit generate_command(const GenerateArguments& arguments, const Communicator& ranks) {
+  refuse_deck_name(arguments.output);
   Deck deck;
   set_key(deck, "problem.generate.family", arguments.family, "FAMILY");
   set_key(deck, "problem.generate.rows", arguments.rows, "--rows");

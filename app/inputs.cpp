@@ -25,6 +25,11 @@ std::string stem_of(const std::string& input) {
   return (file.extension() == ".gz" ? file.stem() : file).stem();
 }
 
+void refuse_deck_name(const std::string& output) {
+  if (is_deck_name(output))
+    throw InputError(output + ": is the name of a deck, but HDF5 is to be written; end it in .h5");
+}
+
 void require_safe_output(const std::string& output, const std::string& input, const ProblemSettings& problem) {
   std::vector<std::string> inputs = problem.files();
   inputs.push_back(Location::parse(input).file);

@@ -2,7 +2,7 @@
 
 #include "app/commands.hpp"
 #include "core/options.hpp"
-#include "io/json.hpp"
+#include "io/deck_schema.hpp"
 
 namespace krylane::app {
 

@@ -1,4 +1,5 @@
 #include <CLI/CLI.hpp>
+#include <fmt/ranges.h>
 
 #include <csignal>
 #include <cstdio>
@@ -96,8 +97,7 @@ class CommandLine {
   void add_generate() {
     CLI::App& command =
         add("generate", "Write a model problem", [this] { return generate_command(generate_, ranks_); });
-    command.add_option("FAMILY", generate_.family, "star7, box27, plate5, elastic, mesh, network, convect or small")
-        ->required();
+    command.add_option("FAMILY", generate_.family, fmt::format("{}", fmt::join(names(Family{}), ", ")))->required();
     command.add_option("OUT", generate_.output, "The HDF5 file to write")->required();
     command.add_option("--rows", generate_.rows, "About how many rows")->type_name("N")->required();
     command.add_option("--seed", generate_.seed, "The seed of its coefficients and of b")->type_name("S");

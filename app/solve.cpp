@@ -13,6 +13,7 @@ Exit solve_command(const SolveArguments& arguments, const Communicator& ranks) {
   std::string& output = deck.output_file.value;
   if (output == "auto") output = std::filesystem::absolute(stem_of(arguments.input) + ".result.h5");
   if (output != "none" && ranks.is_first()) require_safe_output(output, arguments.input, deck.problem);
+  refuse_deck_name(output);
   if (output != "none") listen_for_signals();
 
   const RunResult result = SolveRunner(ranks).run(deck, {arguments.repeats, !arguments.quiet});

@@ -10,6 +10,12 @@
 namespace krylane::app {
 namespace {
 
+std::string name_problem(const Json& problem) {
+  const std::string name =
+      word(problem.contains("matrix") ? problem.at("matrix") : problem.at("generate").at("family"));
+  return name.ends_with(":/") ? name.substr(0, name.size() - 2) : name;
+}
+
 std::string describe_method(const Json& report) {
   const Json& form = report.at("settings").at("preconditioner");
   const Json& factors = report.at("preconditioner");
@@ -106,11 +112,8 @@ std::string describe_times(const Json& seconds) {
 void print_summary(const Json& report) {
   const Json& settings = report.at("settings");
   const Json& problem = settings.at("problem");
-  line("problem",
-       fmt::format("{}: {}, {}, {}",
-                   word(problem.contains("matrix") ? problem.at("matrix") : problem.at("generate").at("family")),
-                   counted(report.at("rows"), "row", "rows"), counted(report.at("entries"), "entry", "entries"),
-                   word(report.at("scalar"))));
+  line("problem", fmt::format("{}: {}, {}, {}", name_problem(problem), counted(report.at("rows"), "row", "rows"),
+                              counted(report.at("entries"), "entry", "entries"), word(report.at("scalar"))));
   print_attempts(report.at("attempts"));
   line("method", describe_method(report));
   line("device", describe_device(report));

@@ -1,8 +1,7 @@
 #include "app/version.hpp"
 
+#include <build_facts.hpp>
 #include <fmt/core.h>
-
-#include "build_facts.hpp"
 
 namespace krylane::app {
 

@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "core/numbers.hpp"
 #include "core/text.hpp"
@@ -60,19 +59,6 @@ Option or_auto(std::string key, AutoSetting<Value>& member, Kind kind, Range ran
     if (const auto* parsed = std::get_if<Parsed>(&value)) member.value = static_cast<Value>(*parsed);
   };
   return {std::move(key), std::move(sentence), {kind, {"auto"}, range}, read, write, &member.origin};
-}
-
-std::size_t edit_distance(const std::string& from, const std::string& to) {
-  std::vector<std::size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : from) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t j = 0; j < to.size(); ++j) {
-      const std::size_t replaced = diagonal + (std::tolower(static_cast<unsigned char>(letter)) == to[j] ? 0 : 1);
-      diagonal = std::exchange(row[j + 1], std::min({replaced, row[j] + 1, row[j + 1] + 1}));
-    }
-  }
-  return row.back();
 }
 
 }  // namespace
@@ -167,17 +153,6 @@ Option lines_or_none(std::string key, Setting<std::string>& member, std::string 
 const Option* find_option(const Options& table, const std::string& key) {
   const auto found = std::ranges::find(table, key, &Option::key);
   return found == table.end() ? nullptr : &*found;
-}
-
-std::string nearest(const std::string& word, const std::vector<std::string>& candidates) {
-  // A right name under the wrong section should find its home, so last parts count most. An abbreviation is near too.
-  const auto last_part = [](const std::string& key) { return key.substr(key.rfind('.') + 1); };
-  const auto distance = [&](const std::string& candidate) {
-    const std::string name = last_part(word);
-    const bool abbreviates = name.size() >= 3 && last_part(candidate).find(name) != std::string::npos;
-    return (abbreviates ? 0 : 3 * edit_distance(name, last_part(candidate))) + edit_distance(word, candidate);
-  };
-  return *std::ranges::min_element(candidates, {}, distance);
 }
 
 }  // namespace krylane

@@ -85,7 +85,4 @@ Option lines_or_none(std::string key, Setting<std::string>& member, std::string 
 // Null if the table has no such key.
 const Option* find_option(const Options& table, const std::string& key);
 
-// The candidate that the fewest edits turn `word` into.
-std::string nearest(const std::string& word, const std::vector<std::string>& candidates);
-
 }  // namespace krylane

@@ -15,4 +15,7 @@ std::string shown(std::string_view text);
 // With commas, and cut short if there are many.
 std::string listed(const std::vector<std::string>& names);
 
+// The candidate that the fewest edits turn `word` into.
+std::string nearest(const std::string& word, const std::vector<std::string>& candidates);
+
 }  // namespace krylane

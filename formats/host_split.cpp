@@ -1,5 +1,7 @@
 #include "formats/host_split.hpp"
 
+#include "core/sorted.hpp"
+
 namespace krylane {
 
 template <class T>
@@ -7,8 +9,7 @@ HostSplit<T> split_rows(HostRows<T> rows, RowRange own) {
   std::vector<Count> ghosts;
   std::ranges::copy_if(rows.columns, std::back_inserter(ghosts), [&](Count column) { return !own.contains(column); });
   const std::size_t nonlocal_entries = ghosts.size();
-  std::ranges::sort(ghosts);
-  ghosts.erase(std::unique(ghosts.begin(), ghosts.end()), ghosts.end());
+  ghosts = sorted_set(std::move(ghosts));
 
   const auto count = static_cast<Index>(own.size());
   HostCsr<T> local{count, count}, nonlocal{count, static_cast<Index>(ghosts.size())};

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "core/parallel.hpp"
+#include "core/sorted.hpp"
 #include "formats/submatrix.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
@@ -133,8 +134,7 @@ struct Overlap<T>::Fetched {
         reached.insert(reached.end(), next + 1, next + 1 + *next);
       }
     }
-    std::sort(reached.begin(), reached.end());
-    reached.erase(std::unique(reached.begin(), reached.end()), reached.end());
+    reached = sorted_set(std::move(reached));
     std::erase_if(reached, [&](Count row) { return level.own.contains(row) || columns.contains(row); });
     return reached;
   }

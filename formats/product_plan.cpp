@@ -21,7 +21,7 @@ Index longest_ordinary_row(const RowProfile& profile) {
 int sell_lanes(const DeviceShape& device, const RowProfile& profile) {
   constexpr int most_with_whole_sectors = 8;
   const int to_fill_device = team_size(device, device.resident_threads, 2.0 * std::max(profile.rows, 1));
-  return std::min({to_fill_device, team_size(device, profile.mean(), 2 * entries_per_lane), most_with_whole_sectors});
+  return std::min({to_fill_device, team_size(device, profile.mean(), entries_per_lane), most_with_whole_sectors});
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "formats/split_matrix.hpp"
 
 #include "core/parallel.hpp"
+#include "core/sorted.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 
@@ -19,10 +20,7 @@ Buffer<Index> mark_boundary(Context& context, const Pattern& nonlocal, const Gho
   const PatternView a = nonlocal.view();
   auto marks =
       tabulate<Index>(context, nonlocal.rows(), [=] KRYLANE_DEVICE(Index i) { return a.length(i) > 0 ? 1 : 0; });
-  std::vector<Index> read = map.sent;
-  std::sort(read.begin(), read.end());
-  read.erase(std::unique(read.begin(), read.end()), read.end());
-  const Buffer<Index> uploaded(context, read);
+  const Buffer<Index> uploaded(context, sorted_set(map.sent));
   const Span<const Index> rows = uploaded;
   const Span<Index> mark = marks;
   for_each(context, static_cast<Index>(rows.size()), [=] KRYLANE_DEVICE(Index k) { mark[rows[k]] = 1; });

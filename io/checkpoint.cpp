@@ -4,27 +4,31 @@
 
 #include <algorithm>
 
+#include "io/format_version.hpp"
 #include "io/result_file.hpp"
 
 namespace krylane {
 namespace {
 
-// Any other file is simply replaced by the new result.
+// Any other file is simply replaced by the new result, unless it is too new to tell.
 std::unique_ptr<ResultReader> open_if_interrupted(const std::string& file) {
   if (!hdf5::is_hdf5_file(file)) return nullptr;
   try {
     auto stored = std::make_unique<ResultReader>(file);
     if (stored->report().contains("resume_point")) return stored;
+  } catch (const FormatTooNew&) {
+    throw;
   } catch (const InputError&) {
     return nullptr;
   }
   return nullptr;
 }
 
-// Empty if there is none.
+// Empty if there is none that bears on x.
 std::string first_difference(const Json& before, const Json& now) {
   for (const auto& [one, other] : {std::pair(&before, &now), std::pair(&now, &before)}) {
     for (const auto& [key, value] : one->items()) {
+      if (key == "compute.threads" || key == "check.reference") continue;
       if (!other->contains(key) || other->at(key) != value) return key;
     }
   }

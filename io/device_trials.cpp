@@ -31,6 +31,7 @@ constexpr auto recipes = std::to_array<Recipe>({
     {"long rows", "network", "cg", "icc", ""},
     {"thin levels", "plate5", "cg", "icc", ""},
     {"wide rows", "elastic", "cg", "icc", ""},
+    {"wide colours", "elastic", "cg", "icc", "preconditioner.ordering=multicolor"},
     {"colours, single", "box27", "cg", "icc", "preconditioner.ordering=multicolor preconditioner.precision=single"},
     {"fill", "star7", "cg", "icc", "preconditioner.fill=1 preconditioner.ordering=rcm"},
     {"transposes", "convect", "bicg", "ilu", ""},

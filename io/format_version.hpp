@@ -1,4 +1,4 @@
-// The mark on every file that Krylane writes.
+// The mark on the HDF5 files that Krylane writes.
 #pragma once
 
 #include <fmt/core.h>
@@ -8,7 +8,7 @@
 
 namespace krylane {
 
-// A change to what problem or result files hold raises this, and adds a sample to tests/samples.
+// A change that an earlier release would misread raises this, and adds a sample to tests/samples. A new field does not.
 inline constexpr Count format_version = 1;
 
 // `kind` is "problem" or "result".
@@ -21,11 +21,15 @@ inline std::string why_too_new(double version, Count known) {
   return fmt::format("its format version is {}, but this Krylane reads up to {}; use a newer one", version, known);
 }
 
+struct FormatTooNew : InputError {
+  using InputError::InputError;
+};
+
 // Files from other programs bear no mark, and pass.
 inline void require_known_format(const hdf5::Reader& file) {
   const std::vector<double> version = file.numbers_attribute("/", "format_version");
   if (!version.empty() && version[0] > format_version && file.text_attribute("/", "krylane_format")) {
-    file.fail("/", why_too_new(version[0], format_version));
+    throw FormatTooNew(file.where("/") + ": " + why_too_new(version[0], format_version));
   }
 }
 

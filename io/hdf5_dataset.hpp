@@ -21,8 +21,7 @@ Handle complex_memory_type(hid_t stored);
 template <class T>
 Handle memory_type_for(hid_t stored) {
   if constexpr (is_complex<T>) return complex_memory_type(stored);
-  const hid_t integer = sizeof(T) == 4 ? H5T_NATIVE_INT32 : H5T_NATIVE_INT64;
-  return Handle(H5Tcopy(std::is_integral_v<T> ? integer : H5T_NATIVE_DOUBLE));
+  return native_type<T>();
 }
 
 // False if the library would make up some of its values.

@@ -40,4 +40,11 @@ inline Handle complex_type(const std::string& real_name, const std::string& imag
   return type;
 }
 
+// Of an index or a real.
+template <class T>
+Handle native_type() {
+  const hid_t integer = sizeof(T) == 4 ? H5T_NATIVE_INT32 : H5T_NATIVE_INT64;
+  return Handle(H5Tcopy(std::is_integral_v<T> ? integer : H5T_NATIVE_DOUBLE));
+}
+
 }  // namespace krylane::hdf5

@@ -49,9 +49,7 @@ void Writer::write_dataset(const std::string& path, hid_t type, std::size_t coun
 template <class Value>
 void Writer::write(const std::string& path, const std::vector<Value>& values, std::size_t width,
                    std::optional<Piece> piece) {
-  const hid_t integer = sizeof(Value) == 4 ? H5T_NATIVE_INT32 : H5T_NATIVE_INT64;
-  const Handle type = is_complex<Value> ? complex_type("r", "i")
-                                        : Handle(H5Tcopy(std::is_integral_v<Value> ? integer : H5T_NATIVE_DOUBLE));
+  const Handle type = is_complex<Value> ? complex_type("r", "i") : native_type<Value>();
   write_dataset(path, type, values.size(), width, values.data(), piece);
 }
 

@@ -8,42 +8,10 @@
 namespace krylane {
 namespace {
 
-Json value_json(const OptionValue& value) {
-  if (const auto* truth = std::get_if<bool>(&value)) return *truth;
-  if (const auto* whole = std::get_if<Count>(&value)) return *whole;
-  if (const auto* real = std::get_if<double>(&value)) return *real;
-  if (const auto* complex = std::get_if<Complex>(&value); complex != nullptr && complex->im == 0) return complex->re;
-  return to_text(value);
-}
-
 // "a.b" becomes "/a/b".
 Json::json_pointer pointer_to(std::string key) {
   std::ranges::replace(key, '.', '/');
   return Json::json_pointer("/" + key);
-}
-
-Json value_schema(const Option& option) {
-  using Kind = Allowed::Kind;
-  const Allowed& allowed = option.allowed;
-  Json forms = Json::array();
-  if (!allowed.words.empty()) forms.push_back({{"enum", allowed.words}});
-  if (allowed.kind == Kind::boolean) forms.push_back({{"type", "boolean"}});
-  if (allowed.kind == Kind::path) forms.push_back({{"type", "string"}});
-  if (allowed.kind == Kind::name) forms.push_back({{"type", {"string", "integer"}}});
-  if (allowed.kind == Kind::lines) forms.push_back({{"type", {"string", "array"}}, {"items", {{"type", "string"}}}});
-  if (allowed.kind == Kind::map) forms.push_back({{"type", "object"}});
-  if (allowed.kind == Kind::list) forms.push_back({{"type", "array"}, {"items", {{"type", "object"}}}});
-  if (allowed.kind == Kind::complex_number) forms.push_back({{"type", {"number", "string"}}});
-  if (allowed.kind == Kind::integer || allowed.kind == Kind::number) {
-    forms.push_back({{"type", allowed.kind == Kind::integer ? "integer" : "number"},
-                     {"minimum", allowed.range.least},
-                     {"maximum", allowed.range.most}});
-    // YAML 1.1 readers take 1e-8 for text.
-    forms.push_back({{"type", "string"}, {"pattern", R"(^[-+]?[0-9.]+[eE][-+]?[0-9]+$)"}});
-  }
-  Json schema{{"description", option.sentence}, {"anyOf", forms}};
-  if (has_default(option)) schema["default"] = value_json(option.read());
-  return schema;
 }
 
 Json table_json(const Options& table) {
@@ -98,6 +66,14 @@ void add_particulars(Json& json, const Report& report) {
 }
 
 }  // namespace
+
+Json value_json(const OptionValue& value) {
+  if (const auto* truth = std::get_if<bool>(&value)) return *truth;
+  if (const auto* whole = std::get_if<Count>(&value)) return *whole;
+  if (const auto* real = std::get_if<double>(&value)) return *real;
+  if (const auto* complex = std::get_if<Complex>(&value); complex != nullptr && complex->im == 0) return complex->re;
+  return to_text(value);
+}
 
 Json settings_json(Deck& deck) { return table_json(options_in_use(deck)); }
 
@@ -172,25 +148,6 @@ void add_check(Json& report, const CheckReport& check) {
     report["status"] = name_of(Status::reference_mismatch);
     report["message"] = check.message + "; do not use this x: solve again, with a lower solver.rtol";
   }
-}
-
-Json deck_schema() {
-  Json schema{{"$schema", "https://json-schema.org/draft/2020-12/schema"}, {"title", "Krylane deck"}};
-  Deck defaults = model_deck();
-  for (const Option& option : options(defaults)) {
-    Json* node = &schema;
-    for (std::size_t first = 0; first < option.key.size();) {
-      const std::size_t end = std::min(option.key.find('.', first), option.key.size());
-      (*node)["type"] = "object";
-      (*node)["additionalProperties"] = false;
-      const std::string name = option.key.substr(first, end - first);
-      node = name == "NAME" ? &(*node)["patternProperties"]["^[A-Za-z0-9_-]+$"] : &(*node)["properties"][name];
-      first = end + 1;
-    }
-    *node = value_schema(option);
-  }
-  schema["anyOf"] = {{{"required", Json::array({"problem"})}}, {{"required", Json::array({"study"})}}};
-  return schema;
 }
 
 }  // namespace krylane

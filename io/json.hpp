@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/options.hpp"
 #include "io/deck.hpp"
 #include "solver/reference/reference.hpp"
 #include "solver/report.hpp"
@@ -11,6 +12,7 @@ namespace krylane {
 
 using Json = nlohmann::ordered_json;
 
+Json value_json(const OptionValue& value);
 Json settings_json(Deck& deck);
 
 // `deck` gives the problem and the output; the other settings are the report's.
@@ -18,9 +20,6 @@ Json to_json(const Report& report, Deck deck);
 
 // Adds Eigen's check to a report. If Eigen denies a convergence, the status becomes reference_mismatch.
 void add_check(Json& report, const CheckReport& check);
-
-// The JSON Schema of a deck.
-Json deck_schema();
 
 // A file name that is not UTF-8 must not cost the report, so bad bytes are replaced.
 inline std::string to_json_text(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace); }

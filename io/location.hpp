@@ -5,7 +5,7 @@
 
 namespace krylane {
 
-// FILE, or FILE:/path for a place inside an HDF5 file.
+// FILE, or FILE:/path for a place inside a file of named arrays.
 struct Location {
   std::string file;
   std::string path{};

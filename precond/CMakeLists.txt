@@ -5,5 +5,5 @@ krylane_sources(krylane_precond
   BACKENDS factorisation.cpp incomplete.cpp
   KERNELS diagonal.cpp elimination.cpp factor_pattern.cpp factors.cpp label_rounds.cpp mapped.cpp
           numeric_phase.cpp ordering.cpp pivots.cpp schwarz.cpp single_fit.cpp slices.cpp
-  GPU gpu/labels.cpp gpu/substitution.cpp)
+  GPU gpu/column_elimination.cpp gpu/labels.cpp gpu/substitution.cpp gpu/waiting_elimination.cpp)
 target_link_libraries(krylane_precond PUBLIC krylane_formats PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)

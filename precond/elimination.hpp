@@ -1,12 +1,13 @@
 #pragma once
 
 #include "precond/factor_pattern.hpp"
+#include "precond/settings.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 
 // Turns the split values of A into its incomplete factors on the same pattern: ILU, or ICC for a Hermitian pattern.
 // A failed pivot stops nothing; it stays in `values.pivots` to be found.
 template <class T>
-void eliminate(Context& context, const FactorPattern& pattern, FactorValues<T>& values);
+void eliminate(Context& context, const FactorPattern& pattern, FactorValues<T>& values, Schedule schedule);
 
 }  // namespace krylane::KRYLANE_BACKEND

@@ -16,6 +16,7 @@ class Incomplete final : public Preconditioner<T> {
       : context_(context),
         user_rows_(order.old_of_new),
         type_(type),
+        schedule_(form.schedule),
         pattern_(std::make_unique<FactorPattern>(
             split_pattern(context, pattern, order.starts,
                           type == PreconditionerType::icc ? FactorKind::hermitian : FactorKind::general))),
@@ -38,7 +39,7 @@ class Incomplete final : public Preconditioner<T> {
     if (type_ == PreconditionerType::ilut) {
       divide_by_pivots<T>(context_, pattern_->upper(), values.pivots, values.transposed_upper);
     } else {
-      eliminate(context_, *pattern_, values);
+      eliminate(context_, *pattern_, values, schedule_);
     }
     if (auto failure = first_failed_pivot<T>(context_, values.pivots, pivot_rule(type_), user_rows_)) return failure;
     if (wanted_precision_ != Precision::full) {
@@ -62,6 +63,7 @@ class Incomplete final : public Preconditioner<T> {
   Context& context_;
   Span<const Index> user_rows_;
   PreconditionerType type_;
+  Schedule schedule_;
   Precision wanted_precision_ = Precision::full;
   std::unique_ptr<FactorPattern> pattern_;
   Factors<T> factors_;

@@ -5,6 +5,21 @@
 namespace krylane::KRYLANE_BACKEND {
 namespace {
 
+// factor(shift) returns the failure, if there is one.
+template <class Factor>
+ShiftSearch search_shift(std::optional<double> given, Factor factor) {
+  constexpr double first_shift = 0x1p-10;
+  constexpr double last_shift = 0x1p+10;
+  constexpr double growth = 4;
+  ShiftSearch search{.shift = given.value_or(0), .factorisations = 1};
+  search.last_failure = search.first_failure = factor(search.shift);
+  for (; search.last_failure && !given && search.shift < last_shift; ++search.factorisations) {
+    search.shift = search.shift == 0 ? first_shift : growth * search.shift;
+    search.last_failure = factor(search.shift);
+  }
+  return search;
+}
+
 Buffer<double> whole_row_maxima(Context& context, Span<const double> weights, RowOrigins origins) {
   return tabulate<double>(context, static_cast<Index>(weights.size()), [=] KRYLANE_DEVICE(Index i) {
     const Index turn = origins.level_order.empty() ? i : origins.level_order[i];

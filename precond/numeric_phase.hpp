@@ -13,7 +13,8 @@ struct RowOrigins {
   bool is_scaled = false;  // to a largest entry of about 1
 };
 
-// search_shift over all ranks. `factor` names a row by its turn in the elimination, and the result by its row of A.
+// With no shift given, tries none and then growing ones until no pivot fails on any rank. `factor` names a row by its
+// turn in the elimination, and the result by its row of A.
 ShiftSearch search_shift_together(Context& context, const FactorRequest& request, RowOrigins origins,
                                   std::optional<double> given,
                                   const std::function<std::optional<PivotFailure>(Shift)>& factor);

@@ -6,8 +6,8 @@
 #include "formats/csr.hpp"
 #include "precond/ordering.hpp"
 #include "precond/pivots.hpp"
+#include "precond/report.hpp"
 #include "precond/settings.hpp"
-#include "precond/shift_search.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 
@@ -15,17 +15,10 @@ namespace krylane::KRYLANE_BACKEND {
 template <class T>
 class Preconditioner : public Operator<T> {
  public:
-  PreconditionerReport refresh(const Csr<T>& matrix, std::optional<double> shift) {
-    const ShiftSearch search = search_shift(shift, [&](double tried) { return factor(matrix, {tried}); });
-    PreconditionerReport report = describe();
-    static_cast<ShiftSearch&>(report) = search;
-    return report;
-  }
-
   // For the values that follow.
   virtual void want(Precision /*precision*/) {}
 
-  // Frees what only `refresh` needs.
+  // Frees what only `factor` needs.
   virtual void forget_analysis() {}
 
   virtual std::optional<PivotFailure> factor(const Csr<T>& matrix, Shift shift) = 0;
@@ -40,7 +33,7 @@ std::unique_ptr<Preconditioner<T>> make_identity(Context& context, Index rows);
 template <class T>
 std::unique_ptr<Preconditioner<T>> make_jacobi(Context& context, Index rows);
 
-// ILU or ICC on this pattern. For ILUT, the matrix that it is refreshed with holds L and U already.
+// ILU or ICC on this pattern. For ILUT, the matrix that it factors holds L and U already.
 // `pattern` is already in `order`, which must last as long as the analysis. A precision of `auto` is single if the
 // values fit.
 template <class T>

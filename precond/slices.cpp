@@ -127,7 +127,7 @@ void fill_slices(Context& context, TriangleRows triangle, const SliceLayout& lay
       for (Index k = 0, at = slice.offset + lane; k < slice.depth; ++k, along += lanes, at += slice.width()) {
         const Index entry = is_forward ? first + along : end - 1 - along;
         const T value = along < 0 ? T{} : from.values[from.source.empty() ? entry : from.source[entry]];
-        columns[at] = along < 0 ? no_index : triangle.column(entry);
+        if (!columns.empty()) columns[at] = along < 0 ? no_index : triangle.column(entry);
         store_as(values[at], from.conjugated ? conjugate(value) : value);
       }
     }

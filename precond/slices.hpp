@@ -62,6 +62,7 @@ struct TriangleValues {
   bool conjugated = false;
 };
 
+// Empty `columns` are left out.
 template <class T, class Stored>
 void fill_slices(Context& context, TriangleRows triangle, const SliceLayout& layout, TriangleValues<T> from,
                  Span<Index> columns, Span<Stored> values);

@@ -38,11 +38,12 @@ class Substitution {
   void refresh(TriangleRows triangle, TriangleValues<T> from, Precision precision) {
     values_ = {};
     if (precision == Precision::single) values_ = Buffer<Single<T>>();
-    if (columns_.empty()) columns_ = Buffer<Index>(context_, layout_.stored);
+    Span<Index> new_columns;
+    if (columns_.empty()) new_columns = columns_ = Buffer<Index>(context_, layout_.stored);
     std::visit(
         [&]<class Stored>(Buffer<Stored>& values) {
           values = Buffer<Stored>(context_, layout_.stored);
-          fill_slices<T, Stored>(context_, triangle, layout_, from, columns_, values);
+          fill_slices<T, Stored>(context_, triangle, layout_, from, new_columns, values);
         },
         values_);
   }

@@ -5,7 +5,7 @@ krylane_sources(krylane_solver
        reference/direct.cpp reference/iterative.cpp reference/reference.cpp
   DISPATCH linear_solver.cpp
   BACKENDS engine.cpp examined_matrix.cpp prepared_system.cpp
-  KERNELS attempts.cpp null_space.cpp pass.cpp solver.cpp true_residual.cpp
+  KERNELS attempts.cpp null_defect.cpp null_space.cpp pass.cpp solver.cpp true_residual.cpp
           krylov/bicg.cpp krylov/bicgstab.cpp krylov/cg.cpp krylov/gmres.cpp)
 target_link_libraries(krylane_solver PUBLIC krylane_precond PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
 target_compile_definitions(krylane_solver PRIVATE EIGEN_DONT_PARALLELIZE)

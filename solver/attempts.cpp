@@ -8,6 +8,7 @@
 #include "solver/column.hpp"
 #include "solver/endings.hpp"
 #include "solver/memory_need.hpp"
+#include "solver/null_defect.hpp"
 #include "solver/remarks.hpp"
 
 namespace krylane::KRYLANE_BACKEND {

@@ -39,6 +39,13 @@ std::string describe_gap(const Shortfall& shortfall) {
 }
 
 Ending at_accuracy_limit(const Shortfall& shortfall) {
+  if (shortfall.is_met_exactly) {
+    return {Status::accuracy_limit,
+            fmt::format("x meets the tolerance of {:.1e} only in exact arithmetic: b - Ax in double precision, as you "
+                        "would compute it, gives {:.1e}",
+                        shortfall.tolerance, shortfall.residual),
+            "double precision can do little better on this system, so raise solver.rtol"};
+  }
   if (shortfall.is_at_rounding_level()) {
     return {Status::accuracy_limit,
             fmt::format("rounding keeps the true residual at {:.1e}, above the tolerance of {:.1e}", shortfall.residual,

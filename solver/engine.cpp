@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/sorted.hpp"
 #include "core/stopwatch.hpp"
 #include "formats/given_csr.hpp"
 #include "solver/attempts.hpp"
@@ -19,9 +20,7 @@ std::pair<std::vector<Count>, std::vector<Index>> sort_ghosts(const std::vector<
         "{}[{}] is {}, but must be a row of another rank: the matrix has {} rows, and this rank has {} to {}", name, k,
         given[k], rows, own.first, own.end - 1));
   }
-  std::vector<Count> sorted = given;
-  std::ranges::sort(sorted);
-  sorted.erase(std::unique(sorted.begin(), sorted.end()), sorted.end());
+  std::vector<Count> sorted = sorted_set(given);
   std::vector<Index> places(given.size());
   for (std::size_t k = 0; k < given.size(); ++k) {
     places[k] = static_cast<Index>(std::ranges::lower_bound(sorted, given[k]) - sorted.begin());

@@ -9,6 +9,7 @@
 #include "solver/choices.hpp"
 #include "solver/examined_matrix.hpp"
 #include "solver/memory_need.hpp"
+#include "solver/null_defect.hpp"
 #include "solver/solve.hpp"
 
 namespace krylane {

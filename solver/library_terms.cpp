@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/options.hpp"
+#include "core/text.hpp"
 
 namespace krylane {
 namespace {

@@ -8,10 +8,6 @@
 
 namespace krylane::KRYLANE_BACKEND {
 
-// The defect, as solver/system.hpp defines it, of a vector of ones.
-template <class T>
-double constant_defect(Context& context, const SplitMatrix<T>& a);
-
 // Vectors that A maps to zero, kept orthonormal.
 template <class T>
 class NullSpace {

@@ -30,6 +30,7 @@ struct Shortfall {
   double rounding = 0;     // the residual that rounding alone may leave
   double null_defect = 0;  // the largest of the null vectors that were given
   bool has_no_solution = false;
+  bool is_met_exactly = false;  // `residual` is then the plainly rounded one
 
   bool is_at_rounding_level() const { return residual <= 100 * rounding; }
 

@@ -64,7 +64,8 @@ struct Solver<T>::Run {
   double relative(double norm) const { return outcome.b_is_zero ? 0 : norm / of_b.governing; }
 
   Shortfall shortfall(Stop stop) const {
-    return {stop, relative(of_x.governing), relative(tolerance), relative(of_x.rounding)};
+    return {stop,  relative(of_x.governing), relative(tolerance), relative(of_x.rounding), 0,
+            false, of_x.exact <= tolerance};
   }
 
   Stop look(std::span<const double> residuals, double scale, double target) {
@@ -96,6 +97,7 @@ Stop Solver<T>::run_pass(Run& run) {
   Outcome& outcome = run.outcome;
   if (!pass_) return without_pass_;
   if (!is_finite(run.of_x.governing)) return Stop::not_finite;
+  if (run.of_x.exact == 0) return Stop::target_met;
   if (run.iterations_left() == 0) return Stop::iteration_limit;
   if (!run.limits.has_time()) return Stop::time_limit;
 

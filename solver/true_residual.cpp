@@ -165,7 +165,7 @@ ResidualNorms TrueResidual<T>::measure(Span<const T> x, Span<T> r) const {
   });
   const double exact = (is_scaled ? norms.row_scaled : norms.plain).value();
   const double rounded = norms.rounded.value();
-  return {norms.plain.value(), norms.row_scaled.value(), rounded > exact ? rounded : exact,
+  return {norms.plain.value(), norms.row_scaled.value(), exact, rounded > exact ? rounded : exact,
           epsilon * norms.terms.value()};
 }
 

@@ -9,7 +9,8 @@ namespace krylane::KRYLANE_BACKEND {
 struct ResidualNorms {
   double plain = 0;
   double row_scaled = 0;
-  double governing = 0;  // in the norm asked for, and the larger of the exact and the plainly rounded evaluation
+  double exact = 0;      // one of these two: the norm asked for
+  double governing = 0;  // that, or the plainly rounded evaluation of it if that is larger
   double rounding = 0;   // what rounding x and b alone may leave, in that norm
 };
 

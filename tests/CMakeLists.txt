@@ -1,7 +1,7 @@
 find_package(GTest REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
-# The time goes into compiling tests, not running them.
+# The C++ tests take longer to compile than to run.
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:$<IF:$<BOOL:${KRYLANE_SANITIZE}>,-O0,-O1>>)
 
 add_library(krylane_test_support STATIC support/oracle.cpp support/samples.cpp)
@@ -10,8 +10,9 @@ target_link_libraries(krylane_test_support PUBLIC krylane_io krylane_options GTe
 
 add_executable(krylane_host_tests
   core/options_test.cpp formats/host_csr_test.cpp formats/product_plan_test.cpp precond/factor_choice_test.cpp
-  precond/fill_levels_test.cpp precond/matching_test.cpp precond/plan_test.cpp precond/threshold_lu_test.cpp
-  solver/attempt_plan_test.cpp solver/reference_test.cpp io/deck_test.cpp io/matrix_market_test.cpp io/models_test.cpp)
+  precond/fill_levels_test.cpp precond/host_orderings_test.cpp precond/matching_test.cpp
+  precond/substitution_plan_test.cpp precond/threshold_lu_test.cpp solver/attempt_plan_test.cpp
+  solver/reference_test.cpp io/deck_test.cpp io/matrix_market_test.cpp io/models_test.cpp)
 target_link_libraries(krylane_host_tests PRIVATE krylane_test_support)
 add_test(NAME host COMMAND krylane_host_tests)
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "app/study/tally.hpp"
 #include "app/text.hpp"
 #include "io/replacement.hpp"
 
@@ -33,7 +34,7 @@ std::string figure_text(const std::optional<Number>& figure) {
   return figure ? fmt::format("{}", *figure) : "";
 }
 
-// Times can be compared only among cases that agree in these keys.
+// Times can be compared only among cases that agree in these keys. tools/plotting/study.py has the same rule.
 bool states_the_task(const std::string& key) {
   return (key.starts_with("problem.") && key != "problem.partition") || key == "solver.rtol" || key == "solver.atol" ||
          key == "solver.norm";

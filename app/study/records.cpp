@@ -9,7 +9,7 @@
 namespace krylane::app {
 namespace {
 
-// A change to what a record holds raises this, and adds a sample to tests/samples.
+// It is raised by the rule for format_version.
 constexpr Count record_version = 1;
 
 // Pairs of iteration and residual: enough for a picture, with the first and the last.
@@ -111,31 +111,6 @@ void Records::print(const Row& row, const Json& report) const {
   if (!record.message.empty()) fmt::print("{:16}  {}\n", "", as_utf8(record.message));
   for (const Json& warning : report.at("warnings")) fmt::print("{:16}  warning: {}\n", "", as_utf8(warning));
   static_cast<void>(std::fflush(stdout));
-}
-
-Tally::Tally(const StudyPlan& plan) {
-  const Records records(plan);
-  for (const Row* row : plan.cases()) {
-    const std::optional<Record> record = records.read(*row);
-    if (!record) {
-      ++remaining;
-      continue;
-    }
-    converged += record->has_converged() ? 1 : 0;
-    to_retry += record->is_retried() ? 1 : 0;
-    timed += record->total_seconds ? 1 : 0;
-    seconds += record->total_seconds.value_or(0);
-    if (!record->has_converged()) failed.emplace_back(row, *record);
-  }
-}
-
-void print_tally(const StudyPlan& plan, const Tally& tally) {
-  const auto skipped = std::ranges::count_if(plan.rows(), [](const Row& row) { return !row.why_skipped.empty(); });
-  line("study", as_utf8(plan.folder()));
-  line("cases",
-       fmt::format("{}: {} converged, {} failed, {} remaining{}", plan.cases().size(), tally.converged,
-                   tally.failed.size(), tally.remaining,
-                   skipped == 0 ? "" : "; " + counted(skipped, "combination is", "combinations are") + " skipped"));
 }
 
 }  // namespace krylane::app

@@ -5,6 +5,7 @@
 #include "app/signals.hpp"
 #include "app/study/collect.hpp"
 #include "app/study/journal.hpp"
+#include "app/study/tally.hpp"
 #include "app/study/worker.hpp"
 #include "app/study/worker_process.hpp"
 #include "app/text.hpp"

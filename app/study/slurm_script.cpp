@@ -52,7 +52,10 @@ double time_limit_of(const Setting<std::string>& time) {
 // How long before its limit a job is told to save. Slurm may send that up to a minute sooner.
 int warning_seconds(const Setting<std::string>& time) {
   constexpr double least = 20, usual = 120, most = 300;
-  return static_cast<int>(time.value == "auto" ? usual : std::clamp(time_limit_of(time) / 20, least, most));
+  const std::string word = lowercase(time.value);
+  return static_cast<int>(word == "auto" || word == "unlimited" || word == "infinite"
+                              ? usual
+                              : std::clamp(time_limit_of(time) / 20, least, most));
 }
 
 class Script {

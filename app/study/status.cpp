@@ -1,4 +1,4 @@
-#include "app/study/records.hpp"
+#include "app/study/tally.hpp"
 #include "app/text.hpp"
 
 namespace krylane::app {

@@ -3,8 +3,8 @@
 #include <array>
 
 #include "app/study/process.hpp"
-#include "app/study/records.hpp"
 #include "app/study/slurm_script.hpp"
+#include "app/study/tally.hpp"
 #include "app/text.hpp"
 #include "io/replacement.hpp"
 

@@ -1,15 +1,16 @@
 #include "app/study/worker_process.hpp"
 
-#include <CLI/StringTools.hpp>
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <unistd.h>
+#include <wordexp.h>
 
 #include <csignal>
 #include <fstream>
 
 #include "app/inputs.hpp"
 #include "app/study/process.hpp"
+#include "core/text.hpp"
 
 namespace krylane::app {
 namespace {
@@ -22,6 +23,16 @@ Count kills_for_memory() {
     if (name == "oom_kill") return count;
   }
   return 0;
+}
+
+std::vector<std::string> shell_words(const std::string& launcher) {
+  wordexp_t split{};
+  if (wordexp(launcher.c_str(), &split, WRDE_NOCMD) != 0) {
+    throw InputError("--launcher: " + shown(launcher) + " must be one plain command, with its quotes closed");
+  }
+  std::vector<std::string> words(split.we_wordv, split.we_wordv + split.we_wordc);
+  wordfree(&split);
+  return words;
 }
 
 // Ctrl-C must not reach a launcher, which would end its ranks before they have saved.
@@ -43,7 +54,7 @@ std::vector<std::string> study_words(const std::string& step, const StudyArgumen
 }
 
 WorkerEnding run_worker(const StudyArguments& arguments, const std::string& journal) {
-  std::vector<std::string> words = CLI::detail::split_up(arguments.launcher);
+  std::vector<std::string> words = shell_words(arguments.launcher);
   const bool has_launcher = !words.empty();
   words.push_back(own_program());
   std::ranges::move(study_words("run", arguments), std::back_inserter(words));

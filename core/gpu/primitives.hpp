@@ -35,15 +35,18 @@ __device__ Sum sum_over_lanes(Sum sum, int lanes) {
   return sum;
 }
 
+// For a T in shared memory, where nothing may have a constructor.
+template <class T>
+struct alignas(T) Room {
+  unsigned char bytes[sizeof(T)];
+};
+
 namespace kernels {
 
 // The sum over the block, in thread 0.
 template <class Sum>
 __device__ Sum sum_over_block(Sum sum) {
-  struct alignas(Sum) Room {
-    unsigned char bytes[sizeof(Sum)];
-  };
-  KRYLANE_SHARED(storage, Room[block_threads / least_lane_width]);
+  KRYLANE_SHARED(storage, Room<Sum>[block_threads / least_lane_width]);
   auto* of_warp = reinterpret_cast<Sum*>(storage);
   sum = sum_over_lanes(sum, lane_width());
   __syncthreads();  // thread 0 may still be reading an earlier sum

@@ -2,7 +2,8 @@ import os
 from pathlib import Path
 
 import pytest
-from support import ROOT, Program, tridiagonal, write_problem
+from problems import tridiagonal, write_problem
+from support import ROOT, Program
 
 
 @pytest.fixture

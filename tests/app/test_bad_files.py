@@ -15,7 +15,8 @@ import pytest
 import scipy.io
 import scipy.sparse
 import writers
-from support import IS_SANITIZED, settings, skip_without_library_for, tridiagonal, write_problem
+from problems import tridiagonal, write_problem
+from support import IS_SANITIZED, settings, skip_without_library_for
 
 A = tridiagonal(4, below=-2.0)
 BANNER = b"%%MatrixMarket matrix coordinate real general\n"

@@ -4,7 +4,8 @@ from pathlib import Path
 import h5py
 import pytest
 import yaml
-from support import settings, write_problem
+from problems import write_problem
+from support import settings, write_deck
 
 MODES = ["residual", "direct", "iterative"]
 
@@ -49,3 +50,27 @@ def test_a_moved_problem_can_be_named(krylane, solved):
     Path("p.h5").rename("moved.h5")
     assert "--problem" in krylane.refusal("check", "p.result.h5")
     assert krylane.report("check", "p.result.h5", "--problem", "moved.h5")["check"]["verdict"] == "agrees"
+
+
+def test_a_moved_file_takes_its_terms_along_and_a_named_b_stays(krylane):
+    krylane.run("generate", "star7", "g.h5", "--rows", 64)
+    terms = {"again": {"matrix": "g.h5"}}
+    write_deck("terms.yaml", problem={"matrix": "g.h5", "terms": terms})
+    write_deck("ones.yaml", problem={"generate": {"family": "star7", "rows": 64}, "rhs": "ones"})
+    for deck in ("terms.yaml", "ones.yaml"):
+        krylane.run("solve", deck)
+    Path("g.h5").rename("moved.h5")
+    reports = krylane.report("check", "terms.result.h5", "ones.result.h5", "--problem", "moved.h5")
+    assert [report["check"]["verdict"] for report in reports] == ["agrees", "agrees"]
+
+
+def test_several_results_get_the_checks_that_each_would_get_alone(krylane, problem):
+    ways = {"a": "solver.method=bicg", "b": "solver.method=gmres", "c": "solver.rtol=1e-4", "d": "problem.rhs=ones"}
+    for name, way in ways.items():
+        krylane.run("solve", "p.h5", "-o", name, *settings(way, "preconditioner.type=jacobi"))
+    with h5py.File("b", "a") as result:
+        result["x"][7] += 1e-4
+    together = krylane.report("check", *ways, expect=1)
+    alone = [krylane.report("check", name, expect=int(name == "b")) for name in ways]
+    assert [report["check"] for report in together] == [report["check"] for report in alone]
+    assert krylane.run("check", *ways, expect=1).stdout.count("disagrees") == 1

@@ -9,20 +9,8 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from support import (
-    ROOT,
-    SLOWLY,
-    descendants,
-    plate,
-    read_x,
-    residual,
-    settings,
-    tridiagonal,
-    wait_for,
-    write_deck,
-    write_problem,
-    write_slow_problem,
-)
+from problems import plate, read_x, residual, tridiagonal, write_problem, write_slow_problem
+from support import HAS_METIS, ROOT, SLOWLY, descendants, settings, wait_for, write_deck
 
 SAMPLES = ROOT / "tests" / "samples"
 OFTEN = settings("output.checkpoint_seconds=0.02")
@@ -77,15 +65,15 @@ def test_the_same_command_carries_on(krylane, number):
 
 @pytest.mark.parametrize("keys", [[], ["problem.partition=metis"]], ids=["rows", "metis"])
 def test_ranks_save_and_another_number_of_them_carries_on(krylane, keys):
-    if keys and os.environ.get("KRYLANE_METIS") != "ON":
+    if keys and not HAS_METIS:
         pytest.skip("built without METIS")
     a, b = write_slow_problem("p.h5", rows=1000)
     write_deck("d.yaml", problem={"matrix": "p.h5"}, **SLOWLY)
-    words = settings("solver.method=gmres", "solver.restart=1", "solver.max_seconds=2", *keys)
-    stopped = interrupt(krylane.on(2), signal.SIGUSR1, *words)
+    words = settings("solver.method=gmres", "solver.restart=1", "solver.max_iterations=5000", *keys)
+    stopped = interrupt(krylane.on(2), signal.SIGUSR1, *words, *ALWAYS)
     assert stopped["relative_residual"] == pytest.approx(residual(a, b, read_x("d.result.h5")), rel=1e-9)
     report = krylane.on(3).report("solve", "d.yaml", *words, expect=1)
-    assert report["status"] == "time_limit"
+    assert report["status"] == "iteration_limit"
     assert_carried_on(report, stopped)
     assert residual(a, b, read_x("d.result.h5")) < stopped["relative_residual"] < 1
 
@@ -112,6 +100,22 @@ def test_cg_saves_its_gain_while_its_residual_is_above_the_first(krylane, slow, 
     assert stored_report()["relative_residual"] == pytest.approx(residual(a, b, x))
     assert residual(a, b, x) > 1
     assert x @ (a @ x) / 2 - b @ x < 0  # the energy, which is zero at the start
+
+
+def test_other_threads_and_a_check_lose_no_checkpoint(krylane, slow):
+    limit = settings("solver.max_iterations=2000")
+    interrupt(krylane, signal.SIGTERM, *limit, *ALWAYS)
+    others = settings("compute.threads=2", "check.reference=residual")
+    assert krylane.report("solve", "d.yaml", *limit, *others, expect=1)["resumed"]["runs"] == 1
+
+
+def test_a_checkpoint_of_a_newer_release_is_left_alone(krylane, problem):
+    shutil.copyfile(SAMPLES / "v1-interrupted.result.h5", "p.result.h5")
+    with h5py.File("p.result.h5", "a") as file:
+        file.attrs["format_version"] = 2
+    before = Path("p.result.h5").read_bytes()
+    assert "use a newer one" in krylane.refusal("solve", "p.h5")
+    assert Path("p.result.h5").read_bytes() == before
 
 
 def test_a_finished_solve_is_not_resumed(krylane, problem):
@@ -145,7 +149,7 @@ def test_each_column_carries_on(krylane):
 def test_checkpoints_change_no_bit(krylane, ranks, method):
     write_problem("p.h5", plate(15), np.cos(np.arange(225)))
     words = settings(f"solver.method={method}", "solver.restart=4", "preconditioner.ordering=multicolor")
-    program = krylane.on(ranks) if ranks > 1 else krylane
+    program = krylane.alone_or_on(ranks)
     assert program.report("solve", "p.h5", "-o", "plain.h5", *words)["preconditioner"]["eliminated_rows"] > 0
     program.run("solve", "p.h5", "-o", "saved.h5", *words, *ALWAYS)
     assert np.array_equal(read_x("saved.h5"), read_x("plain.h5"))

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 import scipy.io
 import scipy.sparse
-from support import read_x, residual, settings, tridiagonal, write_group, write_problem
+from problems import read_x, residual, tridiagonal, write_group, write_problem
+from support import settings
 
 A = tridiagonal(30, below=-1.5)
 B = np.random.default_rng(3).normal(size=(30, 3))

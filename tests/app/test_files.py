@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 import scipy.io
 import scipy.sparse
-from support import ROOT, read_problem, read_x, residual, settings, write_problem
+from problems import read_problem, read_x, residual, write_problem
+from support import ROOT, settings
 
 SAMPLES = sorted((ROOT / "tests" / "samples").glob("v*.problem.h5"))
 

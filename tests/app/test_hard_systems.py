@@ -6,7 +6,8 @@ import h5py
 import numpy as np
 import pytest
 import scipy.sparse
-from support import read_x, residual, settings, tridiagonal, write_problem
+from problems import read_x, residual, tridiagonal, write_problem
+from support import settings
 
 
 def square(side, ends=2.0):

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 import scipy.sparse
-from support import read_problem, settings, tridiagonal, write_problem
+from problems import read_problem, tridiagonal, write_problem
+from support import settings
 
 
 def picture(krylane, path):

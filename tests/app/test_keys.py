@@ -6,7 +6,8 @@ from support import ROOT
 
 
 def test_the_deck_page_lists_the_keys_as_they_are(krylane):
-    assert krylane.run("keys", "--markdown").stdout in (ROOT / "docs" / "deck.md").read_text()
+    page = (ROOT / "docs" / "deck.md").read_text()
+    assert krylane.run("keys", "--markdown").stdout == page[page.index("| Key |") :]
 
 
 def test_the_schema_takes_good_decks_and_no_others(krylane, problem):

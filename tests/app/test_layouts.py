@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 import scipy.io
 import scipy.sparse
-from support import read_problem, read_x, settings, skip_without_library_for, tridiagonal
+from problems import read_problem, read_x, tridiagonal
+from support import settings, skip_without_library_for
 from writers import petsc_bytes
 
 A = tridiagonal(6, below=-2.0)

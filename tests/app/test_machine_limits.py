@@ -6,9 +6,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import IS_SANITIZED, Program, confined, settings
+from support import IS_SANITIZED, Program, confined, limits_memory, settings
 
-limits_memory = pytest.mark.skipif(IS_SANITIZED, reason="the sanitizer needs terabytes of addresses")
 ON_CPU = settings("compute.backend=cpu")
 
 
@@ -82,8 +81,8 @@ def test_a_kill_while_writing_leaves_the_earlier_file(krylane):
 
 @pytest.mark.parametrize("output", ["no/such/x.h5", "folder", "protected.h5"])
 def test_an_output_that_cannot_be_written_is_found_before_reading(krylane, output):
-    if output == "protected.h5" and os.geteuid() == 0:
-        pytest.skip("root may write to any file")
+    if output == "protected.h5" and os.geteuid() == 0:  # root may write to any file
+        krylane = Program(krylane.binary, ["setpriv", "--bounding-set=-dac_override"])
     Path("folder").mkdir()
     Path("protected.h5").touch(0o444)
     Path("m.mtx").write_text("this would be exit 2")

@@ -1,28 +1,110 @@
-"""The examples, built against the installed library."""
+"""The archive, unpacked elsewhere; and projects that find or fetch the library."""
 
+import json
 import os
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from support import IS_SANITIZED, ROOT, Program
 
 BUILD = Path(os.environ.get("KRYLANE", ROOT / "build" / "krylane")).resolve().parent
+pytestmark = pytest.mark.skipif(
+    IS_SANITIZED or not (BUILD / "CPackConfig.cmake").exists(), reason="needs a plain build"
+)
+
+FETCHING_PROJECT = """cmake_minimum_required(VERSION 3.22)
+project(Simulation LANGUAGES CXX)
+include(FetchContent)
+FetchContent_Declare(krylane GIT_REPOSITORY "{url}" GIT_TAG {commit})
+FetchContent_MakeAvailable(krylane)
+add_executable(time_steps ${{krylane_SOURCE_DIR}}/examples/time_steps.cpp)
+target_link_libraries(time_steps PRIVATE krylane::krylane)
+"""
+
+
+def call(*words, **options):
+    return subprocess.run(words, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
+
+
+def head_commit():
+    if not (ROOT / ".git").exists():
+        pytest.skip("needs a git clone")
+    return call("git", "-C", ROOT, "rev-parse", "HEAD").strip()
 
 
 @pytest.fixture(scope="module")
-def examples(tmp_path_factory):
-    if IS_SANITIZED or not (BUILD / "cmake_install.cmake").exists():
-        pytest.skip("needs a plain build folder to install from")
-    folder = tmp_path_factory.mktemp("package")
-    subprocess.run(["cmake", "--install", BUILD, "--prefix", folder / "first"], check=True)
-    prefix = (folder / "first").rename(folder / "moved")
-    flags = "-DCMAKE_CXX_FLAGS=-Wall -Wextra -Werror"
-    configure = ["cmake", "-S", ROOT / "examples", "-B", folder, "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}", flags]
-    subprocess.run(configure, check=True)
-    subprocess.run(["cmake", "--build", folder], check=True)
+def prefix(tmp_path_factory):
+    packed, unpacked = tmp_path_factory.mktemp("packed"), tmp_path_factory.mktemp("unpacked")
+    call("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", packed)
+    (archive,) = packed.glob("krylane-*.tar.gz")
+    call("tar", "-xf", archive, "-C", unpacked, "--strip-components=1")
+    call("rm", "-r", packed)
+    return unpacked
+
+
+@pytest.fixture(scope="module")
+def examples(prefix, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("examples")
+    flags = [f"-DCMAKE_PREFIX_PATH={prefix}", "-DCMAKE_CXX_FLAGS=-Wall -Wextra -Werror"]
+    call("cmake", "-S", prefix / "share/krylane/examples", "-B", folder, "-G", "Ninja", *flags)
+    call("cmake", "--build", folder)
     return folder
+
+
+@pytest.fixture
+def installed(prefix, krylane, monkeypatch):
+    monkeypatch.setenv("PATH", os.pathsep.join([str(prefix / "bin"), str(Path(sys.executable).parent), os.defpath]))
+    return Program("krylane")
+
+
+def test_the_archive_solves_draws_and_validates(prefix, installed):
+    deck = prefix / "share/krylane/inputs/rod.yaml"
+    assert installed.report("solve", deck, "-o", "rod.result.h5")["check"]["verdict"] == "agrees"
+    Program("krylane-plot").run("rod.result.h5")
+    assert Path("convergence.png").read_bytes().startswith(b"\x89PNG")
+    assert "Verdicts: agrees" in Program("krylane-validate").run(deck).stdout
+    schema = (prefix / "share/krylane/deck.schema.json").read_text()
+    assert json.loads(schema) == json.loads(installed.run("keys", "--schema").stdout)
+    assert (prefix / "share/doc/krylane/LICENSE").read_text().startswith("BSD 3-Clause")
+
+
+def test_the_version_names_release_commit_and_back_ends(krylane, problem):
+    release, commit, backends, _ = krylane.run("--version").stdout.splitlines()
+    assert release == "krylane " + krylane.report("solve", "p.h5")["version"]
+    built = [name for name, device in krylane.report("devices").items() if device["built"]]
+    assert re.findall(r"\b(cpu|cuda|hip)\b", backends) == built
+    assert head_commit().startswith(re.fullmatch(r"commit +(\w{7,})(, with changes)?", commit)[1])
+
+
+@pytest.mark.parametrize(
+    ("line", "offered"),
+    [
+        ("krylane c", ["check", "convert"]),
+        ("krylane study ", ["run", "status", "collect", "submit"]),
+        ("krylane study run d.yaml --s", ["--set", "--shard"]),
+        ("krylane solve 'my deck.yaml' --set solver.re", ["solver.restart="]),
+        ("krylane solve d.yaml --set solver.method=bi", ["bicg", "bicgstab"]),
+        ("krylane generate st", ["star7"]),
+        ("krylane solve ", []),
+    ],
+)
+def test_bash_completes_commands_flags_keys_and_values(prefix, installed, line, offered):
+    script = 'source "$0"; COMP_LINE=$1 COMP_POINT=${#1}; _krylane; echo "${COMPREPLY[@]}"'
+    assert call("bash", "-c", script, prefix / "share/bash-completion/completions/krylane", line).split() == offered
+
+
+def test_a_project_fetches_the_library_alone_and_keeps_its_own_settings(tmp_path):
+    (tmp_path / "CMakeLists.txt").write_text(FETCHING_PROJECT.format(url=ROOT.as_uri(), commit=head_commit()))
+    quick = ["-DKRYLANE_GPU=none", "-DCMAKE_BUILD_TYPE=Quick"]  # a type with no flags
+    call("cmake", "-B", "build", "-G", "Ninja", *quick, cwd=tmp_path)
+    call("cmake", "--build", "build", "--parallel", str(os.cpu_count()), cwd=tmp_path)
+    assert Program(tmp_path / "build/time_steps").run().stdout.count("heat 1000,") == 8
+    cache = (tmp_path / "build/CMakeCache.txt").read_text()
+    assert "HDF5_DIR" not in cache
+    assert "CMAKE_UNITY_BUILD" not in cache
 
 
 def test_time_steps_keep_the_heat_and_refresh(examples):

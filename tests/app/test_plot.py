@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import IS_SANITIZED, ROOT, Program, read_table, settings, tridiagonal, write_deck, write_problem
+from problems import tridiagonal, write_problem
+from support import IS_SANITIZED, ROOT, Program, read_table, settings, write_deck
 
 pytestmark = pytest.mark.skipif(IS_SANITIZED, reason="the time goes into Python")
 

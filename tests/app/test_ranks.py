@@ -1,27 +1,12 @@
 """One system under the launcher."""
 
-import os
-
 import h5py
 import numpy as np
 import pytest
 import scipy.io
 import scipy.sparse
-from support import (
-    IS_SANITIZED,
-    LAUNCHER,
-    Program,
-    plate,
-    read_problem,
-    read_x,
-    residual,
-    settings,
-    tridiagonal,
-    write_group,
-    write_problem,
-)
-
-HAS_METIS = os.environ.get("KRYLANE_METIS") == "ON"
+from problems import plate, read_problem, read_x, residual, tridiagonal, write_group, write_problem
+from support import HAS_METIS, LAUNCHER, Program, limits_memory, settings
 
 
 def waves(*shape):
@@ -187,7 +172,7 @@ def test_refusals_of_all_ranks_are_one_message(krylane):
     assert "cannot be written" in krylane.on(2).refusal("solve", "p.h5", "-o", "no/x.h5", expect=3)
 
 
-@pytest.mark.skipif(IS_SANITIZED, reason="AddressSanitizer needs a vast address space")
+@limits_memory
 def test_a_rank_that_runs_out_of_memory_ends_all(krylane, tmp_path):
     (tmp_path / "d.yaml").write_text("problem: {generate: {family: star7, rows: 2e5}}\ncompute: {backend: cpu}")
     limited = 'if [ "${OMPI_COMM_WORLD_RANK:-$PMI_RANK}" = 1 ]; then ulimit -v 1000000; fi; exec "$@"'

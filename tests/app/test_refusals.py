@@ -3,7 +3,8 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from support import settings, tridiagonal, write_problem
+from problems import tridiagonal, write_problem
+from support import settings
 
 
 @pytest.mark.parametrize(
@@ -88,3 +89,10 @@ def test_a_refused_run_leaves_the_earlier_result(krylane, problem):
     before = Path("p.result.h5").read_bytes()
     krylane.refusal("solve", "p.h5", *settings("solver.method=cg"))
     assert Path("p.result.h5").read_bytes() == before
+
+
+@pytest.mark.parametrize("words", [["solve", "p.h5", "-o"], ["convert", "p.h5"], ["generate", "star7", "--rows", 8]])
+def test_hdf5_is_never_written_over_a_deck(krylane, problem, words):
+    Path("best.yaml").write_text("# mine")
+    assert "is the name of a deck" in krylane.refusal(*words, "best.yaml")
+    assert Path("best.yaml").read_text() == "# mine"

@@ -5,7 +5,8 @@ import os
 import numpy as np
 import pytest
 import scipy.sparse
-from support import read_problem, settings, skip_without_library_for, write_problem
+from problems import read_problem, write_problem
+from support import settings, skip_without_library_for
 from writers import MATRIX_WRITERS, VECTOR_WRITERS, pick, plain_text, random_matrix, random_values
 
 SEEDS = range(int(os.environ.get("KRYLANE_SEEDS", "25")))

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 import slurm_cluster
+from problems import tridiagonal, write_problem, write_slow_problem
 from slurm_cluster import ask
 from support import (
     IS_SANITIZED,
@@ -19,11 +20,8 @@ from support import (
     read_table,
     settings,
     skip_without_launcher,
-    tridiagonal,
     wait_for,
     write_deck,
-    write_problem,
-    write_slow_problem,
 )
 
 AWKWARD = """it's a "$HOME" `touch hit` $(touch hit) 5%j \\ #1"""
@@ -64,6 +62,7 @@ def test_the_script_has_what_the_deck_asks_for(krylane, problem):
     assert "\nmodule purge\nmodule load cuda\n" in script
     assert f"\n{krylane.binary} study run d.yaml" in script
     assert not Path("d.study").exists()
+    assert "\n#SBATCH --time=UNLIMITED\n" in script_for(krylane, time="UNLIMITED")
     threads = settings("study.sweep.compute.threads=[1, 16, 4]")
     assert "\n#SBATCH --cpus-per-task=16\n" in krylane.run("study", "submit", "d.yaml", "--dry-run", *threads).stdout
 

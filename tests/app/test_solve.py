@@ -10,7 +10,8 @@ import h5py
 import numpy as np
 import pytest
 import yaml
-from support import IS_SANITIZED, ROOT, read_x, residual, settings, tridiagonal, write_problem
+from problems import read_x, residual, tridiagonal, write_problem
+from support import IS_SANITIZED, ROOT, settings
 
 DECKS = [path for path in sorted((ROOT / "inputs").glob("*.yaml")) if "\nstudy:" not in path.read_text()]
 
@@ -53,7 +54,8 @@ def test_every_example_deck_converges(krylane, deck):
     report = krylane.report("solve", deck)
     assert report["status"] == "converged"
     assert report["warnings"] == []
-    assert report.get("check", {"verdict": "agrees"})["verdict"] == "agrees"
+    if "check" in yaml.safe_load(deck.read_text()):
+        assert report["check"]["verdict"] == "agrees"
 
 
 def test_the_stored_deck_repeats_the_run_bit_for_bit(krylane, problem):

@@ -8,20 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 import scipy.sparse
-from support import (
-    IS_SANITIZED,
-    ROOT,
-    plate,
-    read_records,
-    read_table,
-    read_x,
-    settings,
-    stamps,
-    tridiagonal,
-    wait_for,
-    write_deck,
-    write_problem,
-)
+from problems import plate, read_x, tridiagonal, write_problem
+from support import IS_SANITIZED, ROOT, read_records, read_table, settings, stamps, wait_for, write_deck
 
 OUTCOME = ["status", "iterations", "relative_residual", "setup_seconds", "solve_seconds", "message"]
 
@@ -194,7 +182,7 @@ def test_cases_share_work_and_give_the_bits_of_lone_solves(krylane, name, ranks)
     write_problem("p.h5", plate(12, 0.2 if name == "methods" else 0), np.cos(np.arange(144)))
     write_problem("m.h5", scipy.sparse.eye(144))
     terms = {"terms": {"m": {"matrix": "m.h5", "factor": -1, "power": 2}}, "parameter": 0.1} if ranks == 1 else {}
-    program = krylane.on(ranks) if ranks > 1 else krylane
+    program = krylane.alone_or_on(ranks)
     rows = run(program, problem=terms, sweep=sweep, keep_solutions=True)
     records = read_records("d.study")
     for row in {row["id"]: row for row in rows}.values():
@@ -209,12 +197,12 @@ def test_cases_share_work_and_give_the_bits_of_lone_solves(krylane, name, ranks)
 
 
 def test_a_matrix_is_uploaded_once(krylane):
+    if [name for name, device in krylane.report("devices").items() if device["usable"]] == ["cpu"]:
+        pytest.skip("only a GPU counts uploads")
     a = plate(60)
     write_problem("p.h5", a, np.ones(3600))
     run(krylane, sweep={"preconditioner.type": ["jacobi", "icc", "none"]})
     records = read_records("d.study").values()
-    if any(record["settings"]["compute"]["backend"] == "cpu" for record in records):
-        pytest.skip("only a GPU counts uploads")
     sent = sorted(record["bytes"]["to_device"] for record in records)
     assert sent[1] < 4 * a.nnz
     assert sent[2] > 12 * a.nnz

@@ -10,12 +10,14 @@ import time
 from pathlib import Path
 
 import pytest
+from problems import write_slow_problem
 from support import (
     IS_SANITIZED,
     LAUNCHER,
     SLOWLY,
     confined,
     descendants,
+    limits_memory,
     read_records,
     read_table,
     settings,
@@ -23,7 +25,6 @@ from support import (
     stamps,
     wait_for,
     write_deck,
-    write_slow_problem,
 )
 from writers import spoil_global_heap
 
@@ -73,7 +74,7 @@ def test_a_case_that_kills_its_process_is_recorded_and_retried(krylane, slow_stu
 @pytest.mark.parametrize(("ranks", "number"), [(1, signal.SIGTERM), (1, signal.SIGINT), (2, signal.SIGINT)])
 def test_an_interrupted_case_carries_on(krylane, slow_study, ranks, number):
     if ranks > 1 and os.environ.get("OMPI_MCA_plm") == "isolated":  # noqa: SIM112
-        pytest.skip("this launcher hands no signal on")
+        pytest.skip("Open MPI hands no signal on with plm=isolated, which containers often set")
     with krylane.started("study", "run", "d.yaml", *launch_words(ranks)) as process:
         wait_for_slow_case()
         (os.killpg if number == signal.SIGINT else os.kill)(process.pid, number)
@@ -105,6 +106,13 @@ def test_a_checkpoint_does_not_pass_for_a_kept_solution(krylane, slow_study):
         assert process.wait(60) == 75
     krylane.run(*words)
     assert krylane.report("check", result, "--reference", "residual")["status"] == "converged"
+
+
+def test_a_launcher_is_split_as_a_shell_would(krylane, problem):
+    write_deck("d.yaml", problem={"matrix": "p.h5"}, study={"sweep": {"solver.method": ["gmres"]}})
+    assert "quotes closed" in krylane.refusal("study", "run", "d.yaml", "--launcher", "env 'A=b")
+    krylane.run("study", "run", "d.yaml", "--launcher", """sh -c 'touch "$0" && exec "$@"' 'two words'""")
+    assert Path("two words").exists()
 
 
 def test_a_signal_outlasts_a_launcher_that_drops_the_first(krylane, slow_study):
@@ -146,7 +154,7 @@ def test_a_file_that_crashes_the_hdf5_library(krylane, problem):
     assert statuses() == ["invalid_input", "converged"]
 
 
-@pytest.mark.skipif(IS_SANITIZED, reason="the sanitizer needs terabytes of addresses")
+@limits_memory
 def test_a_case_that_ran_out_of_memory_is_retried(krylane):
     write_deck(
         "d.yaml",

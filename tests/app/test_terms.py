@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 import scipy.sparse
-from support import read_problem, read_x, residual, settings, tridiagonal, write_deck, write_problem
+from problems import read_problem, read_x, residual, tridiagonal, write_problem
+from support import settings, write_deck
 
 K = tridiagonal(30, diagonal=9.0)
 M = scipy.sparse.diags([0.25, 1.0, 0.25], [-3, 0, 3], shape=(30, 30))
@@ -45,7 +46,7 @@ def test_the_pattern_is_the_union_whatever_the_parameter(krylane, deck):
 
 @pytest.mark.parametrize("ranks", [1, 2])
 def test_a_sum_is_solved_stored_and_checked(krylane, deck, ranks):
-    krylane.on(ranks).run("solve", deck, *settings("problem.parameter=1.5"))
+    krylane.alone_or_on(ranks).run("solve", deck, *settings("problem.parameter=1.5"))
     assert residual(K - 2.25 * M, B, read_x("d.result.h5")) <= 1e-8
     assert krylane.report("check", "d.result.h5")["check"]["verdict"] == "agrees"
 

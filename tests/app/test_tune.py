@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
-from support import settings, tridiagonal, write_deck, write_problem
+from problems import tridiagonal, write_problem
+from support import settings, write_deck
 
 
 @pytest.mark.parametrize("ranks", [1, 2])
@@ -13,7 +14,7 @@ def test_the_deck_keeps_what_was_given_and_solves_from_elsewhere(krylane, proble
     write_deck("d.yaml", problem={"matrix": "p.h5"}, solver={"rtol": 1e-6, "method": "gmres"})
     Path("out").mkdir()
     words = ["tune", "d.yaml", "-o", "out/best.yaml", *settings("compute.storage=csr")]
-    printed = (krylane.on(ranks) if ranks > 1 else krylane).run(*words).stdout
+    printed = krylane.alone_or_on(ranks).run(*words).stdout
     assert "type jacobi" in printed
     assert "method " not in printed
     given = krylane.report("solve", "out/best.yaml")["settings"]

@@ -13,7 +13,7 @@ import h5py
 import numpy as np
 import scipy.io
 import scipy.sparse
-from support import compressed, write_group
+from problems import compressed, write_group
 
 PETSC_MATRIX, PETSC_VECTOR = 1211216, 1211214
 MIRRORS = {"symmetric": lambda a: a.T, "hermitian": lambda a: a.T.conj(), "skew_symmetric": lambda a: -a.T}

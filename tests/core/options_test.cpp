@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "core/numbers.hpp"
+#include "core/text.hpp"
 
 namespace krylane {
 namespace {

@@ -2,10 +2,12 @@
 
 #include <gtest/gtest.h>
 
+#include "tests/support/card.hpp"
+
 namespace krylane {
 namespace {
 
-constexpr DeviceShape card{.is_gpu = true, .lane_width = 32, .processors = 128, .resident_threads = 262'144};
+using testing::card;
 constexpr RowProfile stencil{.rows = 1'000'000, .entries = 7'000'000, .longest = 7};
 
 ProductPlan plan(const DeviceShape& device, const RowProfile& profile, double unsorted_padding, double sorted_padding,
@@ -30,7 +32,8 @@ TEST(ProductPlan, RaggedRowsAreSortedAndElseLeftInCsr) {
 TEST(ProductPlan, WideSlicesShareRowsOnlyToFillTheDevice) {
   EXPECT_EQ((ProductReport{plan(card, {10'000, 800'000, 81}, 1, 1)}.kernel()), "sell_wide_slices");
   EXPECT_EQ(plan(card, {1'000'000, 80'000'000, 81}, 1, 1).lanes_per_row, 1);
-  EXPECT_EQ(plan(card, {10'000, 50'000, 5}, 1, 1).lanes_per_row, 1);
+  EXPECT_EQ(plan(card, {10'000, 40'000, 4}, 1, 1).lanes_per_row, 1);
+  EXPECT_EQ(plan(card, {10'000, 70'000, 7}, 1, 1).lanes_per_row, 2);
 }
 
 TEST(ProductPlan, CsrLanesFollowTheMeanRow) {

@@ -56,11 +56,35 @@ TEST(Models, ElasticityDoesNotResistARotationAwayFromItsClampedFace) {
   }
   const auto forces = RealOracle::multiply(a, rotation);
   const auto largest = [](auto first, auto end) {
-    return std::abs(*std::ranges::max_element(first, end, {}, std::negate()));
+    return std::abs(*std::ranges::max_element(first, end, {}, [](double force) { return std::abs(force); }));
   };
   const auto free_layers = forces.begin() + Count{3} * side * side;
   EXPECT_GT(largest(forces.begin(), free_layers), 0.1);
   EXPECT_TRUE(std::all_of(free_layers, forces.end(), [](double force) { return std::abs(force) < 1e-13; }));
+}
+
+// A stored result of a generated problem can be checked only as long as these stay.
+TEST(Models, KeepTheirPatternsAndValues) {
+  using enum Family;
+  for (const auto& [family, pattern, trace] : {std::tuple(star7, Count{13504377420}, 3379166.48146),
+                                               {box27, 156748026240, 14458267.0317},
+                                               {plate5, 8468739774, 2369855.01928},
+                                               {elastic, 756836430540, 530248.103392},
+                                               {mesh, 74772381342, 9823764.8652},
+                                               {network, 14604996539, 22122836.8591},
+                                               {convect, 13504377420, 4286694.25924}}) {
+    const HostCsr<double> a = generate(family, 1000);
+    Count weighted = 0;
+    double diagonal = 0;
+    for (Index i = 0; i < a.rows; ++i) {
+      for (Index k = a.starts[i]; k < a.starts[i + 1]; ++k) {
+        weighted += Count{k} * a.columns[k];
+        diagonal += a.columns[k] == i ? i * a.values[k] : 0;
+      }
+    }
+    EXPECT_EQ(weighted, pattern) << name_of(family);
+    EXPECT_NEAR(diagonal, trace, 1e-9 * trace) << name_of(family);
+  }
 }
 
 TEST(Models, ARandomBDependsOnlyOnSeedAndIndex) {

@@ -67,7 +67,7 @@ std::vector<std::string> written_kernels() {
 TEST_F(Trials, AgreeWithTheCpuAndRunEveryKernelButWaitOnlyWhenAsked) {
   lanes::launched_kernels().clear();
   EXPECT_THAT(failures("preconditioner.schedule=auto"), ::testing::IsEmpty());
-  EXPECT_THAT(launched_names(), ::testing::Not(::testing::ContainsRegex("solve_waiting|label_rows")));
+  EXPECT_THAT(launched_names(), ::testing::Not(::testing::ContainsRegex("solve_waiting|factor_waiting|label_rows")));
 
   EXPECT_THAT(failures("preconditioner.schedule=single_launch"), ::testing::IsEmpty());
   const std::string launched = launched_names();
@@ -109,6 +109,17 @@ TEST_F(Trials, HipRecordsNoWaitingLaunchAndNoLargeGraph) {
   EXPECT_EQ(records({"preconditioner.triangular_sweeps=33", "solver.max_iterations=1"}), false);
   EXPECT_EQ(records({"preconditioner.schedule=single_launch"}), false);
   EXPECT_THROW(records({"preconditioner.schedule=single_launch", "compute.graphs=true"}), InputError);
+}
+
+TEST_F(Trials, AReplayedGraphGivesTheSameBits) {
+  for (const char* method : {"cg", "bicg", "gmres", "bicgstab"}) {
+    const auto x_with = [&](const char* graphs) {
+      return solve(grid_system(),
+                   settings_with(method, "jacobi", {graphs, "solver.max_iterations=6", "solver.restart=4"}))
+          .x;
+    };
+    EXPECT_EQ(x_with("compute.graphs=true"), x_with("compute.graphs=false")) << method;
+  }
 }
 
 TEST_F(Trials, ACardWithNoCooperativeLaunchRefusesToWait) {

@@ -2,14 +2,16 @@
 
 #include <gtest/gtest.h>
 
+#include "tests/support/card.hpp"
+
 namespace krylane {
 namespace {
 
-constexpr DeviceShape large_card{.is_gpu = true, .lane_width = 32, .processors = 128, .resident_threads = 262'144};
+using testing::card;
 constexpr FactorFacts cube{
     .matrix = {1'000'000, 27'000'000, 27}, .natural_levels = 700, .colours = 8, .is_dominant = true};
 
-auto choice(const FactorFacts& facts, PreconditionerSettings settings = {}, const DeviceShape& device = large_card) {
+auto choice(const FactorFacts& facts, PreconditionerSettings settings = {}, const DeviceShape& device = card) {
   settings.schedule.value = Schedule::single_launch;
   choose_factor_form(settings, device, facts);
   return std::tuple(settings.ordering.value, settings.precision.value, settings.triangular_sweeps.value.value_or(-1));

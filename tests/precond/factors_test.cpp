@@ -66,7 +66,8 @@ TYPED_TEST(Triangles, PadNoThinLevelAndTransposeOnlyWhenAsked) {
   const LevelOrder order = Orderings(this->context(), *a.pattern, true).take(Ordering::natural);
   const auto factors = make_incomplete<T>(this->context(), *a.pattern, order, PreconditionerType::ilu, waiting,
                                           Precision::full, Adjoint::unused);
-  EXPECT_EQ(factors->refresh(a, 0).padding, 1);
+  ASSERT_FALSE(factors->factor(a, {}));
+  EXPECT_EQ(factors->describe().padding, 1);
   EXPECT_THROW(this->apply(*factors, random_values<T>(100, 1), true), std::logic_error);
 }
 

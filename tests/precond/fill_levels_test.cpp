@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "precond/minimum_degree.hpp"
 #include "tests/support/oracle.hpp"
 #include "tests/support/samples.hpp"
 
@@ -38,16 +37,6 @@ TEST(FillLevels, StopAtTheBudget) {
   EXPECT_THROW(find_fill(hubs, 1, false, {.most_entries = 100'000}), OutOfMemory);
   EXPECT_THROW(find_fill(hubs, 1, true, {.most_worthwhile_entries = 100'000}), BudgetSpent);
   EXPECT_THROW(find_fill(hubs, 1, false, {.has_time = [] { return false; }}), BudgetSpent);
-}
-
-TEST(MinimumDegree, PutsTheCentreOfAStarLastWithOrWithoutADiagonal) {
-  const auto star =
-      testing::dense<double>({{0, 1, 0, 0, 0}, {1, 0, 1, 1, 1}, {0, 1, 0, 0, 0}, {0, 1, 0, 0, 0}, {0, 1, 0, 0, 0}});
-  for (const auto& a : {star, testing::add_to_diagonal(star, 1.0)}) {
-    const std::vector<Index> order = approximate_minimum_degree(pattern_of(a));
-    EXPECT_TRUE(std::ranges::is_permutation(order, std::vector{0, 1, 2, 3, 4}));
-    EXPECT_EQ(order.back(), 1);
-  }
 }
 
 }  // namespace

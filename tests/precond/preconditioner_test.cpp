@@ -1,6 +1,7 @@
 #include "precond/preconditioner.hpp"
 
 #include "formats/permutation.hpp"
+#include "precond/numeric_phase.hpp"
 #include "tests/support/backend_test.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
@@ -15,12 +16,13 @@ class InUserOrder final : public Operator<T> {
   InUserOrder(Context& context, const HostCsr<T>& host, Type type, FactorForm form = {Schedule::single_launch},
               Precision precision = Precision::full)
       : context_(context),
+        precision_(precision),
         order_(Orderings(context, *Csr<T>(context, host).pattern, false).take(Ordering::natural)),
         inner_(make_incomplete<T>(context, *renumbered(host).pattern, order_, type, form, precision, Adjoint::needed)) {
   }
 
   PreconditionerReport refresh(const HostCsr<T>& host, std::optional<double> shift = 0) {
-    return inner_->refresh(renumbered(host), shift);
+    return factor_together(context_, {}, {}, *inner_, renumbered(host), shift, precision_);
   }
   void apply(Span<const T> x, Span<T> y) override { through(&Operator<T>::apply, x, y); }
   void apply_adjoint(Span<const T> x, Span<T> y) override { through(&Operator<T>::apply_adjoint, x, y); }
@@ -43,6 +45,7 @@ class InUserOrder final : public Operator<T> {
   }
 
   Context& context_;
+  Precision precision_;
   LevelOrder order_;
   std::unique_ptr<Preconditioner<T>> inner_;
 };
@@ -56,7 +59,10 @@ class Preconditioners : public BackendTest {
   }
 
   void expect_textbook_factors(Type type, Kind kind) {
-    for (const auto& [name, host] : testing::samples<T>(kind)) {
+    auto all = testing::samples<T>(kind);
+    const DeviceShape& device = context().shape();
+    all.push_back({"layered", testing::layered<T>(device.resident_threads / device.lane_width / 8 + 23, kind)});
+    for (const auto& [name, host] : all) {
       const HostCsr<T> lu = Oracle<T>::ilu(host);
       const auto b = random_values<T>(host.rows, 4);
       for (const Schedule schedule : {Schedule::single_launch, Schedule::per_level}) {
@@ -153,7 +159,7 @@ TYPED_TEST(Preconditioners, DiagonalOnesHaveTheirAdjoints) {
   const T d = scalar_from<T>({2, 2});
   const Csr<T> a(this->context(), testing::dense<T>({{d, 1}, {7, -4}}));
   const auto jacobi = make_jacobi<T>(this->context(), 2);
-  EXPECT_EQ(failed_row(jacobi->refresh(a, 0)), no_index);
+  ASSERT_FALSE(jacobi->factor(a, {}));
   EXPECT_EQ(this->apply(*jacobi, std::vector<T>{d, 2}), (std::vector<T>{1, -0.5}));
   this->expect_adjoint_identity(*jacobi, 2);
   const auto identity = make_identity<T>(this->context(), 2);
@@ -185,7 +191,7 @@ TYPED_TEST(Preconditioners, ShiftsGrowUntilThePivotsHold) {
   EXPECT_EQ(failed_row(this->factor({{1, 0}, {0, 0}}, Type::ilu, std::nullopt)), 1);
 
   const auto jacobi = make_jacobi<T>(this->context(), 2);
-  jacobi->refresh(Csr<T>(this->context(), testing::dense<T>({{-2, 1}, {-8, 0}})), 1);
+  ASSERT_FALSE(jacobi->factor(Csr<T>(this->context(), testing::dense<T>({{-2, 1}, {-8, 0}})), {1}));
   EXPECT_EQ(this->apply(*jacobi, std::vector<T>{1, 1}), (std::vector<T>{-0.25, 0.125}));
 }
 

@@ -1,5 +1,6 @@
 #include "precond/cpu/serial_factors.hpp"
 
+#include "precond/numeric_phase.hpp"
 #include "tests/support/backend_test.hpp"
 
 namespace krylane::cpu {
@@ -14,7 +15,7 @@ class SerialFactors : public BackendTest {
                               std::optional<double> shift = 0) {
     const Csr<T> a(context(), host);
     m = make_serial_factors<T>(context(), *a.pattern, type, precision, 1);
-    return m->refresh(a, shift);
+    return factor_together(context(), {}, {}, *m, a, shift, precision);
   }
 
   Index failed_row(const std::vector<std::vector<T>>& rows, Type type, Precision precision = Precision::full) {

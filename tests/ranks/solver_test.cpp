@@ -81,6 +81,7 @@ TYPED_TEST(SharedSolver, SplitArraysOnTheDeviceEqualTheFile) {
 }
 
 TYPED_TEST(SharedSolver, ValuesOnTheDeviceStayThere) {
+  if (!on_gpu) GTEST_SKIP() << "only a GPU counts transfers";
   using T = TypeParam;
   const HostCsr<T> a = promote<T>(AnyMatrix(generate_matrix({.family = {Family::plate5}, .rows = {250'000}})));
   const RowRange own = this->own_rows(a.rows);

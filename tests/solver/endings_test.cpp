@@ -58,6 +58,19 @@ TEST_F(Endings, AResidualThatOnlyRoundsToZeroIsNotZero) {
   EXPECT_EQ(report.relative_residual, 0x1p-54);
 }
 
+TEST_F(Endings, AResidualThatIsSmallOnlyInExactArithmeticSaysSo) {
+  // Summed from the left, the first row of Ax loses the first entry of x.
+  for (const double first : {1.0, 1.25}) {
+    const System<double> system{
+        dense<double>({{1, 1, 1}, {0, 1, 0}, {0, 0, 1}}), {1, 0x1p60, -0x1p60}, {first, 0x1p60, -0x1p60}};
+    for (const char* method : {"bicg", "gmres"}) {
+      const Report report = ending(system, settings_with(method, "none", {"solver.rtol=0", "solver.atol=0.5"}),
+                                   Status::accuracy_limit, "only in exact arithmetic");
+      EXPECT_LT(report.relative_residual, 0x1p-62) << method;
+    }
+  }
+}
+
 TEST_F(Endings, ADriftedRecurrenceIsCarriedOnFromTheTrueResidual) {
   System<double> system = chain();
   system.guess.assign(100, 1e13);

@@ -64,6 +64,7 @@ TYPED_TEST(Methods, GmresMatchesEigen) { this->expect_solutions("gmres", "ilu");
 TYPED_TEST(Methods, BicgstabMatchesEigen) { this->expect_solutions("bicgstab", "ilu"); }
 
 TYPED_TEST(Methods, GiveTheSameBitsWithAndWithoutGraphs) {
+  if (!on_gpu) GTEST_SKIP() << "only a GPU records graphs";
   for (const auto& [method, factors] : with_factors) {
     const System<TypeParam> system = this->system_of("grid", method);
     const auto x_with = [&](const char* graphs) {

@@ -61,19 +61,8 @@ const std::map<std::string, Graph>& graphs() {
   return all;
 }
 
-}  // namespace
-
 template <class T>
-std::vector<T> random_values(Index count, int seed) {
-  const RandomField real(seed, 0), imaginary(seed, 1);
-  std::vector<T> values(count);
-  for (Index i = 0; i < count; ++i) values[i] = scalar_from<T>({real.normal(i), imaginary.normal(i)});
-  return values;
-}
-
-template <class T>
-HostCsr<T> sample(const std::string& name, Kind kind, int seed) {
-  const Graph& graph = graphs().at(name);
+HostCsr<T> matrix_on_graph(const Graph& graph, Kind kind, int seed) {
   const auto values = random_values<T>(static_cast<Index>(2 * graph.edges.size()), seed);
   Triplets<T> entries;
   std::vector<double> weight(graph.rows, 0.25);
@@ -90,6 +79,33 @@ HostCsr<T> sample(const std::string& name, Kind kind, int seed) {
   const T phase = kind == Kind::hermitian ? T{1} : scalar_from<T>({1, 0.3});
   for (Index i = 0; i < graph.rows; ++i) entries.add(i, i, weight[i] * phase);
   return assemble(graph.rows, graph.rows, entries);
+}
+
+}  // namespace
+
+template <class T>
+std::vector<T> random_values(Index count, int seed) {
+  const RandomField real(seed, 0), imaginary(seed, 1);
+  std::vector<T> values(count);
+  for (Index i = 0; i < count; ++i) values[i] = scalar_from<T>({real.normal(i), imaginary.normal(i)});
+  return values;
+}
+
+template <class T>
+HostCsr<T> sample(const std::string& name, Kind kind, int seed) {
+  return matrix_on_graph<T>(graphs().at(name), kind, seed);
+}
+
+template <class T>
+HostCsr<T> layered(Index width, Kind kind) {
+  constexpr Index layers = 4;
+  Graph graph{layers * width};
+  for (Index i = width; i < graph.rows; ++i) {
+    for (Index first = 0; first + width <= i; first += width) {
+      for (Index k = 0; k < 10 + i % 13; ++k) graph.edges.emplace_back(i, first + (i + k) % width);
+    }
+  }
+  return matrix_on_graph<T>(graph, kind, 1);
 }
 
 template <class T>
@@ -158,6 +174,7 @@ HostCsr<T> scrambled(const std::string& name) {
 #define INSTANTIATE(T)                                           \
   template std::vector<Sample<T>> samples(Kind);                 \
   template HostCsr<T> sample(const std::string&, Kind, int);     \
+  template HostCsr<T> layered(Index, Kind);                      \
   template std::vector<T> random_values(Index, int);             \
   template HostCsr<T> dense(const std::vector<std::vector<T>>&); \
   template HostCsr<T> add_to_diagonal(const HostCsr<T>&, T);     \

@@ -23,6 +23,10 @@ std::vector<Sample<T>> samples(Kind kind);
 template <class T>
 HostCsr<T> sample(const std::string& name, Kind kind, int seed = 1);
 
+// Four levels of `width` rows, which are long and share many columns.
+template <class T>
+HostCsr<T> layered(Index width, Kind kind);
+
 template <class T>
 std::vector<T> random_values(Index count, int seed);
 

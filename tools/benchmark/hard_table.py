@@ -13,17 +13,12 @@ import numpy as np
 import scipy.io
 import scipy.sparse
 import scipy.sparse.linalg
-from programs import TOLERANCE, Timing, milliseconds, run
+from programs import TOLERANCE, Timing, is_met, milliseconds, run
 from table import print_table
 
 
 def residual(a: Any, b: Any, x: Any) -> float:
     return float(np.linalg.norm(b - a @ x) / np.linalg.norm(b))
-
-
-def is_met(relative_residual: float | None) -> bool:
-    """With room for the rounding of the residual itself."""
-    return relative_residual is not None and relative_residual <= 1.05 * TOLERANCE
 
 
 def scipy_solves(a: Any, b: Any) -> bool:

@@ -14,6 +14,11 @@ TEXTBOOK = {"ordering": "natural", "precision": "double", "triangular_sweeps": 0
 Report = dict[str, Any]
 
 
+def is_met(relative_residual: float | None) -> bool:
+    """Peers stop on their recurrence, and a residual is rounded too, so there is a little room."""
+    return relative_residual is not None and relative_residual <= 1.05 * TOLERANCE
+
+
 def run(*command: object) -> str:
     words = [str(word) for word in command]
     done = subprocess.run(words, capture_output=True, text=True, check=False)
@@ -88,9 +93,8 @@ class Case:
         )
 
     def peer(self, program: str, preconditioner: str) -> Timing:
-        """A run that missed the tolerance has no time. Peers stop on their recurrence, so they get a little room."""
+        """A run that missed the tolerance has no time."""
         report = run_json(*self.program(program), self.system, self.method, preconditioner, self.repeats)
-        residual = report["relative_residual"]
-        if residual is None or residual > 1.05 * TOLERANCE:
+        if not is_met(residual := report["relative_residual"]):
             sys.exit(f"{program} on {self.name}: the true residual is {residual}")
         return Timing(report)

@@ -38,7 +38,7 @@ Factored time_setup(Context& context, const Csr<double>& a, Ordering ordering) {
   FactorPattern pattern = split_pattern(context, *renumbered.pattern, order.starts, kind);
   FactorValues<double> values = split_values(context, pattern, renumbered);
   lap("split");
-  eliminate(context, pattern, values);
+  eliminate(context, pattern, values, Schedule::single_launch);
   lap("eliminate");
   Factors<double>(context, pattern, {Schedule::single_launch}, Adjoint::unused)
       .refresh(pattern, values, Precision::full);

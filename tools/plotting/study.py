@@ -16,7 +16,7 @@ class BadInput(Exception):
 
 
 def states_the_task(key: str) -> bool:
-    """Times can be compared only among cases that agree in these keys."""
+    """Times can be compared only among cases that agree in these keys. app/study/collect.cpp has the same rule."""
     return (key.startswith("problem.") and key != "problem.partition") or key in TOLERANCES
 
 

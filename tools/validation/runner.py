@@ -73,7 +73,7 @@ class Runner:
         try:
             matrix = self.ask("inspect", system.input.absolute(), *flags(given))
             if "diagonal" not in matrix:
-                return [Outcome(system.name, "skipped", f"it has {matrix['rows']} rows and {matrix['columns']} columns")]
+                return [Outcome(system.name, "skipped", f"it is {matrix['rows']} by {matrix['columns']}")]
             if not (ways := self.ways_to_solve(matrix)):
                 return [Outcome(system.name, "skipped", "the method or the preconditioner of --set does not fit it")]
             ran = [case for n in self.rank_counts for case in self.solve(system, given, ways, n, folder / f"ranks-{n}")]

@@ -1,4 +1,4 @@
-#include "app/tune_candidates.hpp"
+#include "app/tune/candidates.hpp"
 
 #include "core/options.hpp"
 

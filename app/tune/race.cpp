@@ -1,39 +1,20 @@
+#include "app/tune/race.hpp"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <set>
 
-#include "app/inputs.hpp"
 #include "app/solve_runner.hpp"
 #include "app/summary.hpp"
 #include "app/text.hpp"
-#include "app/tune_candidates.hpp"
-#include "core/options.hpp"
 #include "core/stopwatch.hpp"
-#include "io/replacement.hpp"
 
 namespace krylane::app {
 namespace {
 
 // A gain below this may be noise.
 constexpr double clear_gain = 0.95;
-
-// One set-up from nothing and one solve. It is the same on all ranks.
-struct Lap {
-  Candidate candidate;
-  Status status = Status::not_finite;
-  double seconds = 0;
-  std::size_t warnings = 0;
-  Settings resolved{};
-
-  bool has_converged() const { return status == Status::converged; }
-};
-
-std::string describe(const Candidate& candidate) {
-  std::vector<std::string> parts;
-  for (const auto& [key, value] : candidate) parts.push_back(key.substr(key.find('.') + 1) + " " + value);
-  return parts.empty() ? "the settings as given" : fmt::format("{}", fmt::join(parts, ", "));
-}
 
 class Race {
  public:
@@ -43,8 +24,13 @@ class Race {
     deck_.settings.check.reference.value = Reference::none;
   }
 
-  // None has converged if the one returned has not.
-  Lap run() {
+  RaceResult run() && {
+    Lap winner = find_winner();
+    return {std::move(winner), defaults_, left_out_};
+  }
+
+ private:
+  Lap find_winner() {
     // The first lap also warms the machine up.
     defaults_ = run_lap({}, budget_);
     if (defaults_.has_converged() && seconds_left() > 4 * defaults_.seconds)
@@ -63,10 +49,6 @@ class Race {
     return confirm();
   }
 
-  const Lap& defaults() const { return defaults_; }
-  Count left_out() const { return left_out_; }
-
- private:
   static bool is_already_so(const Candidate& change, Settings resolved) {
     return to_text(find_option(options(resolved), change.begin()->first)->read()) == change.begin()->second;
   }
@@ -170,33 +152,12 @@ class Race {
 
 }  // namespace
 
-Exit tune_command(const TuneArguments& arguments, const Communicator& ranks) {
-  const Deck deck = deck_from(arguments.input, arguments.rhs, arguments.assignments);
-  if (!is_deck_name(arguments.output)) throw InputError(arguments.output + ": a deck's name must end in .yaml or .yml");
-  if (ranks.is_first()) require_safe_output(arguments.output, arguments.input, deck.problem);
-  load_kernels_at_start();
-  Race race(deck, arguments.budget, ranks);
-  Lap winner = race.run();
-  if (!ranks.is_first()) return Exit::success;
-  if (race.left_out() > 0)
-    line("note", fmt::format("the budget had no room for {}", counted(race.left_out(), "candidate", "candidates")));
-  if (!winner.has_converged()) {
-    fmt::print(stderr,
-               "krylane: nothing converged within the budget, so no deck is written; `krylane solve` says more\n");
-    return Exit::numerical_failure;
-  }
-  const Lap& given = race.defaults();
-  const std::string gain = winner.candidate.empty() ? "nothing was clearly faster"
-                           : given.has_converged()  ? fmt::format("{:.2f} times as fast as the settings as given",
-                                                                  given.seconds / winner.seconds)
-                                                    : "the settings as given did not converge";
-  const std::string verdict = fmt::format("{} for set-up and solve; {}", duration(winner.seconds), gain);
-  write_text_file(arguments.output, "# From `krylane tune`: " + verdict + ".\n" +
-                                        to_yaml(with_candidate(deck, winner.candidate), DeckKeys::given));
-  line("best", describe(winner.candidate));
-  line("time", verdict);
-  line("deck", as_utf8(arguments.output));
-  return Exit::success;
+RaceResult race(const Deck& deck, double budget, const Communicator& ranks) { return Race(deck, budget, ranks).run(); }
+
+std::string describe(const Candidate& candidate) {
+  std::vector<std::string> parts;
+  for (const auto& [key, value] : candidate) parts.push_back(key.substr(key.find('.') + 1) + " " + value);
+  return parts.empty() ? "the settings as given" : fmt::format("{}", fmt::join(parts, ", "));
 }
 
 }  // namespace krylane::app

@@ -19,7 +19,7 @@ std::vector<Candidate> refinements_of(const Settings& best);
 // The method and the factors that these resolved settings have.
 Candidate essence_of(Settings resolved);
 
-// Matching, AMD and RCM cannot be cut off, so a candidate that has them is not started unless they might end in time.
+// RCM, and the matching and AMD before ILUT, cannot be cut off, so they are not started unless they might end in time.
 double least_host_seconds(const Candidate& candidate, Count entries);
 
 // With those of the values whose keys the user has left at auto. The others are dropped from `candidate`.

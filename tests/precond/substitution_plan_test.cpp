@@ -1,12 +1,13 @@
+#include "precond/substitution_plan.hpp"
+
 #include <gtest/gtest.h>
 
-#include "precond/cuthill_mckee.hpp"
-#include "precond/substitution_plan.hpp"
+#include "tests/support/card.hpp"
 
 namespace krylane {
 namespace {
 
-constexpr DeviceShape solving_card{.is_gpu = true, .lane_width = 32, .processors = 128, .resident_threads = 262'144};
+using testing::card;
 
 // Each run is a number of levels, and the slices in each.
 std::vector<Stretch> plan(const std::vector<std::pair<Index, Index>>& runs) {
@@ -14,7 +15,7 @@ std::vector<Stretch> plan(const std::vector<std::pair<Index, Index>>& runs) {
   for (const auto& [levels, slices] : runs) {
     for (Index level = 0; level < levels; ++level) level_starts.push_back(level_starts.back() + slices);
   }
-  return plan_stretches(solving_card, level_starts);
+  return plan_stretches(card, level_starts);
 }
 
 TEST(SubstitutionPlan, WiderLevelsGetMoreWarpsUpToWhatTheDeviceHolds) {
@@ -35,11 +36,6 @@ TEST(SubstitutionPlan, OnlyALongRunOfThinLevelsGetsOneBlock) {
             std::tuple(true, false, true));
   EXPECT_EQ(std::tuple(mixed[1].first_slice, mixed[2].first_slice, mixed[2].slices), std::tuple(640, 13'440, 400));
   EXPECT_EQ(plan({{100, 100}, {20, 1}, {100, 100}}).size(), 1U);
-}
-
-TEST(CuthillMckee, StraightensAShuffledPathAndKeepsLoneRows) {
-  // The path 3 - 0 - 4 - 1, and row 2 alone.
-  EXPECT_EQ(reverse_cuthill_mckee({0, 2, 3, 3, 4, 6}, {3, 4, 4, 0, 0, 1}), (std::vector{3, 0, 4, 1, 2}));
 }
 
 }  // namespace

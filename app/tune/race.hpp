@@ -1,0 +1,30 @@
+#pragma once
+
+#include "app/tune/candidates.hpp"
+#include "solver/report.hpp"
+
+namespace krylane::app {
+
+// One set-up from nothing and one solve. It is the same on all ranks.
+struct Lap {
+  Candidate candidate;
+  Status status = Status::not_finite;
+  double seconds = 0;
+  std::size_t warnings = 0;
+  Settings resolved{};
+
+  bool has_converged() const { return status == Status::converged; }
+};
+
+struct RaceResult {
+  Lap winner;  // if it has not converged, none has
+  Lap given;
+  Count left_out = 0;  // for lack of time
+};
+
+// Prints each lap. `budget` is in seconds.
+RaceResult race(const Deck& deck, double budget, const Communicator& ranks);
+
+std::string describe(const Candidate& candidate);
+
+}  // namespace krylane::app

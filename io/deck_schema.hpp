@@ -1,0 +1,10 @@
+#pragma once
+
+#include "io/json.hpp"
+
+namespace krylane {
+
+// The JSON Schema of a deck, for editors.
+Json deck_schema();
+
+}  // namespace krylane

@@ -1,0 +1,19 @@
+// How far A is from mapping a vector to zero, as solver/system.hpp defines it. All ranks get the same answer.
+#pragma once
+
+#include "formats/split_matrix.hpp"
+
+namespace krylane::KRYLANE_BACKEND {
+
+template <class T>
+double null_defect(Context& context, const SplitMatrix<T>& a, Span<const T> v);
+
+// The same for A^H.
+template <class T>
+double adjoint_null_defect(Context& context, const SplitMatrix<T>& a, const Csr<T>& local_adjoint, Span<const T> v);
+
+// The same for a vector of ones.
+template <class T>
+double constant_defect(Context& context, const SplitMatrix<T>& a);
+
+}  // namespace krylane::KRYLANE_BACKEND

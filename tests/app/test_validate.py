@@ -1,0 +1,140 @@
+"""tools/validate.py, also with programs that lie."""
+
+import csv
+import os
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+import scipy.io
+from problems import plate, tridiagonal, write_problem
+from support import IS_SANITIZED, LAUNCHER, ROOT, Program, settings, skip_without_launcher, write_deck
+
+pytestmark = pytest.mark.skipif(IS_SANITIZED, reason="a Python tool, over code that other tests run")
+ON_CPU = settings("compute.backend=cpu")
+
+# Runs the program, and then spoils the first case of the study.
+LIAR = """#!{python}
+import json, pathlib, subprocess, sys
+code = subprocess.run(["{program}", *sys.argv[1:]]).returncode
+if sys.argv[1] == "study":
+    import h5py
+    folder = pathlib.Path(next(word for word in sys.argv if word.startswith("study.directory=")).split("=")[1])
+    path = min(folder.glob("cases/*.json"))
+    record = json.loads(path.read_text())
+    with h5py.File(path.with_suffix(".result.h5"), "a") as result:
+        {lie}
+    path.write_text(json.dumps(record))
+sys.exit(code)
+"""
+
+
+def validate(program, *words, expect=0):
+    """What it printed, the rows of its CSV file, and the root of its XML."""
+    done = Program(ROOT / "tools" / "validate.py", [sys.executable]).run("--program", program, *words, expect=expect)
+    with Path("validation.csv").open(newline="", encoding="utf-8") as table:
+        return done.stdout, list(csv.DictReader(table)), ElementTree.parse("validation.xml").getroot()
+
+
+def liar(krylane, lie):
+    Path("liar").write_text(LIAR.format(python=sys.executable, program=krylane.binary, lie=lie))
+    Path("liar").chmod(0o755)
+    return "./liar"
+
+
+def test_a_folder_is_solved_in_every_way_that_fits(krylane):
+    Path("m/rhs").mkdir(parents=True)
+    write_problem("m/definite.h5", plate(8))
+    scipy.io.mmwrite("m/drift.mtx", plate(8, 0.3))
+    scipy.io.mmwrite("m/rhs/drift_b.mtx", np.zeros((64, 1)))
+    scipy.io.mmwrite("m/wide.mtx", plate(8)[:60])
+    Path("m/README").write_text("no matrix")
+    printed, rows, suites = validate(krylane.binary, "m")
+    backends = [name for name, device in krylane.report("devices").items() if device["usable"]]
+
+    def ways(system):
+        found = [row for row in rows if row["system"] == system]
+        assert {row["backend"] for row in found} == set(backends)
+        assert {row["verdict"] for row in found} == {"agrees"}
+        return [(row["method"], row["preconditioner"], row["storage"]) for row in found if row["backend"] == "cpu"]
+
+    assert len(set(ways("definite"))) == 1 + 2 * (4 * 5 - 1)
+    assert len(set(ways("drift"))) == 1 + 2 * 3 * 4
+    assert not any("cg" in way or "icc" in way for way in ways("drift"))
+    assert {row["iterations"] for row in rows if row["system"] == "drift"} == {"0"}  # its b was found
+    assert rows[-1]["verdict"] == "skipped"
+    for row in rows[: len(ways("definite"))]:
+        assert float(row["residual"]) <= 1e-8
+        assert float(row["difference"]) <= float(row["bound"]) < 1e-5
+        assert float(row["speedup"]) == pytest.approx(float(row["eigen_seconds"]) / float(row["seconds"]))
+    assert len(printed.splitlines()) == len(rows) + 2
+    assert [suites.get(count) for count in ("tests", "failures", "errors", "skipped")] == [str(len(rows)), *"001"]
+
+
+@pytest.mark.parametrize(
+    ("lie", "keys", "message"),
+    [
+        ('result["x"][7] += 1e-4', [], "above the tolerance"),
+        ('record["relative_residual"] /= 2', ["solver.max_iterations=2"], "the report gives a residual"),
+    ],
+    ids=["x", "residual"],
+)
+def test_one_wrong_answer_fails_it(krylane, problem, lie, keys, message):
+    words = ["p.h5", *ON_CPU, *settings("preconditioner.type=jacobi", *keys)]
+    printed, rows, suites = validate(liar(krylane, lie), *words, expect=1)
+    (wrong,) = [row for row in rows if row["verdict"] == "DISAGREES"]
+    assert message in wrong["message"]
+    assert printed.count("DISAGREES: ") == 1
+    assert [failure.get("message") for failure in suites.iter("failure")] == [wrong["message"]]
+
+
+def test_a_deck_keeps_its_settings_but_not_its_study(krylane, problem):
+    skip_without_launcher()
+    study = {"sweep": {"solver.method": ["bicg"]}, "zip": {"solver.restart": [5, 6]}}
+    write_deck("d.yaml", problem={"matrix": "p.h5"}, solver={"rtol": 1e-3}, study=study)
+    words = ["d.yaml", "--ranks", "1,2", "--launcher", f"{LAUNCHER} -n", "--keep", "kept"]
+    _, rows, _ = validate(krylane.binary, *words, *ON_CPU, *settings("preconditioner.type=none"))
+    assert [row["ranks"] for row in rows] == 7 * ["1"] + 7 * ["2"]
+    assert all(1e-6 < float(row["residual"]) <= 1e-3 for row in rows)
+    kept = [krylane.report("check", path)["ranks"] for path in sorted(Path("kept").rglob("*.result.h5"))]
+    assert kept == 7 * [1] + 7 * [2]
+
+
+def test_falling_short_is_no_disagreement_unless_every_case_does(krylane, problem):
+    _, rows, _ = validate(krylane.binary, "p.h5", *ON_CPU, *settings("solver.max_iterations=2"))
+    assert {row["verdict"] for row in rows} == {"agrees", "unsolved"}
+    _, rows, _ = validate(krylane.binary, "p.h5", *ON_CPU, *settings("solver.max_iterations=0"), expect=1)
+    assert rows[-1]["message"].startswith("no case converged")
+
+
+def test_a_bad_file_is_named_and_the_rest_go_on(krylane):
+    name = os.fsdecode(b"=1+1 <\xfc\x1b>.h5")
+    write_problem("good.h5", tridiagonal(5))
+    Path("good.h5").rename(name)
+    Path("bad.mtx").write_text("%%MatrixMarket matrix coordinate real general\n2 2 1\n")
+    printed, rows, suites = validate(krylane.binary, "bad.mtx", name, *ON_CPU, expect=2)
+    assert (rows[0]["verdict"], rows[1]["verdict"]) == ("ERROR", "agrees")
+    assert "bad.mtx" in rows[0]["message"]
+    assert rows[1]["system"].startswith("'=1+1")
+    assert "\x1b" not in printed
+    assert suites.get("errors") == "1"
+
+
+@pytest.mark.parametrize(
+    ("words", "code", "message"),
+    [
+        (["empty"], 2, "holds no file"),
+        (["p.h5", "--csv", "p.h5"], 2, "must end in .csv"),
+        (["p.h5", "--junit", "no/such.xml"], 3, "cannot be written"),
+        (["p.h5", "--ranks", "2", "--launcher", "no-such-launcher"], 3, "give --launcher"),
+        (["p.h5", "--ranks", "0"], 2, "from 1 up"),
+    ],
+)
+def test_refusals_come_before_any_work(krylane, problem, words, code, message):
+    Path("empty").mkdir()
+    tool = Program(ROOT / "tools" / "validate.py", [sys.executable])
+    done = tool.run("--program", krylane.binary, *words, expect=code)
+    assert message in done.stderr
+    assert done.stdout == ""

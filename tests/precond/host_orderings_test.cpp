@@ -1,0 +1,28 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "precond/cuthill_mckee.hpp"
+#include "precond/minimum_degree.hpp"
+#include "tests/support/samples.hpp"
+
+namespace krylane {
+namespace {
+
+TEST(CuthillMckee, StraightensAShuffledPathAndKeepsLoneRows) {
+  // The path 3 - 0 - 4 - 1, and row 2 alone.
+  EXPECT_EQ(reverse_cuthill_mckee({0, 2, 3, 3, 4, 6}, {3, 4, 4, 0, 0, 1}), (std::vector{3, 0, 4, 1, 2}));
+}
+
+TEST(MinimumDegree, PutsTheCentreOfAStarLastWithOrWithoutADiagonal) {
+  const auto star =
+      testing::dense<double>({{0, 1, 0, 0, 0}, {1, 0, 1, 1, 1}, {0, 1, 0, 0, 0}, {0, 1, 0, 0, 0}, {0, 1, 0, 0, 0}});
+  for (const auto& a : {star, testing::add_to_diagonal(star, 1.0)}) {
+    const std::vector<Index> order = approximate_minimum_degree({a.starts, a.columns});
+    EXPECT_TRUE(std::ranges::is_permutation(order, std::vector{0, 1, 2, 3, 4}));
+    EXPECT_EQ(order.back(), 1);
+  }
+}
+
+}  // namespace
+}  // namespace krylane

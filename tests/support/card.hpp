@@ -1,0 +1,10 @@
+#pragma once
+
+#include "core/device.hpp"
+
+namespace krylane::testing {
+
+// For the rules that plan launches, which need no device.
+inline constexpr DeviceShape card{.is_gpu = true, .lane_width = 32, .processors = 128, .resident_threads = 262'144};
+
+}  // namespace krylane::testing
