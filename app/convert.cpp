@@ -1,5 +1,5 @@
 // `convert` and `generate`, which both write a problem file.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "app/inputs.hpp"
 #include "app/progress_line.hpp"

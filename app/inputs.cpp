@@ -1,6 +1,6 @@
 #include "app/inputs.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/hdf5_writer.hpp"
 #include "io/location.hpp"

@@ -1,6 +1,6 @@
 #include "app/progress_line.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 namespace krylane::app {

@@ -1,6 +1,6 @@
 #include "app/solve_runner.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <future>
 

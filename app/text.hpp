@@ -1,7 +1,7 @@
 // The pieces that terminal output is made of.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/numbers.hpp"
 #include "io/json.hpp"

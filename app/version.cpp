@@ -1,7 +1,7 @@
 #include "app/version.hpp"
 
 #include <build_facts.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace krylane::app {
 

@@ -1,6 +1,6 @@
 #include "core/numbers.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 

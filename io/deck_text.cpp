@@ -1,6 +1,6 @@
 #include "io/deck_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <yaml-cpp/eventhandler.h>
 
 #include <map>

@@ -1,6 +1,6 @@
 #include "io/device_trials.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <sstream>

@@ -1,7 +1,7 @@
 // The mark on the HDF5 files that Krylane writes.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "io/hdf5_reader.hpp"
 #include "io/hdf5_writer.hpp"

@@ -1,6 +1,6 @@
 #include "io/hdf5_reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <filesystem>

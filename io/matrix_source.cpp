@@ -1,6 +1,6 @@
 #include "io/matrix_source.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <complex>

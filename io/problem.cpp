@@ -1,6 +1,6 @@
 #include "io/problem.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/options.hpp"
 #include "core/text.hpp"

@@ -1,6 +1,6 @@
 #include "io/shared_system.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

@@ -1,6 +1,6 @@
 #include "solver/attempt_plan.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "solver/choices.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/numbers.hpp"
 

@@ -1,6 +1,6 @@
 #include "solver/endings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

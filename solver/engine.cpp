@@ -1,6 +1,6 @@
 #include "solver/engine.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/sorted.hpp"
 #include "core/stopwatch.hpp"

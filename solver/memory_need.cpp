@@ -1,6 +1,6 @@
 #include "solver/memory_need.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

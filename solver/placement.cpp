@@ -1,6 +1,6 @@
 #include "solver/placement.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 

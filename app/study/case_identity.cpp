@@ -1,6 +1,6 @@
 #include "app/study/case_identity.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/options.hpp"
 #include "io/location.hpp"

@@ -1,6 +1,6 @@
 #include "app/study/file_digests.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <fstream>

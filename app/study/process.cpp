@@ -1,6 +1,6 @@
 #include "app/study/process.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/wait.h>
 #include <unistd.h>
 

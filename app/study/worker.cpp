@@ -1,6 +1,6 @@
 #include "app/study/worker.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "app/signals.hpp"
 #include "app/study/journal.hpp"

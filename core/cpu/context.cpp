@@ -1,6 +1,6 @@
 #include "core/context.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 #include <new>

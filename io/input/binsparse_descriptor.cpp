@@ -1,5 +1,5 @@
 // Binsparse 0.1 in HDF5: a group whose attribute `binsparse` describes its datasets in JSON.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <map>

@@ -1,6 +1,6 @@
 #include "io/input/entries.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "io/input/input_files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "io/input/library_guard.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "io/input/matlab5_frame.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <zlib.h>
 
 #include <array>

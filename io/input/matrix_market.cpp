@@ -1,6 +1,6 @@
 #include "io/input/matrix_market.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <omp.h>
 
 #include <algorithm>

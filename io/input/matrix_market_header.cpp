@@ -1,6 +1,6 @@
 #include "io/input/matrix_market_header.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/text.hpp"
 #include "io/input/matrix_market.hpp"

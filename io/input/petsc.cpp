@@ -1,6 +1,6 @@
 // PETSc's binary files: big-endian objects, one after another. The width of their integers shows in the first, and that
 // of their values only in where the file ends.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

@@ -1,6 +1,6 @@
 #include "io/input/plain_vector.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/host_limits.hpp"
 #include "core/numbers.hpp"

@@ -1,6 +1,6 @@
 #include "io/input/raw_tree.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <fstream>

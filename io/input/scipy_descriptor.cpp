@@ -1,6 +1,6 @@
 // Groups with SciPy's arrays, as save_npz, h5sparse, anndata and people's own scripts write them; and the same arrays
 // under names that the user gives.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

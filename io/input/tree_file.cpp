@@ -1,6 +1,6 @@
 #include "io/input/tree_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <set>

@@ -1,6 +1,6 @@
 #include "solver/reference/reference.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 // libFuzzer's entry points. KRYLANE_FUZZ_TARGET names the reader. An input must be refused with a message that names
 // its file, or give something valid.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "tests/lanes/machine.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <list>

@@ -1,5 +1,5 @@
 // Times one reading of a real matrix, by Krylane or by Eigen's loadMarket, up to compressed and sorted storage.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unsupported/Eigen/SparseExtra>
 
 #include <numeric>

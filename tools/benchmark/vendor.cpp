@@ -3,7 +3,7 @@
 #define DISABLE_CUSPARSE_DEPRECATED  // csrilu02 has no successor
 #include <cublas_v2.h>
 #include <cusparse.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <source_location>
 
