@@ -135,6 +135,7 @@ Json check_result(const CheckArguments& arguments, const std::string& result, st
 
 Exit check_command(const CheckArguments& arguments) {
   const bool are_several = arguments.results.size() > 1;
+  for (const std::string& result : arguments.results) require_readable(result);
   std::optional<PosedSystem> posed;
   Json reports;
   bool disagrees = false;

@@ -41,7 +41,9 @@ set(write_facts ${CMAKE_COMMAND} -Dsource=${PROJECT_SOURCE_DIR} -Dheader=${heade
                 -Dlibraries=${libraries} -P ${CMAKE_CURRENT_LIST_FILE})
 execute_process(COMMAND ${write_facts})  # for the linter, which builds nothing
 get_target_property(sources krylane SOURCES)
-file(GLOB head_log ${PROJECT_SOURCE_DIR}/.git/logs/HEAD)
+execute_process(COMMAND git rev-parse --absolute-git-dir WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+                OUTPUT_VARIABLE git_folder OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+file(GLOB head_log ${git_folder}/logs/HEAD)
 add_custom_command(OUTPUT ${header} COMMAND ${write_facts} VERBATIM
                    DEPENDS ${sources} ${head_log} krylane_core krylane_formats krylane_precond krylane_solver krylane_io)
 target_sources(krylane PRIVATE ${header})

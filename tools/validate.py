@@ -7,6 +7,7 @@ The exit code is 1 if an answer is wrong or a system got none, 2 for bad input, 
 import argparse
 import os
 import shutil
+import signal
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -38,7 +39,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--reference", default="auto", choices=["auto", "residual", "direct", "iterative"], help="Eigen's part")
     add("--csv", type=Path, default=Path("validation.csv"), metavar="FILE", help="%(default)s by default")
     add("--junit", type=Path, default=Path("validation.xml"), metavar="FILE", help="%(default)s by default")
-    add("--keep", type=Path, metavar="DIR", help="keep the result files there; a rerun then only checks those again")
+    add("--keep", type=Path, metavar="DIR", help="keep the result files there")
     add("--jobs", type=positive, default=1, metavar="N", help="systems at a time; more than one disturbs the speeds")
     add("--program", metavar="FILE", help="krylane; by default the one beside this tool, in build/ or on the PATH")
     args = parser.parse_intermixed_args()
@@ -75,27 +76,35 @@ def validate(args: argparse.Namespace) -> int:
         with tempfile.TemporaryDirectory(prefix="krylane-validate-") as scratch:
             return runner.validate(system, args.keep / system.folder_name if args.keep else Path(scratch))
 
+    for path in (args.csv, args.junit):
+        path.unlink(missing_ok=True)  # or a kill would leave an earlier verdict
     pool = ThreadPoolExecutor(args.jobs)
+    finished = 0
     try:
         for found in pool.map(run, systems):
-            table.print(found)
             outcomes += found
+            finished += 1
+            table.print(found)
     finally:
+        runner.stop()
         pool.shutdown(cancel_futures=True)
-    reports.write_csv(args.csv, outcomes)
-    reports.write_junit(args.junit, outcomes)
+        outcomes += [Outcome(system.name, "ERROR", "the run ended before it did") for system in systems[finished:]]
+        reports.write_csv(args.csv, outcomes)
+        reports.write_junit(args.junit, outcomes)
     reports.print_summary(outcomes, [args.csv, args.junit])
     if codes := [outcome.exit_code for outcome in outcomes if outcome.exit_code]:
         return min(codes)
-    if all(outcome.verdict == "skipped" for outcome in outcomes):
-        raise Refusal("no input is a square matrix, so nothing was checked", 2)
+    if not any(outcome.is_confirmed for outcome in outcomes):
+        raise Refusal("every system was skipped, so nothing was checked", 2)
     return 0
 
 
 def main() -> int:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         return validate(parse_arguments())
     except KeyboardInterrupt:
+        print("validate: interrupted; the reports have the systems that were finished", file=sys.stderr)
         return 130
     except (Refusal, OSError) as error:
         print(f"validate: {reports.printable(str(error))}", file=sys.stderr)

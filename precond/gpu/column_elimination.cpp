@@ -9,7 +9,8 @@ constexpr int column_threads = 128;
 constexpr int batch = 4;  // entries that a lane has in flight
 constexpr int fewest_lanes = 4;
 
-// Its columns are padded to `size`, a power of two, with one that no row has.
+// Its columns are padded to `size`, a power of two, with one that no row has. They lie in earlier levels, so a walked
+// value that another warp is just writing is loaded, but never used.
 template <class T>
 struct HeldRun {
   Index* columns;
@@ -88,9 +89,10 @@ __global__ __launch_bounds__(column_threads) void factor_columns(Level<T> level,
   __syncthreads();
   if (!is_busy) return;
 
+  // Either way, two equal rows give a pivot of exactly zero.
   if (finds_pivots) {
     const T correction =
-        sum_over_lanes(level.is_hermitian ? squares : held.dot(own.row(j), {lane, lane_width()}), lane_width());
+        sum_over_lanes(level.is_hermitian ? squares : level.part(item, {lane, lane_width()}), lane_width());
     if (lane == 0) level.pivots[j] = level.corrected(item, level.pivots[j], correction);
   }
   for (; any_lane(e < end); e += teams) {

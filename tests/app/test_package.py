@@ -89,6 +89,7 @@ def test_the_version_names_release_commit_and_back_ends(krylane, problem):
         ("krylane solve d.yaml --set solver.method=bi", ["bicg", "bicgstab"]),
         ("krylane generate st", ["star7"]),
         ("krylane solve ", []),
+        ('krylane solve "my d', []),
     ],
 )
 def test_bash_completes_commands_flags_keys_and_values(prefix, installed, line, offered):

@@ -2,6 +2,7 @@
 
 import csv
 import os
+import signal
 import sys
 from pathlib import Path
 from xml.etree import ElementTree
@@ -9,10 +10,11 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 import scipy.io
-from problems import plate, tridiagonal, write_problem
-from support import IS_SANITIZED, LAUNCHER, ROOT, Program, settings, skip_without_launcher, write_deck
+from problems import plate, tridiagonal, write_problem, write_slow_problem
+from support import IS_SANITIZED, LAUNCHER, ROOT, Program, settings, skip_without_launcher, wait_for, write_deck
 
 pytestmark = pytest.mark.skipif(IS_SANITIZED, reason="a Python tool, over code that other tests run")
+TOOL = Program(ROOT / "tools" / "validate.py", [sys.executable, "-B"])
 ON_CPU = settings("compute.backend=cpu")
 
 # Runs the program, and then spoils the first case of the study.
@@ -33,7 +35,7 @@ sys.exit(code)
 
 def validate(program, *words, expect=0):
     """What it printed, the rows of its CSV file, and the root of its XML."""
-    done = Program(ROOT / "tools" / "validate.py", [sys.executable]).run("--program", program, *words, expect=expect)
+    done = TOOL.run("--program", program, *words, expect=expect)
     with Path("validation.csv").open(newline="", encoding="utf-8") as table:
         return done.stdout, list(csv.DictReader(table)), ElementTree.parse("validation.xml").getroot()
 
@@ -48,7 +50,7 @@ def test_a_folder_is_solved_in_every_way_that_fits(krylane):
     Path("m/rhs").mkdir(parents=True)
     write_problem("m/definite.h5", plate(8))
     scipy.io.mmwrite("m/drift.mtx", plate(8, 0.3))
-    scipy.io.mmwrite("m/rhs/drift_b.mtx", np.zeros((64, 1)))
+    scipy.io.mmwrite("m/rhs/drift_b.mtx", np.ones((64, 1)))
     scipy.io.mmwrite("m/wide.mtx", plate(8)[:60])
     Path("m/README").write_text("no matrix")
     printed, rows, suites = validate(krylane.binary, "m")
@@ -63,7 +65,7 @@ def test_a_folder_is_solved_in_every_way_that_fits(krylane):
     assert len(set(ways("definite"))) == 1 + 2 * (4 * 5 - 1)
     assert len(set(ways("drift"))) == 1 + 2 * 3 * 4
     assert not any("cg" in way or "icc" in way for way in ways("drift"))
-    assert {row["iterations"] for row in rows if row["system"] == "drift"} == {"0"}  # its b was found
+    assert {Path(row["rhs"]).name for row in rows[:-1]} == {"a_times_ones", "drift_b.mtx"}
     assert rows[-1]["verdict"] == "skipped"
     for row in rows[: len(ways("definite"))]:
         assert float(row["residual"]) <= 1e-8
@@ -106,7 +108,37 @@ def test_falling_short_is_no_disagreement_unless_every_case_does(krylane, proble
     _, rows, _ = validate(krylane.binary, "p.h5", *ON_CPU, *settings("solver.max_iterations=2"))
     assert {row["verdict"] for row in rows} == {"agrees", "unsolved"}
     _, rows, _ = validate(krylane.binary, "p.h5", *ON_CPU, *settings("solver.max_iterations=0"), expect=1)
-    assert rows[-1]["message"].startswith("no case converged")
+    assert rows[-1]["message"].endswith("no case converged")
+
+
+def test_what_was_not_run_does_not_pass(krylane, problem):
+    words = ["p.h5", *ON_CPU, *settings("preconditioner.type=none"), "--keep", "kept"]
+    validate(krylane.binary, *words)
+    Path("idle").write_text(f'#!/bin/sh\n[ "$1" = study ] || exec "{krylane.binary}" "$@"')
+    Path("idle").chmod(0o755)
+    assert "only 0 of its 7 cases" in validate("./idle", *words, expect=3)[0]
+    alone = ["--ranks", "4", "--launcher", "env -u"]  # which takes the count for a variable's name
+    assert "asked for 4 ranks, and gave 1" in validate(krylane.binary, *words, *alone, expect=3)[0]
+    write_problem("p.h5", problem[0], np.zeros(40))
+    assert "nothing could be compared: b is zero" in validate(krylane.binary, *words, expect=1)[0]
+
+
+def test_a_method_that_does_not_fit_skips_the_system(krylane, problem):
+    write_problem("definite.h5", plate(4))
+    _, rows, _ = validate(krylane.binary, "p.h5", "definite.h5", *ON_CPU, *settings("solver.method=cg"))
+    assert [row["verdict"] for row in rows] == ["skipped", *9 * ["agrees"]]
+
+
+def test_a_signal_leaves_reports_that_say_so(krylane, problem, monkeypatch):
+    write_slow_problem("slow.h5", rows=300_000)
+    Path("scratch").mkdir()
+    monkeypatch.setenv("TMPDIR", str(Path("scratch").absolute()))
+    with TOOL.started("--program", krylane.binary, "p.h5", "slow.h5", *ON_CPU) as process:
+        wait_for(lambda: process.stdout.readline().startswith("p "))
+        process.send_signal(signal.SIGTERM)
+        assert process.wait(60) == 130
+    assert [suite.get("errors") for suite in ElementTree.parse("validation.xml").getroot()] == ["0", "1"]
+    assert list(Path("scratch").iterdir()) == []
 
 
 def test_a_bad_file_is_named_and_the_rest_go_on(krylane):
@@ -129,12 +161,13 @@ def test_a_bad_file_is_named_and_the_rest_go_on(krylane):
         (["p.h5", "--csv", "p.h5"], 2, "must end in .csv"),
         (["p.h5", "--junit", "no/such.xml"], 3, "cannot be written"),
         (["p.h5", "--ranks", "2", "--launcher", "no-such-launcher"], 3, "give --launcher"),
+        (["p.h5", "--ranks", "2", "--launcher", "env '"], 2, "quotes closed"),
+        (["p.h5", "--program", "true"], 3, "printed no report"),
         (["p.h5", "--ranks", "0"], 2, "from 1 up"),
     ],
 )
 def test_refusals_come_before_any_work(krylane, problem, words, code, message):
     Path("empty").mkdir()
-    tool = Program(ROOT / "tools" / "validate.py", [sys.executable])
-    done = tool.run("--program", krylane.binary, *words, expect=code)
+    done = TOOL.run("--program", krylane.binary, *words, expect=code)
     assert message in done.stderr
     assert done.stdout == ""

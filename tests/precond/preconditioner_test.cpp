@@ -58,10 +58,12 @@ class Preconditioners : public BackendTest {
     return InUserOrder<T>(context(), host, type).refresh(host, shift);
   }
 
+  // Enough rows for a GPU to factor them by columns.
+  Index wide_level() { return context().shape().resident_threads / context().shape().lane_width / 8 + 23; }
+
   void expect_textbook_factors(Type type, Kind kind) {
     auto all = testing::samples<T>(kind);
-    const DeviceShape& device = context().shape();
-    all.push_back({"layered", testing::layered<T>(device.resident_threads / device.lane_width / 8 + 23, kind)});
+    all.push_back({"layered", testing::layered<T>(wide_level(), kind)});
     for (const auto& [name, host] : all) {
       const HostCsr<T> lu = Oracle<T>::ilu(host);
       const auto b = random_values<T>(host.rows, 4);
@@ -80,6 +82,17 @@ TYPED_TEST_SUITE(Preconditioners, Scalars);
 
 Index failed_row(const PreconditionerReport& report) {
   return report.last_failure ? report.last_failure->row : no_index;
+}
+
+TYPED_TEST(Preconditioners, TwoEqualRowsFailAlsoInAWideLevel) {
+  using T = TypeParam;
+  HostCsr<T> a = testing::layered<T>(this->wide_level(), Kind::general);
+  const Index first = a.rows;
+  a.rows = a.column_count = first + 2;
+  a.starts.insert(a.starts.end(), {a.entries() + 2, a.entries() + 4});
+  a.columns.insert(a.columns.end(), {first, first + 1, first, first + 1});
+  a.values.insert(a.values.end(), {49, 1, 49, 1});  // 49 * (1 / 49) is not 1
+  EXPECT_EQ(failed_row(InUserOrder<T>(this->context(), a, Type::ilu).refresh(a)), first + 1);
 }
 
 TYPED_TEST(Preconditioners, IluIsTheTextbooks) { this->expect_textbook_factors(Type::ilu, Kind::general); }

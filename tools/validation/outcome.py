@@ -33,6 +33,8 @@ class Outcome:
     eigen_seconds: float | None = None
     speedup: float | None = None
     eigen_solver: str = ""
+    rhs: str = ""
+    warnings: str = ""
     exit_code: int = 0
 
     @property
@@ -40,6 +42,10 @@ class Outcome:
         if self.ranks is None:
             return "the whole system"
         return f"{self.method} with {self.preconditioner}, {self.storage}, {self.backend}, ranks: {self.ranks}"
+
+    @property
+    def is_confirmed(self) -> bool:
+        return self.verdict in ("agrees", "inconclusive")
 
     def take_mishap(self, record: Report) -> None:
         self.verdict, self.status, self.message = "ERROR", record["status"], record["message"]
@@ -51,8 +57,14 @@ class Outcome:
         self.status, self.iterations, self.residual = record["status"], record["iterations"], check["residual"]
         self.difference, self.bound, self.eigen_solver = check["difference"], check["bound"], check["solver"] or ""
         self.seconds = record["seconds"]["fresh_setup"] + record["seconds"]["solve"]
-        if any(part["status"] == "reference_mismatch" for part in [checked, *checked.get("columns", [])]):
+        self.rhs, self.warnings = record["settings"]["problem"]["rhs"], "; ".join(record["warnings"])
+        if record["ranks"] != self.ranks:
+            self.verdict, self.exit_code = "ERROR", 3
+            self.message = f"the launcher was asked for {self.ranks} ranks, and gave {record['ranks']}"
+        elif any(part["status"] == "reference_mismatch" for part in [checked, *checked.get("columns", [])]):
             self.verdict, self.message, self.exit_code = "DISAGREES", check["message"], 1
+        elif self.status == "converged" and record["passes"] == 0:
+            self.verdict, self.message = "skipped", "b is zero, or the guess is an answer already"
         elif self.status == "converged":
             self.verdict, self.message = check["verdict"], check["message"]
             if self.eigen_solver:

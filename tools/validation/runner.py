@@ -8,6 +8,7 @@ import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
+from subprocess import DEVNULL, PIPE
 from typing import Any
 
 from validation.outcome import Outcome, Refusal, Report
@@ -17,6 +18,7 @@ METHODS = ("cg", "bicg", "gmres", "bicgstab")
 PRECONDITIONERS = ("none", "jacobi", "icc", "ilu", "ilut")
 STORAGES = ("csr", "sell")
 KEYS = ("solver.method", "preconditioner.type", "compute.storage", "compute.backend")
+UNSET = ("solver.method=auto", "preconditioner.type=auto")
 
 
 def fits(method: str, preconditioner: str, matrix: Report) -> bool:
@@ -25,6 +27,13 @@ def fits(method: str, preconditioner: str, matrix: Report) -> bool:
     if (method == "cg" or preconditioner == "icc") and not may_be_definite:
         return False
     return (method, preconditioner) != ("cg", "ilut") and (preconditioner != "jacobi" or diagonal["zero"] == 0)
+
+
+def first_word(command: str) -> str:
+    try:
+        return shlex.split(command)[0]
+    except (ValueError, IndexError) as error:
+        raise Refusal(f"--launcher: '{command}' is not a command with its quotes closed", 2) from error
 
 
 @dataclass
@@ -38,11 +47,13 @@ class Runner:
 
     def __post_init__(self) -> None:
         self.pinned = {key: value.lower() for key, _, value in (text.partition("=") for text in self.assignments)}
+        self.running: set[subprocess.Popen[bytes]] = set()
+        self.is_stopped = False
         devices = self.ask("devices")
         self.backends = [name for name, device in devices.items() if device["usable"]]
         if (named := self.pinned.get("compute.backend")) in set(devices) - set(self.backends):
             raise Refusal(f"compute.backend: {named} cannot be used: {devices[named]['description']}", 3)
-        if max(self.rank_counts) > 1 and not shutil.which([*shlex.split(self.launcher), ""][0]):
+        if max(self.rank_counts) > 1 and not shutil.which(first_word(self.launcher)):
             raise Refusal(f"--ranks needs a launcher, and '{self.launcher}' was not found; give --launcher", 3)
 
     def run(self, *words: object) -> str:
@@ -50,16 +61,30 @@ class Runner:
         threads = max(len(os.sched_getaffinity(0)) // self.jobs, 1)
         environment = ({"OMP_NUM_THREADS": str(threads)} if self.jobs > 1 else {}) | dict(os.environ)
         command = [self.program, *map(str, words)]
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=environment, check=False)
+        with subprocess.Popen(command, stdin=DEVNULL, stdout=PIPE, stderr=PIPE, env=environment) as done:
+            self.running.add(done)
+            if self.is_stopped:
+                done.terminate()
+            output, errors = (text.decode(errors="replace") for text in done.communicate())
+            self.running.remove(done)
         if done.returncode in (0, 1):
-            return done.stdout.decode(errors="replace")
-        lines = done.stderr.decode(errors="replace").splitlines()
-        said = [line.removeprefix("krylane: ") for line in lines if not line.startswith("krylane: warning")]
+            return output
+        said = [
+            line.removeprefix("krylane: ") for line in errors.splitlines() if not line.startswith("krylane: warning")
+        ]
         code = done.returncode if done.returncode in (2, 3) else 1
         raise Refusal(" ".join(said) or f"krylane {words[0]} ended with {done.returncode}", code)
 
     def ask(self, *words: object) -> Any:
-        return json.loads(self.run(*words, "--json"))
+        try:
+            return json.loads(self.run(*words, "--json"))
+        except ValueError as error:
+            raise Refusal(f"`{self.program} {words[0]}` printed no report", 3) from error
+
+    def stop(self) -> None:
+        self.is_stopped = True
+        for process in list(self.running):
+            process.terminate()
 
     def ways_to_solve(self, matrix: Report) -> list[tuple[str, ...]]:
         """Values of KEYS. A key that --set gives is not varied."""
@@ -71,7 +96,7 @@ class Runner:
     def validate(self, system: System, folder: Path) -> list[Outcome]:
         given = [*([f"problem.rhs={system.rhs}"] if system.rhs else []), *self.assignments]
         try:
-            matrix = self.ask("inspect", system.input.absolute(), *flags(given))
+            matrix = self.ask("inspect", system.input.absolute(), *flags([*given, *UNSET]))
             if "diagonal" not in matrix:
                 return [Outcome(system.name, "skipped", f"it is {matrix['rows']} by {matrix['columns']}")]
             if not (ways := self.ways_to_solve(matrix)):
@@ -82,8 +107,9 @@ class Runner:
             return [Outcome(system.name, "ERROR", str(refusal), exit_code=refusal.exit_code)]
         if len({(outcome.verdict, outcome.message) for outcome in outcomes}) == 1 and outcomes[0].exit_code:
             return [Outcome(system.name, outcomes[0].verdict, outcomes[0].message, exit_code=outcomes[0].exit_code)]
-        if all(outcome.verdict == "unsolved" for outcome in outcomes):
-            outcomes.append(Outcome(system.name, "ERROR", "no case converged, so none could be compared", exit_code=1))
+        if not any(outcome.is_confirmed or outcome.exit_code for outcome in outcomes):
+            why = outcomes[0].message if outcomes[0].verdict == "skipped" else "no case converged"
+            outcomes.append(Outcome(system.name, "ERROR", f"nothing could be compared: {why}", exit_code=1))
         return outcomes
 
     def solve(
@@ -94,13 +120,15 @@ class Runner:
         study = {"sweep": "{}", "zip": "{}", "cases": cases, "directory": folder.absolute(), "keep_solutions": "true"}
         own = [*(f"study.{key}={value}" for key, value in study.items()), "check.reference=none"]
         words = ["study", "run", system.input.absolute(), *flags([*given, *own])]
+        if folder.exists():  # an earlier build's answers say nothing of this one
+            shutil.rmtree(folder)
         self.run(*words, *(["--launcher", f"{self.launcher} {ranks}"] if ranks > 1 else []))
-        with (folder / "results.csv").open(newline="", encoding="utf-8") as table:
-            return [
-                (outcome_of(system, row, ranks), folder / "cases" / f"{row['id']}.json")
-                for row in csv.DictReader(table)
-                if row["status"] != "skipped"
-            ]
+        table = folder / "results.csv"
+        rows = list(csv.DictReader(table.read_text(encoding="utf-8").splitlines(True))) if table.exists() else []
+        if len(rows) != len(ways):
+            raise Refusal(f"only {len(rows)} of its {len(ways)} cases ran on {ranks} ranks; check --launcher", 3)
+        ran = [row for row in rows if row["status"] != "skipped"]
+        return [(outcome_of(system, row, ranks), folder / "cases" / f"{row['id']}.json") for row in ran]
 
     def check(self, ran: list[tuple[Outcome, Path]]) -> list[Outcome]:
         solved: list[tuple[Outcome, Report, Path]] = []

@@ -12,6 +12,7 @@ from validation.outcome import Refusal
 
 DECKS = (".yaml", ".yml")
 MATRICES = (".h5", ".hdf5", ".mat", ".mtx", ".mm", ".npy", ".npz", ".petsc", ".bin", ".dat")
+VECTORS = (*MATRICES, ".txt")
 
 
 @dataclass(frozen=True)
@@ -39,12 +40,13 @@ def is_input(path: Path) -> bool:
 
 
 def rhs_of(path: Path) -> Path | None:
-    """NAME_b, as the SuiteSparse collection calls it, beside the matrix or one folder down."""
+    """NAME_b, as the SuiteSparse collection calls it, beside the matrix or in the folder `rhs` there."""
     if path.suffix.lower() in DECKS:
         return None
     name = f"{stem(path)}_b"
-    for folder in ("", "*/"):
-        if found := sorted(b for b in path.parent.glob(f"{folder}{glob.escape(name)}.*") if stem(b) == name):
+    for folder in ("", "rhs/"):
+        named = path.parent.glob(f"{folder}{glob.escape(name)}.*")
+        if found := sorted(b for b in named if stem(b) == name and unzipped(b).suffix.lower() in VECTORS):
             if len(found) > 1:
                 raise Refusal(f"{path}: its b may be {' or '.join(map(str, found))}; name one in a deck", 2)
             return found[0]

@@ -143,7 +143,7 @@ std::unique_ptr<RawTree> open_matlab5(const std::string& file) {
   auto tree = std::make_unique<RawTree>(file);
 
   const LibraryGuard guard(file, "matio", all_bytes);
-  Mat_LogInitFunc("krylane", [](int /*level*/, char* /*message*/) {});
+  Mat_LogInitFunc("krylane", [](int /*level*/, auto* /*message*/) {});
   const std::unique_ptr<mat_t, int (*)(mat_t*)> opened(Mat_Open(file.c_str(), MAT_ACC_RDONLY), Mat_Close);
   if (!opened || Mat_GetVersion(opened.get()) != MAT_FT_MAT5) tree->fail("/", "the header of this MAT file is corrupt");
   for (std::size_t k = 0; k < sizes.size(); ++k) {
