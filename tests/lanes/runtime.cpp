@@ -1,5 +1,6 @@
 #include "tests/lanes/runtime.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <map>

@@ -69,9 +69,8 @@ class Runner:
             self.running.remove(done)
         if done.returncode in (0, 1):
             return output
-        said = [
-            line.removeprefix("krylane: ") for line in errors.splitlines() if not line.startswith("krylane: warning")
-        ]
+        lines = (line.removeprefix("krylane: ") for line in errors.splitlines())
+        said = [line for line in lines if not line.startswith("warning")]
         code = done.returncode if done.returncode in (2, 3) else 1
         raise Refusal(" ".join(said) or f"krylane {words[0]} ended with {done.returncode}", code)
 
