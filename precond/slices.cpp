@@ -126,9 +126,9 @@ void fill_slices(Context& context, TriangleRows triangle, const SliceLayout& lay
       Index along = (lane & (lanes - 1)) - ((slice.pieces - slice.piece) * slice.depth * lanes - (end - first));
       for (Index k = 0, at = slice.offset + lane; k < slice.depth; ++k, along += lanes, at += slice.width()) {
         const Index entry = is_forward ? first + along : end - 1 - along;
-        const T value = along < 0 ? T{} : from.values[from.source.empty() ? entry : from.source[entry]];
+
         if (!columns.empty()) columns[at] = along < 0 ? no_index : triangle.column(entry);
-        store_as(values[at], from.conjugated ? conjugate(value) : value);
+        store_as(values[at], along < 0 ? T{} : from[entry]);
       }
     }
   };

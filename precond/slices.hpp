@@ -60,6 +60,11 @@ struct TriangleValues {
   Span<const T> values;
   Span<const Index> source;
   bool conjugated = false;
+
+  KRYLANE_DEVICE T operator[](Index k) const {
+    const T value = values[source.empty() ? k : source[k]];
+    return conjugated ? conjugate(value) : value;
+  }
 };
 
 // Empty `columns` are left out.

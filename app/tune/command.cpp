@@ -28,7 +28,7 @@ Exit tune_command(const TuneArguments& arguments, const Communicator& ranks) {
   const std::string verdict = fmt::format("{} for set-up and solve; {}", duration(winner.seconds), gain);
   write_text_file(arguments.output, "# From `krylane tune`: " + verdict + ".\n" +
                                         to_yaml(with_candidate(deck, winner.candidate), DeckKeys::given));
-  line("best", describe(winner.candidate));
+  line("best", describe_candidate(winner.candidate));
   line("time", verdict);
   line("deck", as_utf8(arguments.output));
   return Exit::success;

@@ -132,7 +132,7 @@ class Race {
   }
 
   void say(const std::string& ending, const Candidate& candidate) const {
-    if (ranks_.is_first()) fmt::print("{:<24} {}\n", ending, describe(candidate));
+    if (ranks_.is_first()) fmt::print("{:<24} {}\n", ending, describe_candidate(candidate));
     static_cast<void>(std::fflush(stdout));
   }
 
@@ -154,7 +154,7 @@ class Race {
 
 RaceResult race(const Deck& deck, double budget, const Communicator& ranks) { return Race(deck, budget, ranks).run(); }
 
-std::string describe(const Candidate& candidate) {
+std::string describe_candidate(const Candidate& candidate) {
   std::vector<std::string> parts;
   for (const auto& [key, value] : candidate) parts.push_back(key.substr(key.find('.') + 1) + " " + value);
   return parts.empty() ? "the settings as given" : fmt::format("{}", fmt::join(parts, ", "));

@@ -25,6 +25,6 @@ struct RaceResult {
 // Prints each lap. `budget` is in seconds.
 RaceResult race(const Deck& deck, double budget, const Communicator& ranks);
 
-std::string describe(const Candidate& candidate);
+std::string describe_candidate(const Candidate& candidate);
 
 }  // namespace krylane::app

@@ -41,7 +41,7 @@ typename EigenSolver<S>::Solve with_factors(Sparse<S> a, double drop_tolerance) 
   state->method.preconditioner().setDroptol(drop_tolerance);
   return [state](const Vector<S>& b, double tolerance) {
     if (!state->is_usable) state->is_usable = state->method.compute(state->a).info() == Eigen::Success;
-    return state->is_usable == true ? run(state->method, b, tolerance) : no_answer<S>(b.size());
+    return state->is_usable.value_or(false) ? run(state->method, b, tolerance) : no_answer<S>(b.size());
   };
 }
 
