@@ -172,6 +172,7 @@ inline int lanes_for(const DeviceShape& device, const RowProfile& rows, Index it
 inline constexpr int longest_held_row = 128;
 
 // On a GPU: one level, with a warp for each pivot. No row of L or column of U is longer than longest_held_row.
+// It leaves out the pivots of factors that are not Hermitian, since it would not find them to be exactly zero.
 template <class T>
 void eliminate_by_columns(Context& context, const Level<T>& level);
 

@@ -53,15 +53,16 @@ void eliminate_by_levels(Context& context, const FactorPattern& pattern, const L
       continue;
     }
     const Level<T> level = levels(number++);
+    Index items = level.items();
     if constexpr (on_gpu) {
       if (level.count.pivot >= fewest_for_columns) {
         crout::eliminate_by_columns(context, level);
-        continue;
+        items = level.is_hermitian ? 0 : level.count.pivot;
       }
     }
 
     reduce_groups<T>(
-        context, level.items(), crout::lanes_for(context.shape(), rows, level.items()),
+        context, items, crout::lanes_for(context.shape(), rows, std::max(items, 1)),
         [=] KRYLANE_DEVICE(Index item, Team team) { return level.part(item, team); },
         [=] KRYLANE_DEVICE(Index item, T correction) { level.finish(item, correction); });
   }

@@ -22,26 +22,23 @@ struct HeldRun {
     for (Index k = walked.first + team.lane; k < walked.end; k += batch * team.size) {
       Index column[batch];
       T value[batch];
-      const Index* found[batch];
+      int place[batch] = {};
       KRYLANE_UNROLL
       for (int u = 0; u < batch; ++u) {
         const Index at = k + u * team.size;
         column[u] = at < walked.end ? walked.columns[at] : no_index;
         value[u] = at < walked.end ? walked.values[at] : T{};
-        found[u] = columns;
       }
-      // A binary search whose steps the compiler knows, which makes each three instructions.
+      // A binary search. With pointers in place of numbers, the compiler would forget that this is shared memory.
       KRYLANE_UNROLL
       for (int step = longest_held_row / 2; step > 0; step /= 2) {
         if (step >= size) continue;
         KRYLANE_UNROLL
-        for (int u = 0; u < batch; ++u) {
-          if (found[u][step] <= column[u]) found[u] += step;
-        }
+        for (int u = 0; u < batch; ++u) place[u] += columns[place[u] + step] <= column[u] ? step : 0;
       }
       KRYLANE_UNROLL
       for (int u = 0; u < batch; ++u) {
-        if (*found[u] == column[u]) sum += value[u] * values[found[u] - columns];
+        if (columns[place[u]] == column[u]) sum += value[u] * values[place[u]];
       }
     }
     return sum;
@@ -67,8 +64,7 @@ __device__ T hold(Run<T> run, Span<const T> pivots, bool conjugates, int lane, H
 // `own` is the triangle that is found.
 template <class T>
 __global__ __launch_bounds__(column_threads) void factor_columns(Level<T> level, TriangleView<T> own,
-                                                                 TriangleView<T> other, bool finds_pivots,
-                                                                 int lane_bits) {
+                                                                 TriangleView<T> other, int lane_bits) {
   constexpr int room = column_threads / least_lane_width * longest_held_row;
   KRYLANE_SHARED(columns, Index[room]);
   KRYLANE_SHARED(values, Room<T>[room]);
@@ -81,22 +77,18 @@ __global__ __launch_bounds__(column_threads) void factor_columns(Level<T> level,
   const Team team{lane & ((1 << lane_bits) - 1), 1 << lane_bits};
   const Index teams = lane_width() >> lane_bits, end = is_busy ? own.by_column.starts[j + 1] : 0;
   Index e = is_busy ? own.by_column.starts[j] + (lane >> lane_bits) : 0;
-  const auto run_of = [&](Index entry) {
-    return entry < end ? own.left_of(entry) : Run<T>{own.by_row.columns, own.values, 0, 0};
-  };
+  const auto run_of = [&](Index entry) { return entry < end ? own.left_of(entry) : Run<T>{}; };
   Run<T> next = run_of(e);
   const T squares = is_busy ? hold<T>(other.row(j), level.pivots, level.is_hermitian, lane, held) : T{};
   __syncthreads();
   if (!is_busy) return;
 
-  // Either way, two equal rows give a pivot of exactly zero.
-  if (finds_pivots) {
-    const T correction =
-        sum_over_lanes(level.is_hermitian ? squares : level.part(item, {lane, lane_width()}), lane_width());
+  if (level.is_hermitian) {
+    const T correction = sum_over_lanes(squares, lane_width());
     if (lane == 0) level.pivots[j] = level.corrected(item, level.pivots[j], correction);
   }
   for (; any_lane(e < end); e += teams) {
-    const Run<T> walked = next;
+    const Run<T> walked{own.by_row.columns, own.values, next.first, next.end};
     next = run_of(e + teams);
     const bool owns_entry = e < end && team.lane == 0;
     const T value = owns_entry ? own.values[walked.end] : T{};
@@ -115,9 +107,9 @@ void eliminate_by_columns(Context& context, const Level<T>& level) {
   const int lanes =
       std::max(context.shape().lane_width / team_size(context.shape(), entries_per_pivot, 1), fewest_lanes);
   const int lane_bits = std::countr_zero(static_cast<unsigned>(lanes));
-  launch(context, {blocks, column_threads}, factor_columns<T>, level, level.lower, level.upper, true, lane_bits);
+  launch(context, {blocks, column_threads}, factor_columns<T>, level, level.lower, level.upper, lane_bits);
   if (!level.is_hermitian)
-    launch(context, {blocks, column_threads}, factor_columns<T>, level, level.upper, level.lower, false, lane_bits);
+    launch(context, {blocks, column_threads}, factor_columns<T>, level, level.upper, level.lower, lane_bits);
 }
 
 template void eliminate_by_columns(Context&, const Level<double>&);

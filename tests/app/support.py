@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import re
 import signal
 import subprocess
 import time
@@ -69,7 +70,8 @@ class Program:
         """The message, which must be one line and all that is printed, but for lines that start with `foreign`."""
         done = self.run(*words, expect=expect)
         assert done.stdout == ""
-        message = "".join(line for line in done.stderr.splitlines(keepends=True) if not line.startswith(foreign))
+        said = re.sub(r"(?ms)^-+\nprterun detected.*?^-+\n", "", done.stderr)  # Open MPI 5 cannot be told to be quiet
+        message = "".join(line for line in said.splitlines(keepends=True) if not line.startswith(foreign))
         assert message.count("\n") == 1, done.stderr
         return message
 
