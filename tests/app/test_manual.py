@@ -71,8 +71,8 @@ def test_the_readme(clone):
     scipy.io.mmwrite("b.mtx", plate(10)[:, :1].toarray())
     printed = ""
     for language, text in blocks(ROOT / "README.md"):
-        if text.startswith("tools/test"):  # which is running now, so it only lists its tests
-            assert "program" in run_shell("tools/test --show-only")
+        if text.startswith("tools/test"):  # which is running now, so it only lists its tests, and logs elsewhere
+            assert "program" in run_shell("tools/test --show-only --test-dir build/tests")
             printed = None
         elif language == "sh":
             printed = run_shell(text.replace("mpirun -n 2", f"{LAUNCHER} -n 2" if LAUNCHER else ""))
