@@ -69,3 +69,4 @@ endif()
 
 get_property(all_tests DIRECTORY PROPERTY TESTS)
 set_tests_properties(${all_tests} PROPERTIES TIMEOUT 900)
+set_tests_properties(program PROPERTIES TIMEOUT 1800)  # it also compiles the library anew, in an outside project
