@@ -29,6 +29,13 @@ struct PatternView {
     const Index k = seek(row, column);
     return k < starts[row + 1] && columns[k] == column ? k : no_index;
   }
+
+  // The entry at (column, row), or no_index. In a stencil, that lies as far from the end of its row as the entry at
+  // (row, column) does from the start, which is `along`.
+  KRYLANE_ANYWHERE Index find_mirror(Index row, Index column, Index along) const {
+    const Index guess = starts[column + 1] - 1 - along;
+    return guess >= starts[column] && columns[guess] == row ? guess : find(column, row);
+  }
 };
 
 // The columns of a row ascend and do not repeat.

@@ -4,6 +4,17 @@
 #include "formats/transpose.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
+namespace {
+
+template <class T>
+Work work_of_product(const Pattern& pattern, Storage storage) {
+  const double entries = pattern.entries();
+  const double row_bytes = sizeof(T) + (storage == Storage::csr ? sizeof(Index) : 0);
+  return {entries * (sizeof(T) + sizeof(Index)) + pattern.rows() * row_bytes + pattern.column_count * sizeof(T),
+          entries * flops_per_multiply_add<T>};
+}
+
+}  // namespace
 
 ProductPlan plan_for(Context& context, const Pattern& pattern, const StorageSettings& settings) {
   return plan_product(context.shape(), pattern.profile, settings, [&](const SellShape& shape) {
@@ -12,10 +23,10 @@ ProductPlan plan_for(Context& context, const Pattern& pattern, const StorageSett
 }
 
 template <class T>
-Matrix<T>::Direction::Direction(Context& context, const Csr<T>& matrix, const ProductPlan& plan)
-    : ordinary_rows(plan.storage == Storage::sell ? make_sell_product(context, matrix, plan)
-                                                  : make_csr_product(context, matrix, plan)),
-      long_rows(context, matrix, plan.shape.longest_row) {}
+Matrix<T>::Direction::Direction(Context& context, Csr<T> matrix, const ProductPlan& plan)
+    : long_rows(context, matrix, plan.shape.longest_row),
+      ordinary_rows(plan.storage == Storage::sell ? make_sell_product(context, std::move(matrix), plan)
+                                                  : make_csr_product(context, matrix, plan)) {}
 
 template <class T>
 void Matrix<T>::Direction::refresh(const Csr<T>& matrix) {
@@ -32,21 +43,23 @@ void Matrix<T>::Direction::multiply(Span<const T> x, ProductOutput<T> output) {
 }
 
 template <class T>
-Matrix<T>::Matrix(Context& context, const Csr<T>& matrix, const ProductPlan& plan, Adjoint adjoint, Refresh refresh)
+Matrix<T>::Matrix(Context& context, Csr<T> matrix, const ProductPlan& plan, Adjoint adjoint, Refresh refresh)
     : context_(context),
-      forward_(context, matrix, plan),
-      dot_parts_(context, forward_.ordinary_rows->dot_parts() + forward_.long_rows.dot_parts()),
-      report_{plan, forward_.long_rows.count(), matrix.pattern->entries(), forward_.ordinary_rows->padding_entries()} {
-  if (adjoint == Adjoint::needed) {
-    transposed_ = transpose(context, *matrix.pattern);
-    const Csr<T> turned = adjoint_of(context, matrix, transposed_);
-    if (refresh == Refresh::unused) transposed_ = {};
-    adjoint_.emplace(context, turned, plan);
-  }
-  const double entries = matrix.pattern->entries();
-  const double row_bytes = sizeof(T) + (plan.storage == Storage::csr ? sizeof(Index) : 0);
-  work_ = {entries * (sizeof(T) + sizeof(Index)) + matrix.rows() * row_bytes + matrix.pattern->column_count * sizeof(T),
-           entries * flops_per_multiply_add<T>};
+      report_{.plan = plan, .entries = matrix.pattern->entries()},
+      work_(work_of_product<T>(*matrix.pattern, plan.storage)),
+      adjoint_(adjoint == Adjoint::needed ? make_adjoint(matrix, refresh) : std::nullopt),
+      forward_(context, std::move(matrix), plan),
+      dot_parts_(context, forward_.ordinary_rows->dot_parts() + forward_.long_rows.dot_parts()) {
+  report_.long_rows = forward_.long_rows.count();
+  report_.padding_entries = forward_.ordinary_rows->padding_entries();
+}
+
+template <class T>
+auto Matrix<T>::make_adjoint(const Csr<T>& matrix, Refresh refresh) -> std::optional<Direction> {
+  transposed_ = transpose(context_, *matrix.pattern);
+  Csr<T> turned = adjoint_of(context_, matrix, transposed_);
+  if (refresh == Refresh::unused) transposed_ = {};
+  return Direction(context_, std::move(turned), report_.plan);
 }
 
 template <class T>

@@ -15,8 +15,8 @@ ProductPlan plan_for(Context& context, const Pattern& pattern, const StorageSett
 template <class T>
 class Matrix final : public Operator<T> {
  public:
-  Matrix(Context& context, const Csr<T>& matrix, const ProductPlan& plan, Adjoint adjoint,
-         Refresh refresh = Refresh::unused);
+  // Frees `matrix` as early as it can.
+  Matrix(Context& context, Csr<T> matrix, const ProductPlan& plan, Adjoint adjoint, Refresh refresh = Refresh::unused);
 
   // Takes new values on the same pattern.
   void refresh(const Csr<T>& matrix);
@@ -31,21 +31,23 @@ class Matrix final : public Operator<T> {
 
  private:
   struct Direction {
-    Direction(Context& context, const Csr<T>& matrix, const ProductPlan& plan);
+    Direction(Context& context, Csr<T> matrix, const ProductPlan& plan);
     void refresh(const Csr<T>& matrix);
     void multiply(Span<const T> x, ProductOutput<T> output);
 
-    std::unique_ptr<Product<T>> ordinary_rows;
     LongRows<T> long_rows;
+    std::unique_ptr<Product<T>> ordinary_rows;
   };
 
+  std::optional<Direction> make_adjoint(const Csr<T>& matrix, Refresh refresh);
+
   Context& context_;
-  Direction forward_;
-  std::optional<Direction> adjoint_;
-  DerivedPattern transposed_;  // for refreshing the adjoint
-  Buffer<T> dot_parts_;
   ProductReport report_;
   Work work_;
+  DerivedPattern transposed_;  // for refreshing the adjoint
+  std::optional<Direction> adjoint_;
+  Direction forward_;  // the last to need the CSR form
+  Buffer<T> dot_parts_;
 };
 
 }  // namespace krylane::KRYLANE_BACKEND

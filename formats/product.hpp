@@ -43,6 +43,6 @@ template <class T>
 std::unique_ptr<Product<T>> make_csr_product(Context& context, const Csr<T>& matrix, const ProductPlan& plan);
 
 template <class T>
-std::unique_ptr<Product<T>> make_sell_product(Context& context, const Csr<T>& matrix, const ProductPlan& plan);
+std::unique_ptr<Product<T>> make_sell_product(Context& context, Csr<T> matrix, const ProductPlan& plan);
 
 }  // namespace krylane::KRYLANE_BACKEND

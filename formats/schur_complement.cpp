@@ -50,12 +50,6 @@ Csr<T> last_rows(Context& context, const Csr<T>& matrix, const SharedPattern& pa
   return {pattern, std::move(values)};
 }
 
-// Frees the CSR form before the caller goes on.
-template <class T>
-Matrix<T> converted(Context& context, Csr<T>& matrix, const ProductPlan& plan) {
-  return {context, Csr<T>(std::move(matrix)), plan, Adjoint::unused};
-}
-
 }  // namespace
 
 template <class T>
@@ -82,7 +76,8 @@ auto SchurComplement<T>::split(Context& context, Csr<T> matrix, const ProductPla
   const auto kept = [&](const Csr<T>& part) { return refresh == Refresh::needed ? part.pattern : nullptr; };
   // NOLINTNEXTLINE(modernize-make-unique): it would move the matrices, which cannot be moved
   return std::unique_ptr<Direction>(new Direction{context, rows, eliminated(), kept(upper), kept(lower),
-                                                  converted(context, upper, plan), converted(context, lower, plan),
+                                                  Matrix<T>(context, std::move(upper), plan, Adjoint::unused),
+                                                  Matrix<T>(context, std::move(lower), plan, Adjoint::unused),
                                                   Buffer<T>(context, size)});
 }
 

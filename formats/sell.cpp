@@ -21,17 +21,16 @@ Buffer<Index> longest_first_in_windows(Context& context, const Pattern& pattern,
   return sorting_order<std::uint64_t>(context, keys, divide_up(pattern.rows(), window) * (longest + 1));
 }
 
-// Empty `columns` are left out.
-template <class T>
-void fill_sell(Context& context, const Csr<T>& matrix, Sell<T>& sell, Span<Index> columns) {
-  const PatternView a = matrix.pattern->view();
-  const Span<const T> from = *matrix.values;
-  const KeptLength length{a, sell.layout.longest_row};
-  const SlotView slots = sell.layout.view();
-  const Span<T> values = sell.values;
+// `from` has a value for each entry of the pattern.
+template <class Value>
+void fill_slots(Context& context, const Pattern& pattern, const SellLayout& layout, Span<const Value> from,
+                Value padding, Span<Value> to) {
+  const PatternView a = pattern.view();
+  const KeptLength length{a, layout.longest_row};
+  const SlotView slots = layout.view();
   // With four lanes a row, a warp reads and writes whole sectors.
-  const int lanes = std::min(team_size(context.shape(), matrix.pattern->profile.mean(), 4), 4);
-  const Index rows = matrix.rows();
+  const int lanes = std::min(team_size(context.shape(), pattern.profile.mean(), 4), 4);
+  const Index rows = pattern.rows();
   for_each_group(
       context, divide_up(rows, slots.height) * slots.height, lanes, [=] KRYLANE_DEVICE(Index slot, Team team) {
         const Index row = slot < rows ? slots.row(slot) : 0;
@@ -40,8 +39,7 @@ void fill_sell(Context& context, const Csr<T>& matrix, Sell<T>& sell, Span<Index
         const Count stride = Count{team.size} * slots.height;
         Index k = a.starts[row] + team.lane;
         for (Count at = slots.first(slot) + team.lane * slots.height; at < end; at += stride, k += team.size) {
-          if (!columns.empty()) columns[at] = k < row_end ? a.columns[k] : no_index;
-          values[at] = k < row_end ? from[k] : T{};
+          to[at] = k < row_end ? from[k] : padding;
         }
       });
 }
@@ -71,22 +69,25 @@ SellLayout lay_out_sell(Context& context, const Pattern& pattern, const SellShap
 }
 
 template <class T>
-Sell<T> make_sell(Context& context, const Csr<T>& matrix, const SellShape& shape) {
-  SellLayout layout = lay_out_sell(context, *matrix.pattern, shape);
-  const Count stored = layout.stored;
-  Sell<T> sell{matrix.rows(), std::move(layout), {context, stored}, {context, stored}};
-  fill_sell(context, matrix, sell, sell.columns);
+Sell<T> make_sell(Context& context, Csr<T> matrix, const SellShape& shape) {
+  const Pattern& pattern = *matrix.pattern;
+  Sell<T> sell{pattern.rows(), lay_out_sell(context, pattern, shape), {}, {}};
+  sell.values = Buffer<T>(context, sell.layout.stored);
+  refresh_sell(context, matrix, sell);
+  matrix.values.reset();
+  sell.columns = Buffer<Index>(context, sell.layout.stored);
+  fill_slots<Index>(context, pattern, sell.layout, pattern.columns, no_index, sell.columns);
   return sell;
 }
 
 template <class T>
 void refresh_sell(Context& context, const Csr<T>& matrix, Sell<T>& sell) {
-  fill_sell(context, matrix, sell, {});
+  fill_slots<T>(context, *matrix.pattern, sell.layout, *matrix.values, T{}, sell.values);
 }
 
 template void refresh_sell(Context&, const Csr<double>&, Sell<double>&);
 template void refresh_sell(Context&, const Csr<Complex>&, Sell<Complex>&);
-template Sell<double> make_sell(Context&, const Csr<double>&, const SellShape&);
-template Sell<Complex> make_sell(Context&, const Csr<Complex>&, const SellShape&);
+template Sell<double> make_sell(Context&, Csr<double>, const SellShape&);
+template Sell<Complex> make_sell(Context&, Csr<Complex>, const SellShape&);
 
 }  // namespace krylane::KRYLANE_BACKEND

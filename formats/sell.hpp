@@ -42,8 +42,9 @@ struct Sell {
   Buffer<T> values;
 };
 
+// Frees the values of `matrix` before it makes the columns, unless they have another owner.
 template <class T>
-Sell<T> make_sell(Context& context, const Csr<T>& matrix, const SellShape& shape);
+Sell<T> make_sell(Context& context, Csr<T> matrix, const SellShape& shape);
 
 // Takes the values of a matrix with the pattern that `sell` was made from.
 template <class T>

@@ -3,36 +3,20 @@
 #include "core/parallel.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
-namespace {
 
-// Row i of the result is the run of the pattern's entries from first[i], as long as `starts` says.
-DerivedPattern take_runs(Context& context, const Pattern& pattern, Span<const Index> first, Buffer<Index> starts) {
-  const Index entries = starts.read(first.size());
-  Buffer<Index> columns(context, entries);
-  Buffer<Index> sources(context, entries);
-  const PatternView a = pattern.view();
-  const Span<const Index> start = starts;
-  const Span<Index> column = columns;
-  const Span<Index> source = sources;
-  for_each_entry(context, start, entries, [=] KRYLANE_DEVICE(Index i, Index k) {
-    const Index from = first[i] + (k - start[i]);
-    column[k] = a.columns[from];
-    source[k] = from;
-  });
-  return {make_pattern(context, pattern.column_count, std::move(starts), std::move(columns)), std::move(sources)};
-}
-
-}  // namespace
-
-DerivedPattern strict_triangle(Context& context, const Pattern& pattern, Side side) {
+SharedPattern strict_triangle(Context& context, const Pattern& pattern, Side side) {
   const PatternView a = pattern.view();
   const bool is_lower = side == Side::lower;
-  const auto firsts = tabulate<Index>(
-      context, pattern.rows(), [=] KRYLANE_DEVICE(Index i) { return is_lower ? a.starts[i] : a.seek(i, i + 1); });
-  const Span<const Index> first = firsts;
-  return take_runs(context, pattern, first, starts_of(context, pattern.rows(), [=] KRYLANE_DEVICE(Index i) {
-                     return (is_lower ? a.seek(i, i) : a.starts[i + 1]) - first[i];
-                   }));
+  Buffer<Index> starts = starts_of(context, pattern.rows(), [=] KRYLANE_DEVICE(Index i) {
+    return is_lower ? a.seek(i, i) - a.starts[i] : a.starts[i + 1] - a.seek(i, i + 1);
+  });
+  const Index entries = starts.read(pattern.rows());
+  Buffer<Index> columns(context, entries);
+  const TrianglePlaces places{a.starts, std::as_const(starts), side};
+  const Span<Index> column = columns;
+  for_each_entry(context, places.starts, entries,
+                 [=] KRYLANE_DEVICE(Index i, Index k) { column[k] = a.columns[places.in_whole(i, k)]; });
+  return make_pattern(context, pattern.column_count, std::move(starts), std::move(columns));
 }
 
 Buffer<Index> rows_longer_than(Context& context, const Pattern& pattern, Index threshold) {
@@ -43,9 +27,20 @@ Buffer<Index> rows_longer_than(Context& context, const Pattern& pattern, Index t
 
 DerivedPattern take_rows(Context& context, const Pattern& pattern, Span<const Index> rows) {
   const PatternView a = pattern.view();
-  return take_runs(
-      context, pattern, gather(context, a.starts, rows),
-      starts_of(context, static_cast<Index>(rows.size()), [=] KRYLANE_DEVICE(Index i) { return a.length(rows[i]); }));
+  const auto count = static_cast<Index>(rows.size());
+  Buffer<Index> starts = starts_of(context, count, [=] KRYLANE_DEVICE(Index i) { return a.length(rows[i]); });
+  const Index entries = starts.read(count);
+  Buffer<Index> columns(context, entries);
+  Buffer<Index> sources(context, entries);
+  const Span<const Index> start = starts;
+  const Span<Index> column = columns;
+  const Span<Index> source = sources;
+  for_each_entry(context, start, entries, [=] KRYLANE_DEVICE(Index i, Index k) {
+    const Index from = a.starts[rows[i]] + (k - start[i]);
+    column[k] = a.columns[from];
+    source[k] = from;
+  });
+  return {make_pattern(context, pattern.column_count, std::move(starts), std::move(columns)), std::move(sources)};
 }
 
 template <class T>

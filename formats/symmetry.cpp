@@ -34,9 +34,7 @@ void compare_side(Context& context, const Csr<T>& matrix, Span<const double> row
   for_each_entry(context, a.starts, matrix.pattern->entries(), [=] KRYLANE_DEVICE(Index i, Index k) {
     const Index j = a.columns[k];
     if (side == Side::upper ? j < i : j > i) return;
-    // In a stencil, the mirror image lies as far from the end of its row as the entry does from the start.
-    const Index guess = a.starts[j + 1] - 1 - (k - a.starts[i]);
-    const Index mirror = guess >= a.starts[j] && a.columns[guess] == i ? guess : a.find(j, i);
+    const Index mirror = a.find_mirror(i, j, k - a.starts[i]);
     if (mirror == no_index) atomic_min(faults->without_mirror, k);
     const T other = mirror == no_index ? T{} : values[mirror];
     const T difference = values[k] - (image == MirrorImage::plain ? other : conjugate(other));

@@ -23,6 +23,21 @@ DerivedPattern transpose(Context& context, const Pattern& pattern) {
   return {std::move(transposed), std::move(source)};
 }
 
+std::optional<Buffer<Index>> mirror_images(Context& context, const Pattern& pattern, const Pattern& other) {
+  if (other.entries() != pattern.entries()) return std::nullopt;
+  Buffer<Index> images(context, other.entries());
+  Buffer<Index> found(context, std::vector{index_limit});
+  const PatternView a = pattern.view(), b = other.view();
+  const Span<Index> image = images;
+  Index* const first_missing = found.data();
+  for_each_entry(context, b.starts, other.entries(), [=] KRYLANE_DEVICE(Index i, Index k) {
+    image[k] = a.find_mirror(i, b.columns[k], k - b.starts[i]);
+    if (image[k] == no_index) atomic_min(*first_missing, k);
+  });
+  if (found.read(0) != index_limit) return std::nullopt;
+  return images;
+}
+
 template <class T>
 Csr<T> adjoint_of(Context& context, const Csr<T>& matrix, const DerivedPattern& transposed) {
   const Span<const Index> source = transposed.source;

@@ -1,10 +1,16 @@
 #pragma once
 
+#include <optional>
+
 #include "formats/csr.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 
 DerivedPattern transpose(Context& context, const Pattern& pattern);
+
+// For each entry of `other`, where its mirror image lies in `pattern`. None unless `other` is the transpose. This costs
+// far less than transposing.
+std::optional<Buffer<Index>> mirror_images(Context& context, const Pattern& pattern, const Pattern& other);
 
 // The conjugate transpose.
 template <class T>

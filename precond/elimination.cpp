@@ -14,7 +14,7 @@ Buffer<LevelStart> find_level_starts(Context& context, const FactorPattern& patt
   const Span<const Index> rows = uploaded;
   const Span<const Index> lower = pattern.lower.by_column.pattern->starts;
   const Span<const Index> upper = pattern.upper().by_column.pattern->starts;
-  const bool has_upper = pattern.transposed_upper.has_value();
+  const bool has_upper = !pattern.is_hermitian();
   const auto start = [=] KRYLANE_DEVICE(Index level) {
     return LevelStart{rows[level], lower[rows[level]], has_upper ? upper[rows[level]] : 0};
   };
@@ -79,7 +79,7 @@ void eliminate_by_levels(Context& context, const FactorPattern& pattern, const L
 
 template <class T>
 void eliminate(Context& context, const FactorPattern& pattern, FactorValues<T>& values, Schedule schedule) {
-  const bool is_hermitian = !pattern.transposed_upper;
+  const bool is_hermitian = pattern.is_hermitian();
   const auto lower = crout::view<T>(pattern.lower, values.lower);
   const auto upper = is_hermitian ? lower : crout::view<T>(pattern.upper(), values.transposed_upper);
   narrow(pattern.entries(), "factor entries");

@@ -6,30 +6,47 @@
 #include "formats/transpose.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
+namespace {
+
+// Entry k of the triangle goes to places[k], or stays at k if there are none.
+template <class T>
+Buffer<T> triangle_values(Context& context, Span<const T> whole, TrianglePlaces triangle, Index entries,
+                          Span<const Index> places) {
+  Buffer<T> values(context, entries);
+  const Span<T> value = values;
+  for_each_entry(context, triangle.starts, entries, [=] KRYLANE_DEVICE(Index i, Index k) {
+    value[places.empty() ? k : places[k]] = whole[triangle.in_whole(i, k)];
+  });
+  return values;
+}
+
+}  // namespace
 
 FactorPattern split_pattern(Context& context, const Pattern& pattern, std::vector<Index> level_starts,
                             FactorKind kind) {
-  DerivedPattern lower = strict_triangle(context, pattern, Side::lower);
-  FactorPattern factors{std::move(level_starts),
-                        {lower.pattern, transpose(context, *lower.pattern), std::move(lower.source)},
-                        std::nullopt};
+  const SharedPattern lower = strict_triangle(context, pattern, Side::lower);
+  const SharedPattern upper = strict_triangle(context, pattern, Side::upper);
+  if (std::optional<Buffer<Index>> images = mirror_images(context, *lower, *upper)) {
+    return {std::move(level_starts), kind, {lower, {upper, *std::move(images)}}, std::nullopt};
+  }
+  FactorPattern factors{std::move(level_starts), kind, {lower, transpose(context, *lower)}, std::nullopt};
   if (kind == FactorKind::general) {
-    const DerivedPattern upper = strict_triangle(context, pattern, Side::upper);
-    const DerivedPattern transposed = transpose(context, *upper.pattern);
-    factors.transposed_upper = Triangle{transposed.pattern,
-                                        {upper.pattern, inverse_permutation(context, transposed.source)},
-                                        gather<Index>(context, upper.source, transposed.source)};
+    const DerivedPattern transposed = transpose(context, *upper);
+    factors.transposed_upper = Triangle{transposed.pattern, {upper, inverse_permutation(context, transposed.source)}};
   }
   return factors;
 }
 
 template <class T>
 FactorValues<T> split_values(Context& context, const FactorPattern& factors, const Csr<T>& matrix) {
-  FactorValues<T> values{gather<T>(context, *matrix.values, factors.lower.source), {}, diagonal_of(context, matrix)};
-  if (factors.transposed_upper) {
-    values.transposed_upper = gather<T>(context, *matrix.values, factors.transposed_upper->source);
-  }
-  return values;
+  const Span<const T> from = *matrix.values;
+  const auto take = [&](const Pattern& triangle, Side side, Span<const Index> places) {
+    return triangle_values(context, from, {matrix.pattern->starts, triangle.starts, side}, triangle.entries(), places);
+  };
+  const DerivedPattern& upper = factors.upper().by_column;
+  return {take(*factors.lower.by_row, Side::lower, {}),
+          factors.is_hermitian() ? Buffer<T>() : take(*upper.pattern, Side::upper, upper.source),
+          diagonal_of(context, matrix)};
 }
 
 template <class T>

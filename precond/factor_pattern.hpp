@@ -17,21 +17,22 @@ enum class FactorKind {
 struct Triangle {
   SharedPattern by_row;
   DerivedPattern by_column;  // its transpose
-  Buffer<Index> source;      // where each value lies in the matrix that was split
 };
 
 struct FactorPattern {
   std::vector<Index> level_starts;
+  FactorKind kind;
   Triangle lower;
-  std::optional<Triangle> transposed_upper;  // none for Hermitian factors
+  std::optional<Triangle> transposed_upper;  // none if it has the pattern of `lower`
 
   Index rows() const { return level_starts.back(); }
   Index levels() const { return static_cast<Index>(level_starts.size() - 1); }
+  bool is_hermitian() const { return kind == FactorKind::hermitian; }
   const Triangle& upper() const { return transposed_upper ? *transposed_upper : lower; }
 
   // The stored triangles, and the diagonal once.
   Count entries() const {
-    return Count{rows()} + lower.by_row->entries() + (transposed_upper ? transposed_upper->by_row->entries() : 0);
+    return Count{rows()} + lower.by_row->entries() + (is_hermitian() ? 0 : upper().by_row->entries());
   }
 };
 

@@ -20,7 +20,7 @@ Factors<T>::Factors(Context& context, const FactorPattern& pattern, const Factor
     : context_(context),
       form_(form),
       skipped_rows_(form.skips_first_level ? pattern.level_starts[1] : 0),
-      is_hermitian_(!pattern.transposed_upper),
+      is_hermitian_(pattern.is_hermitian()),
       inverse_pivots_(context, pattern.rows() - skipped_rows_) {
   if (pattern.levels() == (form.skips_first_level ? 2 : 1)) return;
   plain_.emplace(lay_out(pattern, pattern.lower, pattern.upper()));

@@ -37,7 +37,7 @@ SingleFit fit_to_single(Context& context, const FactorPattern& pattern, const Fa
                         Span<const Index> user_rows) {
   SingleFit fit;
   examine(context, pattern.lower, values.lower, user_rows, fit);
-  if (pattern.transposed_upper) examine(context, pattern.upper(), values.transposed_upper, user_rows, fit);
+  if (!pattern.is_hermitian()) examine(context, pattern.upper(), values.transposed_upper, user_rows, fit);
   return fit;
 }
 

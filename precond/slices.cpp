@@ -1,6 +1,7 @@
 #include "precond/slices.hpp"
 
 #include "core/parallel.hpp"
+#include "formats/product_plan.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 namespace {
@@ -60,15 +61,21 @@ Buffer<Slice> shape_slices(Context& context, PatternView a, Span<const Index> fi
   });
 }
 
-// Returns the entries stored.
-Index place_slices(Context& context, Span<Slice> slices) {
+// Gives the slices their offsets, unless they would need too much padding.
+void place_slices(Context& context, SliceLayout& layout, double most_padding, Buffer<Index> row_starts) {
+  const Span<Slice> slices = layout.slices;
   const auto count = static_cast<Index>(slices.size());
   const auto size = [=] KRYLANE_DEVICE(Index s) { return Count{slices[s].depth} * slices[s].width(); };
-  const Index stored = narrow(reduce<Count>(context, count, size), "entries in a padded triangular factor");
+  const auto padded = reduce<Count>(context, count, size);
+  if (padding_ratio(layout.entries, padded - layout.entries) > most_padding) {
+    layout.packed_starts = std::move(row_starts);
+    layout.stored = layout.entries;
+    return;
+  }
+  layout.stored = narrow(padded, "entries in a padded triangular factor");
   const auto offsets = starts_of(context, count, [=] KRYLANE_DEVICE(Index s) { return static_cast<Index>(size(s)); });
   const Span<const Index> offset = offsets;
   for_each(context, count, [=] KRYLANE_DEVICE(Index s) { slices[s].offset = offset[s]; });
-  return stored;
 }
 
 // The gate lies as far through its level as the slice does through its own, so that few warps poll the same row.
@@ -86,7 +93,7 @@ Buffer<Index> find_gates(Context& context, Span<const Index> first_rows, LevelVi
 
 SliceLayout cut_slices(Context& context, TriangleRows triangle, const std::vector<Index>& level_starts, Sweep sweep,
                        std::optional<SliceRule> rule) {
-  const Buffer<Index> starts =
+  Buffer<Index> starts =
       starts_of(context, triangle.rows(), [=] KRYLANE_DEVICE(Index i) { return triangle.end(i) - triangle.first(i); });
   SliceLayout layout;
   layout.sweep = sweep;
@@ -94,16 +101,15 @@ SliceLayout cut_slices(Context& context, TriangleRows triangle, const std::vecto
   const PatternView lengths{starts, {}};
   const Buffer<Index> uploaded(context, level_starts);
   const LevelView levels{uploaded};
-  const Buffer<Index> found =
-      find_first_rows(context, lengths, levels,
-                      rule.value_or(plan_slices(context.shape(), triangle.rows(), layout.entries, levels.count())));
+  if (!rule) rule = plan_slices(context.shape(), triangle.rows(), layout.entries, levels.count());
+  const Buffer<Index> found = find_first_rows(context, lengths, levels, *rule);
   const Span<const Index> first_rows = found;
   const auto first_slice = [=] KRYLANE_DEVICE(Index level) {
     return first_not_below(first_rows, 0, static_cast<Index>(first_rows.size()), levels.starts[level]);
   };
 
   layout.slices = shape_slices(context, lengths, first_rows);
-  layout.stored = place_slices(context, layout.slices);
+  place_slices(context, layout, rule->most_padding, std::move(starts));
   layout.level_starts = tabulate<Index>(context, levels.count() + 1, first_slice).to_host();
   if (on_gpu) {
     layout.gates = find_gates(context, first_rows, levels, sweep == Sweep::forward ? -gate_distance : gate_distance);
@@ -116,6 +122,13 @@ void fill_slices(Context& context, TriangleRows triangle, const SliceLayout& lay
                  Span<Index> columns, Span<Stored> values) {
   const Span<const Slice> slices = layout.slices;
   const bool is_forward = layout.sweep == Sweep::forward;
+  if (const Span<const Index> starts = layout.packed_starts; !starts.empty()) {
+    return for_each_entry(context, starts, layout.entries, [=] KRYLANE_DEVICE(Index row, Index at) {
+      const Index entry = triangle.end(row) - (is_forward ? starts[row + 1] - at : at - starts[row] + 1);
+      if (!columns.empty()) columns[at] = triangle.column(entry);
+      store_as(values[at], from[entry]);
+    });
+  }
   const auto fill_slice = [=] KRYLANE_DEVICE(Index s, Team team) {
     const Slice slice = slices[s];
     const int lanes = 1 << slice.lane_bits;

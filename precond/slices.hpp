@@ -14,6 +14,9 @@ enum class Sweep : bool { forward, backward };
 // Consecutive rows of one level, so no lane waits for its own warp. A slice is only as wide as its rows need, and a
 // thin level costs no padding. Lane p serves row p >> lane_bits, and its k-th entry is at offset + k * width + p.
 // A row's entries are in the order in which their unknowns are found, with any padding first.
+//
+// A triangle whose rows differ much in length is packed instead: its rows lie one after another, as in CSR, and have
+// the same lanes, but the slices have no offsets.
 struct alignas(16) Slice {
   Index offset;
   Index first_row;
@@ -45,6 +48,7 @@ struct SliceLayout {
   Sweep sweep = Sweep::forward;
   Buffer<Slice> slices;
   std::vector<Index> level_starts;  // the first slice of each level, and then their number
+  Buffer<Index> packed_starts;      // of the rows, if they are packed
   Buffer<Index> gates;              // on a GPU, for each slice a row to poll first, or no_index
   Index entries = 0;
   Index stored = 0;  // with padding

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <vector>
 
 #include "core/device.hpp"
@@ -10,11 +11,14 @@ namespace krylane {
 // A lane of a triangular solve loads this many matrix entries before it waits for their unknowns.
 inline constexpr int entries_held_per_lane = 4;
 
+inline constexpr double any_padding = std::numeric_limits<double>::infinity();
+
 // How a triangle is cut into slices.
 struct SliceRule {
   int entries_per_lane = 2 * entries_held_per_lane;  // a level's rows get the lanes that leave each about this many
   Index longest_shared_row = index_limit;            // a longer row gets a slice, and so a warp, to itself
   Index piece_length = index_limit;                  // a row of twice this many entries is shared among warps
+  double most_padding = any_padding;  // stored entries over true ones; on a GPU, more make it pack its rows
 };
 
 SliceRule plan_slices(const DeviceShape& device, Index rows, Index entries, Index levels);

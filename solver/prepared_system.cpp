@@ -104,7 +104,7 @@ void PreparedSystem<T>::lay_out(const SplitMatrix<T>& a, Csr<T> local, Index eli
   if (eliminated > 0) {
     reduced_ = std::make_unique<SchurComplement<T>>(context_, std::move(local), eliminated, plan, adjoint, refresh);
   } else {
-    whole_ = std::make_unique<Matrix<T>>(context_, local, plan, adjoint, refresh);
+    whole_ = std::make_unique<Matrix<T>>(context_, std::move(local), plan, adjoint, refresh);
   }
   if (!a.coupling) return;
   const Buffer<Index> new_of_old = inverse_permutation(context_, old_of_new_);

@@ -62,11 +62,11 @@ class SellProduct final : public Product<T> {
 }  // namespace
 
 template <class T>
-std::unique_ptr<Product<T>> make_sell_product(Context& context, const Csr<T>& matrix, const ProductPlan& plan) {
-  return std::make_unique<SellProduct<T>>(context, make_sell(context, matrix, plan.shape));
+std::unique_ptr<Product<T>> make_sell_product(Context& context, Csr<T> matrix, const ProductPlan& plan) {
+  return std::make_unique<SellProduct<T>>(context, make_sell(context, std::move(matrix), plan.shape));
 }
 
-template std::unique_ptr<Product<double>> make_sell_product(Context&, const Csr<double>&, const ProductPlan&);
-template std::unique_ptr<Product<Complex>> make_sell_product(Context&, const Csr<Complex>&, const ProductPlan&);
+template std::unique_ptr<Product<double>> make_sell_product(Context&, Csr<double>, const ProductPlan&);
+template std::unique_ptr<Product<Complex>> make_sell_product(Context&, Csr<Complex>, const ProductPlan&);
 
 }  // namespace krylane::cpu

@@ -17,6 +17,7 @@ struct Triangular {
   Span<const Index> gates;
   Span<T> piece_sums;
   Span<unsigned> pieces_done;
+  Span<const Index> packed_starts;
   Span<const Index> columns;
   Span<const Stored> values;
   SubstitutionVectors<T> vectors;
@@ -88,6 +89,23 @@ __device__ bool join_pieces(const Triangular<T, Stored>& system, Slice slice, In
   return true;
 }
 
+// A lane's k-th entry lies at first + k * stride, if that is not below `least`.
+struct LaneEntries {
+  Index first;
+  Index stride;
+  Index least;
+};
+
+__device__ LaneEntries entries_of(Slice slice, int lane, Span<const Index> packed_starts) {
+  if (lane >= slice.width()) return {0, 0, 1};
+  if (packed_starts.empty()) return {slice.offset + lane, slice.width(), slice.offset};
+  const int lanes = 1 << slice.lane_bits;
+  const Index row = slice.first_row + (lane >> slice.lane_bits);
+  const Index of_row = packed_starts[row];
+  const Index of_piece = packed_starts[row + 1] - (slice.pieces - slice.piece) * slice.depth * lanes;
+  return {of_piece + (lane & (lanes - 1)), lanes, of_row > of_piece ? of_row : of_piece};
+}
+
 // One warp, one slice. Matrix entries are loaded before the wait, and the last batch holds the unknowns that are
 // found last. Every instruction after that wait stands between this level and the next, so the last batch and the
 // pieces of long rows each have code of their own.
@@ -99,14 +117,15 @@ __device__ void solve_rows(const Triangular<T, Stored>& system, Slice slice, Ind
   const Index row = slice.first_row + (lane >> slice.lane_bits);
   const bool owns_row = lane < width && (lane & (lanes - 1)) == 0;
   T sum = owns_row && slice.piece == 0 ? system.vectors.right_hand_side(row) : T{};
+  const LaneEntries own = entries_of(slice, lane, system.packed_starts);
   const auto subtract_batch = [&](Index k, bool is_last) {
     Index column[held];
     Stored value[held];
     T unknown[held];
     KRYLANE_UNROLL
     for (int u = 0; u < held; ++u) {
-      const bool is_stored = lane < width && k + u >= 0;
-      const Index at = slice.offset + (k + u) * width + lane;
+      const Index at = own.first + (k + u) * own.stride;
+      const bool is_stored = at >= own.least;
       column[u] = is_stored ? load_once(system.columns[at]) : no_index;
       value[u] = is_stored ? load_once(system.values[at]) : Stored{};
     }
@@ -196,6 +215,7 @@ void Substitution<T>::solve(const SubstitutionVectors<T>& vectors) {
           Span<const Index>(std::as_const(layout_.gates)).subspan(first, has_gates ? count : 0),
           Span<T>(piece_sums_).subspan(first, count),
           Span<unsigned>(pieces_done_).subspan(first, count),
+          std::as_const(layout_.packed_starts),
           std::as_const(columns_),
           values,
           vectors};

@@ -78,6 +78,15 @@ TYPED_TEST(Products, ReportPaddingAndLongRows) {
   EXPECT_EQ(report({2, 1, 2}).kernel(), "sell_short_rows+long_rows");
 }
 
+TYPED_TEST(Products, NeverHoldAllOfBothForms) {
+  using T = TypeParam;
+  Context& context = this->context();
+  Csr<T> a(context, testing::dense<T>(std::vector(64, std::vector<T>(64, 1))));
+  const Count of_one = context.counters().bytes_held;
+  const Matrix<T> matrix(context, std::move(a), {Storage::sell, {32, 1, 64}, 1}, Adjoint::unused);
+  EXPECT_LT(context.counters().peak_bytes_held, of_one + 64 * 64 * (sizeof(T) + sizeof(Index) / 2));
+}
+
 TYPED_TEST(Products, BuildNoTransposeUnlessAsked) {
   using T = TypeParam;
   const Csr<T> a(this->context(), testing::sample<T>("grid", Kind::general));

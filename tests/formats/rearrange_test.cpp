@@ -33,6 +33,22 @@ TYPED_TEST(Rearranging, AdjointMatchesEigen) {
   }
 }
 
+TYPED_TEST(Rearranging, OnlyTheTransposeHasAllMirrorImages) {
+  using T = TypeParam;
+  Context& context = this->context();
+  for (const auto& [name, host] : testing::samples<T>(Kind::general)) {
+    const Csr<T> a(context, host);
+    const DerivedPattern transposed = transpose(context, *a.pattern);
+    EXPECT_EQ(mirror_images(context, *a.pattern, *transposed.pattern).value_or(Buffer<Index>()).to_host(),
+              transposed.source.to_host())
+        << name;
+  }
+  const Csr<T> cycle(context, testing::dense<T>({{0, 1, 0}, {0, 0, 1}, {1, 0, 0}}));
+  const Csr<T> part_of_its_transpose(context, testing::dense<T>({{0, 0, 1}, {1, 0, 0}, {0, 0, 0}}));
+  EXPECT_FALSE(mirror_images(context, *cycle.pattern, *cycle.pattern));
+  EXPECT_FALSE(mirror_images(context, *cycle.pattern, *part_of_its_transpose.pattern));
+}
+
 TYPED_TEST(Rearranging, RenumberingSortsShortAndLongRows) {
   using T = TypeParam;
   for (const auto& [name, host] : testing::samples<T>(Kind::general)) {

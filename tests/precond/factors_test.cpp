@@ -103,11 +103,14 @@ TYPED_TEST(Triangles, GiveOneAnswerUnderEveryLaunchPlan) {
   const auto b = random_values<T>(host.rows, 9);
   const auto expected = Oracle<T>::solve_factored(testing::add_to_diagonal(host, T{1}), b);
   const TriangleRows rows{triangle.pattern->view()};
+  std::vector<SliceRule> rules;
   for (int entries_per_lane = 1; entries_per_lane <= 64; entries_per_lane *= 2) {
-    const auto cut = [&] {
-      return cut_slices(context, rows, level_starts, Sweep::forward,
-                        {{entries_per_lane, 40, on_gpu ? 9 : index_limit}});
-    };
+    rules.push_back({entries_per_lane, 40, on_gpu ? 9 : index_limit});
+    if (on_gpu) rules.push_back({entries_per_lane, 40, 9, 1});
+  }
+  for (const SliceRule& rule : rules) {
+    const auto cut = [&] { return cut_slices(context, rows, level_starts, Sweep::forward, rule); };
+    EXPECT_EQ(cut().stored == host.entries(), rule.most_padding == 1);
     const Index middle = cut().level_starts[2];
     const Index all = cut().level_starts.back();
     const std::vector<std::vector<Stretch>> plans{{},
@@ -122,7 +125,8 @@ TYPED_TEST(Triangles, GiveOneAnswerUnderEveryLaunchPlan) {
       Buffer<T> x(context, host.rows);
       forward.mark_pending(x);
       forward.solve({in, {}, false, x, in});
-      EXPECT_LT(Oracle<T>::error(x.to_host(), expected), 1e-14) << entries_per_lane << " a lane, plan " << plan;
+      EXPECT_LT(Oracle<T>::error(x.to_host(), expected), 1e-14)
+          << rule.entries_per_lane << " a lane, padding up to " << rule.most_padding << ", plan " << plan;
     }
   }
 }

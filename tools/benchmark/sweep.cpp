@@ -102,6 +102,13 @@ void sweep_solves(Context& context, const Factored& factored, Span<const double>
   const Pattern& lower = *factored.pattern.lower.by_row;
   SliceRule rule = plan_slices(context.shape(), lower.rows(), lower.entries(), factored.pattern.levels());
   for (rule.entries_per_lane = 4; rule.entries_per_lane <= 16; rule.entries_per_lane *= 2) {
+    const auto with_padding = [&](double most) {
+      SliceRule other = rule;
+      other.most_padding = most;
+      return time(other, [&](Starts starts) { return plan_stretches(context.shape(), starts); });
+    };
+    fmt::print("  {:2} entries a lane, padded {:.3f}, packed {:.3f}\n", rule.entries_per_lane,
+               with_padding(any_padding), with_padding(0));
     for (const bool has_gates : {false, true}) {
       fmt::print("  {:2} entries a lane, gates {:d}, warps", rule.entries_per_lane, has_gates);
       for (int warps = 256; warps <= 8192; warps *= 2) {
