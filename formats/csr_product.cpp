@@ -18,7 +18,7 @@ class CsrProduct final : public Product<T> {
         context_, matrix_.rows(), plan_.lanes_per_row,
         [=] KRYLANE_DEVICE(Index i, Team team) {
           if (a.length(i) > longest_row) return T{};
-          return sparse_dot<Padding::none>(a.columns, values, x, a.starts[i] + team.lane, a.starts[i + 1], team.size);
+          return sparse_dot(ListedColumns{a.columns}, values, x, a.starts[i] + team.lane, a.starts[i + 1], team.size);
         },
         [=] KRYLANE_DEVICE(Index i, T sum) { return output.store(i, sum); }, output.parts);
   }

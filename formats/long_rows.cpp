@@ -53,7 +53,7 @@ template <class T>
 void LongRows<T>::multiply(Span<const T> x, const ProductOutput<T>& output) {
   if (rows_.empty()) return;
   const Span<const Index> rows = rows_;
-  const Span<const Index> columns = taken_.pattern->columns;
+  const ListedColumns columns{taken_.pattern->columns};
   const Span<const T> values = values_;
   const Span<const Index> first_piece = first_piece_;
   const Span<const Index> starts = piece_starts_;
@@ -62,7 +62,7 @@ void LongRows<T>::multiply(Span<const T> x, const ProductOutput<T>& output) {
   reduce_groups<T>(
       context_, static_cast<Index>(sums.size()), lanes,
       [=] KRYLANE_DEVICE(Index piece, Team team) {
-        return sparse_dot<Padding::none>(columns, values, x, starts[piece] + team.lane, starts[piece + 1], team.size);
+        return sparse_dot(columns, values, x, starts[piece] + team.lane, starts[piece + 1], team.size);
       },
       [=] KRYLANE_DEVICE(Index piece, T sum) { sums[piece] = sum; });
   reduce_groups<T>(

@@ -6,11 +6,12 @@
 namespace krylane::KRYLANE_BACKEND {
 namespace {
 
+// All but reading the columns.
 template <class T>
 Work work_of_product(const Pattern& pattern, Storage storage) {
   const double entries = pattern.entries();
   const double row_bytes = sizeof(T) + (storage == Storage::csr ? sizeof(Index) : 0);
-  return {entries * (sizeof(T) + sizeof(Index)) + pattern.rows() * row_bytes + pattern.column_count * sizeof(T),
+  return {entries * sizeof(T) + pattern.rows() * row_bytes + pattern.column_count * sizeof(T),
           entries * flops_per_multiply_add<T>};
 }
 
@@ -50,6 +51,7 @@ Matrix<T>::Matrix(Context& context, Csr<T> matrix, const ProductPlan& plan, Adjo
       adjoint_(adjoint == Adjoint::needed ? make_adjoint(matrix, refresh) : std::nullopt),
       forward_(context, std::move(matrix), plan),
       dot_parts_(context, forward_.ordinary_rows->dot_parts() + forward_.long_rows.dot_parts()) {
+  work_.bytes += static_cast<double>(report_.entries) * forward_.ordinary_rows->column_bytes();
   report_.long_rows = forward_.long_rows.count();
   report_.padding_entries = forward_.ordinary_rows->padding_entries();
 }

@@ -37,6 +37,7 @@ class Product {
   virtual void refresh(const Csr<T>& matrix) = 0;
   virtual Index dot_parts() const = 0;
   virtual Count padding_entries() const = 0;
+  virtual double column_bytes() const { return sizeof(Index); }  // that it reads for each entry
 };
 
 template <class T>

@@ -58,7 +58,7 @@ ProductPlan plan_product(const DeviceShape& device, const RowProfile& profile, c
       padded = padding(shape);
     }
     if (asked == Storage::sell || padded <= padding_worse_than_csr) {
-      return {Storage::sell, shape, sell_lanes(device, profile)};
+      return {Storage::sell, shape, sell_lanes(device, profile), is_worth_sharing_columns(device, profile.entries)};
     }
   }
   return {Storage::csr, shape, team_size(device, profile.mean(), entries_per_lane)};

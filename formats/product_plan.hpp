@@ -30,7 +30,13 @@ struct ProductPlan {
   Storage storage = Storage::csr;
   SellShape shape;  // CSR uses longest_row alone
   int lanes_per_row = 1;
+  bool shares_columns = false;  // SELL on a GPU then looks for columns that repeat
 };
+
+// A smaller matrix stays in a GPU's cache, where its bytes cost less than looking for repeats would.
+constexpr bool is_worth_sharing_columns(const DeviceShape& device, Index entries) {
+  return device.is_gpu && entries >= 16 * Count{device.resident_threads};
+}
 
 constexpr double padding_ratio(Count entries, Count padding_entries) {
   return entries == 0 ? 1 : 1 + static_cast<double>(padding_entries) / static_cast<double>(entries);

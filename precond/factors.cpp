@@ -115,7 +115,8 @@ Work Factors<T>::work() const {
   const double entries = passes * static_cast<double>(triangle_entries());
   const auto rows = static_cast<double>(inverse_pivots_.size());
   const double value_bytes = precision_ == Precision::single ? sizeof(Single<T>) : sizeof(T);
-  return {entries * (value_bytes + sizeof(Index)) + (plain_ ? 4 * passes + 1 : 3) * rows * sizeof(T),
+  const double column_bytes = plain_ ? passes * (plain_->forward.column_bytes() + plain_->backward.column_bytes()) : 0;
+  return {entries * value_bytes + column_bytes + (plain_ ? 4 * passes + 1 : 3) * rows * sizeof(T),
           (entries + rows / 2) * flops_per_multiply_add<T>};
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/parallel.hpp"
 #include "formats/product_plan.hpp"
+#include "formats/slice_columns.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 namespace {
@@ -62,16 +63,20 @@ Buffer<Slice> shape_slices(Context& context, PatternView a, Span<const Index> fi
 }
 
 // Gives the slices their offsets, unless they would need too much padding.
-void place_slices(Context& context, SliceLayout& layout, double most_padding, Buffer<Index> row_starts) {
+void place_slices(Context& context, SliceLayout& layout, const SliceRule& rule, Buffer<Index> row_starts) {
   const Span<Slice> slices = layout.slices;
   const auto count = static_cast<Index>(slices.size());
-  const auto size = [=] KRYLANE_DEVICE(Index s) { return Count{slices[s].depth} * slices[s].width(); };
+  const Count unit = rule.shares_columns ? ColumnRun::length : 1;
+  const auto size = [=] KRYLANE_DEVICE(Index s) {
+    return divide_up(Count{slices[s].depth} * slices[s].width(), unit) * unit;
+  };
   const auto padded = reduce<Count>(context, count, size);
-  if (padding_ratio(layout.entries, padded - layout.entries) > most_padding) {
+  if (padding_ratio(layout.entries, padded - layout.entries) > rule.most_padding) {
     layout.packed_starts = std::move(row_starts);
     layout.stored = layout.entries;
     return;
   }
+  layout.shares_columns = rule.shares_columns;
   layout.stored = narrow(padded, "entries in a padded triangular factor");
   const auto offsets = starts_of(context, count, [=] KRYLANE_DEVICE(Index s) { return static_cast<Index>(size(s)); });
   const Span<const Index> offset = offsets;
@@ -86,6 +91,47 @@ Buffer<Index> find_gates(Context& context, Span<const Index> first_rows, LevelVi
     if (other < 0 || other >= levels.count()) return no_index;
     const Count along = Count{first_rows[s] - levels.starts[level]} * levels.size(other) / levels.size(level);
     return levels.starts[other] + static_cast<Index>(along);
+  });
+}
+
+template <class T, class Stored>
+void fill_packed(Context& context, TriangleRows triangle, const SliceLayout& layout, TriangleValues<T> from,
+                 Span<Index> columns, Span<Stored> values) {
+  const Span<const Index> starts = layout.packed_starts;
+  const bool is_forward = layout.sweep == Sweep::forward;
+  for_each_entry(context, starts, layout.entries, [=] KRYLANE_DEVICE(Index row, Index at) {
+    const Index entry = triangle.end(row) - (is_forward ? starts[row + 1] - at : at - starts[row] + 1);
+    if (!columns.empty()) columns[at] = triangle.column(entry);
+    store_as(values[at], from[entry]);
+  });
+}
+
+// Neighbouring warps take the steps of a deep slice in turn, so together they read whole sectors of its rows.
+template <class T, class Stored>
+void fill_padded(Context& context, TriangleRows triangle, const SliceLayout& layout, TriangleValues<T> from,
+                 Span<Index> columns, Span<Stored> values) {
+  constexpr double steps_per_warp = 6;
+  const Span<const Slice> slices = layout.slices;
+  const bool is_forward = layout.sweep == Sweep::forward;
+  const auto count = static_cast<Index>(slices.size());
+  const int lane_width = context.shape().lane_width;
+  const int warps = team_size(context.shape(), layout.stored, steps_per_warp * lane_width * count);
+  for_each_group(context, count * warps, lane_width, [=] KRYLANE_DEVICE(Index item, Team team) {
+    const Slice slice = slices[item / warps];
+    const int lanes = 1 << slice.lane_bits;
+    for (int lane = team.lane; lane < slice.width(); lane += team.size) {
+      const Index row = slice.first_row + (lane >> slice.lane_bits);
+      const Index first = triangle.first(row);
+      const Index end = triangle.end(row);
+      const Index before_row = (slice.pieces - slice.piece) * slice.depth * lanes - (end - first);
+      for (Index k = item % warps; k < slice.depth; k += warps) {
+        const Index along = k * lanes + (lane & (lanes - 1)) - before_row;
+        const Index entry = is_forward ? first + along : end - 1 - along;
+        const Index at = slice.offset + k * slice.width() + lane;
+        if (!columns.empty()) columns[at] = along < 0 ? no_index : triangle.column(entry);
+        store_as(values[at], along < 0 ? T{} : from[entry]);
+      }
+    }
   });
 }
 
@@ -109,7 +155,7 @@ SliceLayout cut_slices(Context& context, TriangleRows triangle, const std::vecto
   };
 
   layout.slices = shape_slices(context, lengths, first_rows);
-  place_slices(context, layout, rule->most_padding, std::move(starts));
+  place_slices(context, layout, *rule, std::move(starts));
   layout.level_starts = tabulate<Index>(context, levels.count() + 1, first_slice).to_host();
   if (on_gpu) {
     layout.gates = find_gates(context, first_rows, levels, sweep == Sweep::forward ? -gate_distance : gate_distance);
@@ -120,32 +166,9 @@ SliceLayout cut_slices(Context& context, TriangleRows triangle, const std::vecto
 template <class T, class Stored>
 void fill_slices(Context& context, TriangleRows triangle, const SliceLayout& layout, TriangleValues<T> from,
                  Span<Index> columns, Span<Stored> values) {
-  const Span<const Slice> slices = layout.slices;
-  const bool is_forward = layout.sweep == Sweep::forward;
-  if (const Span<const Index> starts = layout.packed_starts; !starts.empty()) {
-    return for_each_entry(context, starts, layout.entries, [=] KRYLANE_DEVICE(Index row, Index at) {
-      const Index entry = triangle.end(row) - (is_forward ? starts[row + 1] - at : at - starts[row] + 1);
-      if (!columns.empty()) columns[at] = triangle.column(entry);
-      store_as(values[at], from[entry]);
-    });
-  }
-  const auto fill_slice = [=] KRYLANE_DEVICE(Index s, Team team) {
-    const Slice slice = slices[s];
-    const int lanes = 1 << slice.lane_bits;
-    for (int lane = team.lane; lane < slice.width(); lane += team.size) {
-      const Index row = slice.first_row + (lane >> slice.lane_bits);
-      const Index first = triangle.first(row);
-      const Index end = triangle.end(row);
-      Index along = (lane & (lanes - 1)) - ((slice.pieces - slice.piece) * slice.depth * lanes - (end - first));
-      for (Index k = 0, at = slice.offset + lane; k < slice.depth; ++k, along += lanes, at += slice.width()) {
-        const Index entry = is_forward ? first + along : end - 1 - along;
-
-        if (!columns.empty()) columns[at] = along < 0 ? no_index : triangle.column(entry);
-        store_as(values[at], along < 0 ? T{} : from[entry]);
-      }
-    }
-  };
-  for_each_group(context, static_cast<Index>(slices.size()), context.shape().lane_width, fill_slice);
+  if (!layout.packed_starts.empty()) return fill_packed(context, triangle, layout, from, columns, values);
+  if (layout.shares_columns) fill(context, columns, no_index);  // for the gaps
+  fill_padded(context, triangle, layout, from, columns, values);
 }
 
 template void fill_slices(Context&, TriangleRows, const SliceLayout&, TriangleValues<double>, Span<Index>,

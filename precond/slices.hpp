@@ -51,7 +51,8 @@ struct SliceLayout {
   Buffer<Index> packed_starts;      // of the rows, if they are packed
   Buffer<Index> gates;              // on a GPU, for each slice a row to poll first, or no_index
   Index entries = 0;
-  Index stored = 0;  // with padding
+  Index stored = 0;             // with padding
+  bool shares_columns = false;  // each slice then starts a ColumnRun, and there may be gaps before it
 };
 
 // `level_starts` counts rows. Without a rule, that of `plan_slices` is taken.

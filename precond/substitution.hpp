@@ -2,6 +2,7 @@
 
 #include <variant>
 
+#include "formats/slice_columns.hpp"
 #include "precond/slices.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
@@ -38,14 +39,14 @@ class Substitution {
   void refresh(TriangleRows triangle, TriangleValues<T> from, Precision precision) {
     values_ = {};
     if (precision == Precision::single) values_ = Buffer<Single<T>>();
-    Span<Index> new_columns;
-    if (columns_.empty()) new_columns = columns_ = Buffer<Index>(context_, layout_.stored);
+    Buffer<Index> new_columns(context_, columns_.listed.empty() ? layout_.stored : 0);
     std::visit(
         [&]<class Stored>(Buffer<Stored>& values) {
           values = Buffer<Stored>(context_, layout_.stored);
           fill_slices<T, Stored>(context_, triangle, layout_, from, new_columns, values);
         },
         values_);
+    if (!new_columns.empty()) columns_ = store_columns(context_, std::move(new_columns), layout_.shares_columns);
   }
 
   // Readies an x that no solve has had as its next_x.
@@ -53,6 +54,7 @@ class Substitution {
   void solve(const SubstitutionVectors<T>& vectors);
 
   const SliceLayout& layout() const { return layout_; }
+  double column_bytes() const { return layout_.entries * columns_.bytes_per_entry(); }
 
  private:
   void prepare();
@@ -75,7 +77,7 @@ class Substitution {
   Context& context_;
   SliceLayout layout_;
   std::vector<Stretch> stretches_;
-  Buffer<Index> columns_;
+  SliceColumns columns_;
   std::variant<Buffer<T>, Buffer<Single<T>>> values_;
   Buffer<T> piece_sums_;          // on a GPU, for each slice
   Buffer<unsigned> pieces_done_;  // the same; zero between solves

@@ -1,6 +1,9 @@
 #include "precond/substitution_plan.hpp"
 
 #include <algorithm>
+#include <cmath>
+
+#include "formats/product_plan.hpp"
 
 namespace krylane {
 namespace {
@@ -20,15 +23,19 @@ Stretch across_device(const DeviceShape& device, Index first_slice, Index slices
 
 }  // namespace
 
-// A shuffle after the wait costs more than further batches of entries before it, and all the more so in levels that
-// fill the device anyway. Packed rows are read less evenly than padded ones, which such levels also feel more.
+// A shuffle after the wait costs more than further batches of entries before it, so long rows get few lanes, and fewer
+// still in levels that fill the device anyway. Packed rows are read less evenly than padded ones, which such levels
+// also feel more.
 SliceRule plan_slices(const DeviceShape& device, Index rows, Index entries, Index levels) {
+  constexpr int batch = entries_held_per_lane;
   const bool fills_device = rows / levels >= device.resident_threads / 16;
   const double mean_row = static_cast<double>(entries) / rows;
-  return {.entries_per_lane = (fills_device ? 4 : 2) * entries_held_per_lane,
+  const auto for_four_lanes = static_cast<int>(std::ceil(mean_row / 4));
+  return {.entries_per_lane = fills_device ? 8 * batch : std::clamp(for_four_lanes, 2 * batch, 4 * batch),
           .longest_shared_row = static_cast<Index>(std::clamp<double>(4 * mean_row, 16, index_limit)),
-          .piece_length = device.is_gpu ? 4 * entries_held_per_lane * device.lane_width : index_limit,
-          .most_padding = device.is_gpu ? (fills_device ? 1.75 : 1.25) : any_padding};
+          .piece_length = device.is_gpu ? 4 * batch * device.lane_width : index_limit,
+          .most_padding = device.is_gpu ? (fills_device ? 1.75 : 1.25) : any_padding,
+          .shares_columns = fills_device && is_worth_sharing_columns(device, entries)};
 }
 
 std::vector<Stretch> plan_stretches(const DeviceShape& device, const std::vector<Index>& level_starts) {

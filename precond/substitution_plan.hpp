@@ -19,6 +19,7 @@ struct SliceRule {
   Index longest_shared_row = index_limit;            // a longer row gets a slice, and so a warp, to itself
   Index piece_length = index_limit;                  // a row of twice this many entries is shared among warps
   double most_padding = any_padding;  // stored entries over true ones; on a GPU, more make it pack its rows
+  bool shares_columns = false;        // padded slices then look for columns that repeat
 };
 
 SliceRule plan_slices(const DeviceShape& device, Index rows, Index entries, Index levels);

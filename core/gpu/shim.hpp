@@ -75,6 +75,8 @@ __device__ void publish(void* target, Bits bits) {
   __hip_atomic_store(static_cast<Bits*>(target), bits, __ATOMIC_RELAXED, hip_scope<scope>);
 }
 
+__device__ inline void prefetch(const void* /*source*/) {}
+
 template <class T>
 __device__ T load_once(const T& source) {
   if constexpr (std::is_arithmetic_v<T>) {
@@ -124,6 +126,9 @@ __device__ void publish(void* target, Bits bits) {
     asm volatile("st.relaxed.gpu.global.b64 [%0], %1;" ::"l"(target), "l"(bits) : "memory");
   }
 }
+
+// Starts to bring a line of memory into the device's cache.
+__device__ inline void prefetch(const void* source) { asm volatile("prefetch.global.L2 [%0];" ::"l"(source)); }
 
 // A load of data that is streamed through once, and should not push vectors out of the cache.
 __device__ inline Index load_once(const Index& source) { return __ldcs(&source); }

@@ -31,6 +31,7 @@ class SellProduct final : public Product<T> {
   void refresh(const Csr<T>& matrix) override { refresh_sell(context_, matrix, matrix_); }
   Index dot_parts() const override { return chunks_.count(); }
   Count padding_entries() const override { return matrix_.layout.padding; }
+  double column_bytes() const override { return vectors_ ? vectors_->column_bytes() : sizeof(Index); }
 
  private:
   T multiply_slices(Span<const T> x, const ProductOutput<T> output, Index first, Index end) const {

@@ -92,6 +92,11 @@ class VectorSlices {
     return dot + (dots[0] + dots[1]) + (dots[2] + dots[3]);
   }
 
+  double column_bytes() const {
+    const auto stored = static_cast<double>(std::max<Count>(matrix_.layout.stored, 1));
+    return sizeof(Index) * static_cast<double>(leads_.size() + listed_.size()) / stored;
+  }
+
  private:
   // Four doubles at any address. Without AVX the compiler takes them two at a time.
   using Half [[gnu::vector_size(32), gnu::aligned(8), gnu::may_alias]] = double;

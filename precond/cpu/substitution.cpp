@@ -32,7 +32,8 @@ void Substitution<T>::solve(const SubstitutionVectors<T>& vectors) {
   const Span<const Slice> slices = std::as_const(layout_.slices);
   const auto solve_with = [&]<class Stored>(const Buffer<Stored>& values) {
     const auto solve_run = [&](Index first, Index count) {
-      solve_slices<T, Stored>(slices.subspan(first, count), std::as_const(columns_), values, vectors, layout_.sweep);
+      solve_slices<T, Stored>(slices.subspan(first, count), std::as_const(columns_.listed), values, vectors,
+                              layout_.sweep);
     };
     if (!stretches_.empty() || context_.shape().processors == 1)
       return with_best_instructions([&] { solve_run(0, static_cast<Index>(slices.size())); });

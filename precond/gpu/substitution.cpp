@@ -1,6 +1,6 @@
 #include "precond/substitution.hpp"
 
-#include "core/parallel.hpp"
+#include "formats/column_readers.hpp"
 #include "precond/gpu/pending.hpp"
 
 namespace krylane::gpu {
@@ -11,14 +11,14 @@ constexpr int held = entries_held_per_lane;
 constexpr int one_block_threads = 1024;
 
 // Some consecutive slices of a triangle.
-template <class T, class Stored>
+template <class T, class Stored, class Columns>
 struct Triangular {
   Span<const Slice> slices;
   Span<const Index> gates;
   Span<T> piece_sums;
   Span<unsigned> pieces_done;
   Span<const Index> packed_starts;
-  Span<const Index> columns;
+  Columns columns;
   Span<const Stored> values;
   SubstitutionVectors<T> vectors;
 };
@@ -71,8 +71,8 @@ struct Awaited {
 };
 
 // Lane 0 brings the sum of a piece. True in the warp that comes last, whose `sum` is then that of the whole row.
-template <class T, class Stored>
-__device__ bool join_pieces(const Triangular<T, Stored>& system, Slice slice, Index number, int lane, T& sum) {
+template <class T, class Stored, class Columns>
+__device__ bool join_pieces(const Triangular<T, Stored, Columns>& system, Slice slice, Index number, int lane, T& sum) {
   const Index first = number - slice.piece;
   bool is_last = false;
   if (lane == 0) {
@@ -109,8 +109,9 @@ __device__ LaneEntries entries_of(Slice slice, int lane, Span<const Index> packe
 // One warp, one slice. Matrix entries are loaded before the wait, and the last batch holds the unknowns that are
 // found last. Every instruction after that wait stands between this level and the next, so the last batch and the
 // pieces of long rows each have code of their own.
-template <bool is_piece, class T, class Stored, class Exchange>
-__device__ void solve_rows(const Triangular<T, Stored>& system, Slice slice, Index number, const Exchange& exchange) {
+template <bool is_piece, class T, class Stored, class Columns, class Exchange>
+__device__ void solve_rows(const Triangular<T, Stored, Columns>& system, Slice slice, Index number,
+                           const Exchange& exchange) {
   const auto lane = static_cast<int>(threadIdx.x % lane_width());
   const int width = slice.width();
   const int lanes = 1 << slice.lane_bits;
@@ -119,6 +120,7 @@ __device__ void solve_rows(const Triangular<T, Stored>& system, Slice slice, Ind
   T sum = owns_row && slice.piece == 0 ? system.vectors.right_hand_side(row) : T{};
   const LaneEntries own = entries_of(slice, lane, system.packed_starts);
   const auto subtract_batch = [&](Index k, bool is_last) {
+    typename Columns::Ticket ticket[held];
     Index column[held];
     Stored value[held];
     T unknown[held];
@@ -126,9 +128,11 @@ __device__ void solve_rows(const Triangular<T, Stored>& system, Slice slice, Ind
     for (int u = 0; u < held; ++u) {
       const Index at = own.first + (k + u) * own.stride;
       const bool is_stored = at >= own.least;
-      column[u] = is_stored ? load_once(system.columns[at]) : no_index;
+      ticket[u] = is_stored ? system.columns.ask(at) : Columns::padding();
       value[u] = is_stored ? load_once(system.values[at]) : Stored{};
     }
+    KRYLANE_UNROLL
+    for (int u = 0; u < held; ++u) column[u] = system.columns.column(ticket[u], own.first + (k + u) * own.stride);
     exchange.fetch(column, is_last, unknown);
     KRYLANE_UNROLL
     for (int u = 0; u < held; ++u) sum -= to_double(value[u]) * unknown[u];
@@ -141,19 +145,32 @@ __device__ void solve_rows(const Triangular<T, Stored>& system, Slice slice, Ind
   if (owns_row) exchange.hand_on(row, sum);
 }
 
-template <class T, class Stored, class Exchange>
-__device__ void solve_slice(const Triangular<T, Stored>& system, Slice slice, Index number, const Exchange& exchange) {
+// A batch is loaded only once the one before has its unknowns, and should then not have to wait for memory.
+template <class T, class Stored, class Columns>
+__device__ void prefetch_batches(const Triangular<T, Stored, Columns>& system, Slice slice) {
+  constexpr int per_line = 128 / sizeof(Stored);
+  if (slice.depth <= held || !system.packed_starts.empty()) return;
+  const Index end = slice.offset + slice.depth * slice.width();
+  const auto lane = static_cast<int>(threadIdx.x % lane_width());
+  for (Index at = slice.offset + lane * per_line; at < end; at += lane_width() * per_line) {
+    prefetch(&system.values[at]);
+    prefetch(system.columns.place(at));
+  }
+}
+
+template <class T, class Stored, class Columns, class Exchange>
+__device__ void solve_slice(const Triangular<T, Stored, Columns>& system, Slice slice, Index number,
+                            const Exchange& exchange) {
+  prefetch_batches(system, slice);
   if (slice.pieces > 1) return solve_rows<true>(system, slice, number, exchange);
   solve_rows<false>(system, slice, number, exchange);
 }
 
 // Warps take slices in turn, in the order of the sweep. The earliest unsolved slice always has a running warp and
 // nothing to wait for, so the launch ends as long as all its blocks are resident.
-template <Scope scope, class T, class Stored>
-__global__ __launch_bounds__(scope == Scope::block ? one_block_threads
-                                                   : solve_threads) void solve_waiting(const int* skip,
-                                                                                       Triangular<T, Stored> system,
-                                                                                       Sweep sweep) {
+template <Scope scope, class T, class Stored, class Columns>
+__global__ __launch_bounds__(scope == Scope::block ? one_block_threads : solve_threads) void solve_waiting(
+    const int* skip, Triangular<T, Stored, Columns> system, Sweep sweep) {
   const auto count = static_cast<Index>(system.slices.size());
   const auto warps = static_cast<Index>(gridDim.x * blockDim.x / lane_width());
   auto step = static_cast<Index>(thread_number() / lane_width());
@@ -173,20 +190,21 @@ __global__ __launch_bounds__(scope == Scope::block ? one_block_threads
   }
 }
 
-template <class T, class Stored>
-__global__ __launch_bounds__(solve_threads) void solve_level(const int* skip, Triangular<T, Stored> system) {
+template <class T, class Stored, class Columns>
+__global__ __launch_bounds__(solve_threads) void solve_level(const int* skip, Triangular<T, Stored, Columns> system) {
   const Count number = thread_number() / lane_width();
   if (number >= system.slices.size() || is_skipped(skip)) return;
   solve_slice(system, system.slices[number], static_cast<Index>(number), Settled<T>{system.vectors});
 }
 
-template <class T, class Stored>
-void launch_stretch(Context& context, const Stretch& stretch, const Triangular<T, Stored>& system, Sweep sweep) {
+template <class T, class Stored, class Columns>
+void launch_stretch(Context& context, const Stretch& stretch, const Triangular<T, Stored, Columns>& system,
+                    Sweep sweep) {
   if (stretch.is_one_block) {
-    return launch(context, {1, one_block_threads}, solve_waiting<Scope::block, T, Stored>, context.skip_flag(), system,
-                  sweep);
+    return launch(context, {1, one_block_threads}, solve_waiting<Scope::block, T, Stored, Columns>, context.skip_flag(),
+                  system, sweep);
   }
-  const auto kernel = solve_waiting<Scope::device, T, Stored>;
+  const auto kernel = solve_waiting<Scope::device, T, Stored, Columns>;
   const int wanted = divide_up(stretch.warps, solve_threads / context.shape().lane_width);
   launch(context, {std::min(wanted, resident_blocks(context, kernel, solve_threads)), solve_threads, true}, kernel,
          context.skip_flag(), system, sweep);
@@ -208,15 +226,15 @@ void Substitution<T>::mark_pending(Span<T> x) {
 
 template <class T>
 void Substitution<T>::solve(const SubstitutionVectors<T>& vectors) {
-  const auto solve_with = [&]<class Stored>(const Buffer<Stored>& values) {
+  const auto solve_with = [&]<class Stored, class Columns>(const Buffer<Stored>& values, Columns columns) {
     const auto part = [&](Index first, Index count, bool has_gates) {
-      return Triangular<T, Stored>{
+      return Triangular<T, Stored, Columns>{
           Span<const Slice>(std::as_const(layout_.slices)).subspan(first, count),
           Span<const Index>(std::as_const(layout_.gates)).subspan(first, has_gates ? count : 0),
           Span<T>(piece_sums_).subspan(first, count),
           Span<unsigned>(pieces_done_).subspan(first, count),
           std::as_const(layout_.packed_starts),
-          std::as_const(columns_),
+          columns,
           values,
           vectors};
     };
@@ -227,10 +245,11 @@ void Substitution<T>::solve(const SubstitutionVectors<T>& vectors) {
     if (!stretches_.empty()) return;
     for_each_level([&](Index first, Index count) {
       launch(context_, {divide_up(count, solve_threads / context_.shape().lane_width), solve_threads},
-             solve_level<T, Stored>, context_.skip_flag(), part(first, count, false));
+             solve_level<T, Stored, Columns>, context_.skip_flag(), part(first, count, false));
     });
   };
-  std::visit(solve_with, values_);
+  with_reader(columns_,
+              [&](auto columns) { std::visit([&](const auto& values) { solve_with(values, columns); }, values_); });
 }
 
 template class Substitution<double>;

@@ -48,6 +48,12 @@ TEST(ProductPlan, OnlyRowsFarAboveTheMeanAreLong) {
   EXPECT_GE(plan(card, {1000, 900'000, 1000}, 1, 1).shape.longest_row, 1000);
 }
 
+TEST(ProductPlan, OnlyALargeMatrixOnAGpuSharesColumns) {
+  EXPECT_TRUE(plan(card, stencil, 1, 1).shares_columns);
+  EXPECT_FALSE(plan(card, {100'000, 700'000, 7}, 1, 1).shares_columns);
+  EXPECT_FALSE(plan(DeviceShape{}, stencil, 1, 1).shares_columns);
+}
+
 TEST(ProductPlan, GivenSettingsStand) {
   const ProductPlan found = plan(card, stencil, 9, 9, {{Storage::sell}, {5}, {1}});
   EXPECT_EQ(std::tuple(found.storage, found.shape.slice_height, found.shape.sort_window),

@@ -78,6 +78,24 @@ TYPED_TEST(Products, ReportPaddingAndLongRows) {
   EXPECT_EQ(report({2, 1, 2}).kernel(), "sell_short_rows+long_rows");
 }
 
+TYPED_TEST(Products, GiveTheSameBitsWithSharedColumns) {
+  using T = TypeParam;
+  Context& context = this->context();
+  const HostCsr<T> host = testing::second_difference<T>(1001);
+  const Csr<T> a(context, host), other(a.pattern, Buffer<T>(context, random_values<T>(host.entries(), 4)));
+  const auto x = random_values<T>(host.rows, 5);
+  for (const auto& [height, lanes] : {std::pair(32, 1), {64, 1}, {32, 2}, {8, 1}, {5, 1}}) {
+    SCOPED_TRACE(height);
+    Matrix<T> listed(context, other, {Storage::sell, {height}, lanes, false}, Adjoint::needed);
+    Matrix<T> shared(context, a, {Storage::sell, {height}, lanes, true}, Adjoint::needed, Refresh::needed);
+    shared.refresh(other);
+    for (const bool is_adjoint : {false, true}) {
+      EXPECT_EQ(this->apply(shared, x, is_adjoint), this->apply(listed, x, is_adjoint));
+    }
+    EXPECT_EQ(shared.work().bytes < listed.work().bytes, on_gpu);
+  }
+}
+
 TYPED_TEST(Products, NeverHoldAllOfBothForms) {
   using T = TypeParam;
   Context& context = this->context();

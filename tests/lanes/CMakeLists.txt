@@ -30,7 +30,8 @@ set_target_properties(krylane_lane_tests PROPERTIES LINKER_LANGUAGE CXX)
 # Of the contract suite, what bears on hand-written kernels and is quick. `krylane_lane_tests` alone runs it all.
 set(quick
   Emulator* Trials.* Parallel.* Rearranging/0.* SchurComplements/0.* Triangles/0.* Triangles/1.DoNotHang* Orders.*
-  Preconditioners/0.IluIsTheTextbooks Preconditioners/0.TwoEqualRows* Library/0.Sorts* LibraryInput.*)
+  Preconditioners/0.IluIsTheTextbooks Preconditioners/0.TwoEqualRows* Library/0.Sorts* LibraryInput.*
+  RepeatedColumns.* Products/0.GiveTheSameBits*)
 list(JOIN quick ":" quick)
 foreach(lanes 32 64)
   add_test(NAME lanes_${lanes} COMMAND krylane_lane_tests --gtest_filter=${quick})

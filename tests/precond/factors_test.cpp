@@ -131,6 +131,37 @@ TYPED_TEST(Triangles, GiveOneAnswerUnderEveryLaunchPlan) {
   }
 }
 
+TYPED_TEST(Triangles, GiveTheSameBitsWithSharedColumns) {
+  using T = TypeParam;
+  if (!on_gpu) GTEST_SKIP() << "only a GPU shares columns";
+  Context& context = this->context();
+  // Each level ends in a narrow slice, and some rows are shorter.
+  constexpr Index width = 1003;
+  const std::vector<Index> level_starts{0, width, 2 * width, 3 * width};
+  Triplets<T> entries;
+  for (Index i = width; i < 3 * width; ++i) {
+    for (Index k = i % 50 == 0 ? 1 : 0; k < 6 && k <= i % width; ++k) entries.add(i, i - width - k, 0.1 * (1 + i % 7));
+  }
+  const Csr<T> triangle(context, assemble(3 * width, 3 * width, entries));
+  const TriangleRows rows{triangle.pattern->view()};
+  const auto solved = [&](bool shares, std::vector<Stretch> plan) {
+    SliceLayout layout = cut_slices(context, rows, level_starts, Sweep::forward, SliceRule{.shares_columns = shares});
+    for (Stretch& stretch : plan) stretch.slices = layout.level_starts.back();
+    Substitution<T> forward(context, std::move(layout), std::move(plan));
+    for (const Precision precision : {Precision::single, Precision::full}) {
+      forward.refresh(rows, {*triangle.values, {}, false}, precision);
+    }
+    EXPECT_EQ(forward.column_bytes() < 3.0 * triangle.pattern->entries(), shares);
+    Buffer<T> in(context, random_values<T>(3 * width, 11)), x(context, in.size());
+    forward.mark_pending(x);
+    forward.solve({in, {}, false, x, in});
+    return x.to_host();
+  };
+  for (const auto& plan : std::vector<std::vector<Stretch>>{{}, {{.warps = 24}}, {{.is_one_block = true}}}) {
+    EXPECT_EQ(solved(true, plan), solved(false, plan));
+  }
+}
+
 TYPED_TEST(Triangles, CrossFromThinLevelsToWideOnesAndBack) {
   using T = TypeParam;
   // A chain of 200 rows, then 130 levels of 400, and then a chain again.

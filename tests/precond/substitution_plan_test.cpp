@@ -18,6 +18,17 @@ std::vector<Stretch> plan(const std::vector<std::pair<Index, Index>>& runs) {
   return plan_stretches(card, level_starts);
 }
 
+TEST(SubstitutionPlan, OnlyAGpuPacksRowsOrSharesColumns) {
+  const auto with_levels = [](const DeviceShape& device, Index levels) {
+    return plan_slices(device, 1'000'000, 13'000'000, levels);
+  };
+  EXPECT_TRUE(with_levels(card, 8).shares_columns);
+  EXPECT_FALSE(with_levels(card, 1000).shares_columns);
+  EXPECT_LT(with_levels(card, 1000).most_padding, with_levels(card, 8).most_padding);
+  EXPECT_FALSE(with_levels({}, 8).shares_columns);
+  EXPECT_EQ(with_levels({}, 1000).most_padding, any_padding);
+}
+
 TEST(SubstitutionPlan, WiderLevelsGetMoreWarpsUpToWhatTheDeviceHolds) {
   EXPECT_LT(plan({{300, 20}}).at(0).warps, plan({{300, 200}}).at(0).warps);
   EXPECT_EQ(plan({{2, 100'000}}).at(0).warps, 262'144 / 32);

@@ -101,7 +101,7 @@ void sweep_solves(Context& context, const Factored& factored, Span<const double>
              time({}, [](Starts starts) { return std::vector<Stretch>{{0, starts.back(), 1, true}}; }));
   const Pattern& lower = *factored.pattern.lower.by_row;
   SliceRule rule = plan_slices(context.shape(), lower.rows(), lower.entries(), factored.pattern.levels());
-  for (rule.entries_per_lane = 4; rule.entries_per_lane <= 16; rule.entries_per_lane *= 2) {
+  for (rule.entries_per_lane = 4; rule.entries_per_lane <= 64; rule.entries_per_lane *= 2) {
     const auto with_padding = [&](double most) {
       SliceRule other = rule;
       other.most_padding = most;
