@@ -25,12 +25,13 @@ Buffer<T> triangle_values(Context& context, Span<const T> whole, TrianglePlaces 
 FactorPattern split_pattern(Context& context, const Pattern& pattern, std::vector<Index> level_starts,
                             FactorKind kind) {
   const SharedPattern lower = strict_triangle(context, pattern, Side::lower);
-  const SharedPattern upper = strict_triangle(context, pattern, Side::upper);
+  SharedPattern upper = strict_triangle(context, pattern, Side::upper);
   if (std::optional<Buffer<Index>> images = mirror_images(context, *lower, *upper)) {
     return {std::move(level_starts), kind, {lower, {upper, *std::move(images)}}, std::nullopt};
   }
+  if (kind == FactorKind::hermitian) upper.reset();
   FactorPattern factors{std::move(level_starts), kind, {lower, transpose(context, *lower)}, std::nullopt};
-  if (kind == FactorKind::general) {
+  if (upper) {
     const DerivedPattern transposed = transpose(context, *upper);
     factors.transposed_upper = Triangle{transposed.pattern, {upper, inverse_permutation(context, transposed.source)}};
   }

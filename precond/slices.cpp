@@ -66,17 +66,18 @@ Buffer<Slice> shape_slices(Context& context, PatternView a, Span<const Index> fi
 void place_slices(Context& context, SliceLayout& layout, const SliceRule& rule, Buffer<Index> row_starts) {
   const Span<Slice> slices = layout.slices;
   const auto count = static_cast<Index>(slices.size());
-  const Count unit = rule.shares_columns ? ColumnRun::length : 1;
+  const bool shares = on_gpu && rule.shares_columns;
+  const Count unit = shares ? ColumnRun::length : 1;
   const auto size = [=] KRYLANE_DEVICE(Index s) {
     return divide_up(Count{slices[s].depth} * slices[s].width(), unit) * unit;
   };
   const auto padded = reduce<Count>(context, count, size);
-  if (padding_ratio(layout.entries, padded - layout.entries) > rule.most_padding) {
+  if (on_gpu && (padding_ratio(layout.entries, padded - layout.entries) > rule.most_padding || padded > index_limit)) {
     layout.packed_starts = std::move(row_starts);
     layout.stored = layout.entries;
     return;
   }
-  layout.shares_columns = rule.shares_columns;
+  layout.shares_columns = shares;
   layout.stored = narrow(padded, "entries in a padded triangular factor");
   const auto offsets = starts_of(context, count, [=] KRYLANE_DEVICE(Index s) { return static_cast<Index>(size(s)); });
   const Span<const Index> offset = offsets;

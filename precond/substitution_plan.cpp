@@ -34,7 +34,7 @@ SliceRule plan_slices(const DeviceShape& device, Index rows, Index entries, Inde
   return {.entries_per_lane = fills_device ? 8 * batch : std::clamp(for_four_lanes, 2 * batch, 4 * batch),
           .longest_shared_row = static_cast<Index>(std::clamp<double>(4 * mean_row, 16, index_limit)),
           .piece_length = device.is_gpu ? 4 * batch * device.lane_width : index_limit,
-          .most_padding = device.is_gpu ? (fills_device ? 1.75 : 1.25) : any_padding,
+          .most_padding = fills_device ? 1.75 : 1.25,
           .shares_columns = fills_device && is_worth_sharing_columns(device, entries)};
 }
 

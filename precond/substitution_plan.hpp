@@ -18,7 +18,9 @@ struct SliceRule {
   int entries_per_lane = 2 * entries_held_per_lane;  // a level's rows get the lanes that leave each about this many
   Index longest_shared_row = index_limit;            // a longer row gets a slice, and so a warp, to itself
   Index piece_length = index_limit;                  // a row of twice this many entries is shared among warps
-  double most_padding = any_padding;  // stored entries over true ones; on a GPU, more make it pack its rows
+
+  // Only a GPU heeds these.
+  double most_padding = any_padding;  // stored entries over true ones; with more, the rows are packed
   bool shares_columns = false;        // padded slices then look for columns that repeat
 };
 

@@ -64,7 +64,8 @@ class SellProduct final : public Product<T> {
 
 template <class T>
 std::unique_ptr<Product<T>> make_sell_product(Context& context, Csr<T> matrix, const ProductPlan& plan) {
-  return std::make_unique<SellProduct<T>>(context, make_sell(context, std::move(matrix), plan.shape));
+  Sell<T> sell = make_sell(context, std::move(matrix), plan.shape);
+  return std::make_unique<SellProduct<T>>(context, std::move(sell));
 }
 
 template std::unique_ptr<Product<double>> make_sell_product(Context&, Csr<double>, const ProductPlan&);

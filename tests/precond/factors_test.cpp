@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formats/permutation.hpp"
+#include "formats/transpose.hpp"
 #include "precond/mapped.hpp"
 #include "precond/preconditioner.hpp"
 #include "tests/support/backend_test.hpp"
@@ -106,11 +107,11 @@ TYPED_TEST(Triangles, GiveOneAnswerUnderEveryLaunchPlan) {
   std::vector<SliceRule> rules;
   for (int entries_per_lane = 1; entries_per_lane <= 64; entries_per_lane *= 2) {
     rules.push_back({entries_per_lane, 40, on_gpu ? 9 : index_limit});
-    if (on_gpu) rules.push_back({entries_per_lane, 40, 9, 1});
+    rules.push_back({entries_per_lane, 40, on_gpu ? 9 : index_limit, 1});
   }
   for (const SliceRule& rule : rules) {
     const auto cut = [&] { return cut_slices(context, rows, level_starts, Sweep::forward, rule); };
-    EXPECT_EQ(cut().stored == host.entries(), rule.most_padding == 1);
+    EXPECT_EQ(cut().stored == host.entries(), on_gpu && rule.most_padding == 1);
     const Index middle = cut().level_starts[2];
     const Index all = cut().level_starts.back();
     const std::vector<std::vector<Stretch>> plans{{},
@@ -131,34 +132,45 @@ TYPED_TEST(Triangles, GiveOneAnswerUnderEveryLaunchPlan) {
   }
 }
 
-TYPED_TEST(Triangles, GiveTheSameBitsWithSharedColumns) {
-  using T = TypeParam;
-  if (!on_gpu) GTEST_SKIP() << "only a GPU shares columns";
-  Context& context = this->context();
-  // Each level ends in a narrow slice, and some rows are shorter.
-  constexpr Index width = 1003;
-  const std::vector<Index> level_starts{0, width, 2 * width, 3 * width};
+// Four levels of `width` rows. A row meets six of the level before, or fewer at its start and in every 50th row.
+template <class T>
+HostCsr<T> banded_levels(Index width) {
   Triplets<T> entries;
-  for (Index i = width; i < 3 * width; ++i) {
+  for (Index i = width; i < 4 * width; ++i) {
     for (Index k = i % 50 == 0 ? 1 : 0; k < 6 && k <= i % width; ++k) entries.add(i, i - width - k, 0.1 * (1 + i % 7));
   }
-  const Csr<T> triangle(context, assemble(3 * width, 3 * width, entries));
-  const TriangleRows rows{triangle.pattern->view()};
-  const auto solved = [&](bool shares, std::vector<Stretch> plan) {
-    SliceLayout layout = cut_slices(context, rows, level_starts, Sweep::forward, SliceRule{.shares_columns = shares});
+  return assemble(4 * width, 4 * width, entries);
+}
+
+TYPED_TEST(Triangles, GiveTheSameBitsPackedOrWithSharedColumns) {
+  using T = TypeParam;
+  Context& context = this->context();
+  constexpr Index width = 803;  // each level ends in a narrow slice
+  const Csr<T> lower(context, banded_levels<T>(width));
+  const auto solved = [&](Sweep sweep, const SliceRule& rule, std::vector<Stretch> plan) {
+    const Csr<T> triangle = sweep == Sweep::forward ? lower : adjoint_of(context, lower);
+    const TriangleRows rows{triangle.pattern->view(), width};
+    SliceLayout layout = cut_slices(context, rows, {0, width, 2 * width, 3 * width}, sweep, rule);
+    EXPECT_EQ(layout.stored == layout.entries, on_gpu && rule.most_padding == 1);
     for (Stretch& stretch : plan) stretch.slices = layout.level_starts.back();
-    Substitution<T> forward(context, std::move(layout), std::move(plan));
+    Substitution<T> solver(context, std::move(layout), std::move(plan));
+    std::vector<std::vector<T>> answers;
     for (const Precision precision : {Precision::single, Precision::full}) {
-      forward.refresh(rows, {*triangle.values, {}, false}, precision);
+      solver.refresh(rows, {*triangle.values, {}, false}, precision);
+      Buffer<T> in(context, random_values<T>(rows.rows(), 11)), x(context, rows.rows());
+      solver.mark_pending(x);
+      solver.solve({in, {}, false, x, in});
+      answers.push_back(x.to_host());
     }
-    EXPECT_EQ(forward.column_bytes() < 3.0 * triangle.pattern->entries(), shares);
-    Buffer<T> in(context, random_values<T>(3 * width, 11)), x(context, in.size());
-    forward.mark_pending(x);
-    forward.solve({in, {}, false, x, in});
-    return x.to_host();
+    EXPECT_EQ(solver.column_bytes() < 3.0 * solver.layout().entries, on_gpu && rule.shares_columns);
+    return answers;
   };
-  for (const auto& plan : std::vector<std::vector<Stretch>>{{}, {{.warps = 24}}, {{.is_one_block = true}}}) {
-    EXPECT_EQ(solved(true, plan), solved(false, plan));
+  for (const Sweep sweep : {Sweep::forward, Sweep::backward}) {
+    const auto expected = solved(sweep, {}, {});
+    for (const auto& plan : std::vector<std::vector<Stretch>>{{}, {{.warps = 24}}, {{.is_one_block = true}}}) {
+      EXPECT_EQ(solved(sweep, {.most_padding = 1}, plan), expected);
+      EXPECT_EQ(solved(sweep, {.shares_columns = true}, plan), expected);
+    }
   }
 }
 

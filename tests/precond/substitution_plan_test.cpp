@@ -18,15 +18,14 @@ std::vector<Stretch> plan(const std::vector<std::pair<Index, Index>>& runs) {
   return plan_stretches(card, level_starts);
 }
 
-TEST(SubstitutionPlan, OnlyAGpuPacksRowsOrSharesColumns) {
-  const auto with_levels = [](const DeviceShape& device, Index levels) {
-    return plan_slices(device, 1'000'000, 13'000'000, levels);
-  };
-  EXPECT_TRUE(with_levels(card, 8).shares_columns);
-  EXPECT_FALSE(with_levels(card, 1000).shares_columns);
-  EXPECT_LT(with_levels(card, 1000).most_padding, with_levels(card, 8).most_padding);
-  EXPECT_FALSE(with_levels({}, 8).shares_columns);
-  EXPECT_EQ(with_levels({}, 1000).most_padding, any_padding);
+TEST(SubstitutionPlan, LevelsThatFillTheDeviceShareColumnsAndTakeFewerLanesAndMorePadding) {
+  const SliceRule wide = plan_slices(card, 1'000'000, 13'000'000, 8);
+  const SliceRule thin = plan_slices(card, 1'000'000, 13'000'000, 1000);
+  EXPECT_TRUE(wide.shares_columns);
+  EXPECT_FALSE(thin.shares_columns);
+  EXPECT_GT(wide.entries_per_lane, thin.entries_per_lane);
+  EXPECT_GT(wide.most_padding, thin.most_padding);
+  EXPECT_GT(plan_slices(card, 1'000'000, 40'000'000, 1000).entries_per_lane, thin.entries_per_lane);
 }
 
 TEST(SubstitutionPlan, WiderLevelsGetMoreWarpsUpToWhatTheDeviceHolds) {

@@ -61,9 +61,9 @@ void sweep_products(Context& context, const Csr<double>& a, Span<const double> x
   time(chosen);
   for (const int lanes : {1, 2, 4, 8, 16, 32}) time({Storage::csr, chosen.shape, lanes});
   for (const Index window : {1, 128, 512, 4096}) {
-    time({Storage::sell, {chosen.shape.slice_height, window, chosen.shape.longest_row}, 1});
+    time({Storage::sell, {chosen.shape.slice_height, window, chosen.shape.longest_row}, 1, chosen.shares_columns});
   }
-  for (const int lanes : {2, 4}) time({Storage::sell, chosen.shape, lanes});
+  for (const int lanes : {2, 4}) time({Storage::sell, chosen.shape, lanes, chosen.shares_columns});
   fmt::print("\n");
 }
 
