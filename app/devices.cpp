@@ -31,10 +31,12 @@ Exit test_device_command(const Assignments& assignments, bool json) {
   }
   if (!json) fmt::print("{}: {}, beside the CPU\n", name_of(device.backend), device.description);
 
+  std::size_t longest_name = 0;
+  for (const Trial& trial : trials) longest_name = std::max(longest_name, trial.name.size());
   Json results = Json::array();
   int failures = 0;
   for (const Trial& trial : trials) {
-    if (!json) fmt::print("{:<32}", trial.name);
+    if (!json) fmt::print("{:<{}}  ", trial.name, longest_name);
     static_cast<void>(std::fflush(stdout));  // a trial that hangs has then been named
     const auto [agrees, difference, message] = run_trial(trial);
     failures += agrees ? 0 : 1;
