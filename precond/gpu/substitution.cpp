@@ -10,6 +10,10 @@ constexpr int solve_threads = 128;
 constexpr int held = entries_held_per_lane;
 constexpr int one_block_threads = 1024;
 
+// Polls that hit a block's own cache can keep it so busy that another warp's load from memory never ends. So a warp
+// that has waited far longer than its turn should take sleeps between them.
+constexpr int eager_polls = 512;
+
 // Some consecutive slices of a triangle.
 template <class T, class Stored, class Columns>
 struct Triangular {
@@ -52,7 +56,10 @@ struct Awaited {
     // An unknown is written once, so a cached copy is right or still pending: the first look may take one.
     KRYLANE_UNROLL
     for (int u = 0; u < held; ++u) unknown[u] = column[u] == no_index ? T{} : peek<Scope::block>(vectors.x[column[u]]);
-    for (;;) {
+    for (int round = 0;; ++round) {
+      if (scope == Scope::block && round > eager_polls) {
+        for (int pause = 0; pause < 16; ++pause) pause_briefly();
+      }
       bool waiting = false;
       KRYLANE_UNROLL
       for (const T& value : unknown) waiting |= is_pending(value);
