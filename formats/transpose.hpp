@@ -8,8 +8,8 @@ namespace krylane::KRYLANE_BACKEND {
 
 DerivedPattern transpose(Context& context, const Pattern& pattern);
 
-// For each entry of `other`, where its mirror image lies in `pattern`. None unless `other` is the transpose. This costs
-// far less than transposing.
+// For each entry of `other`, where its mirror image lies in `pattern`. None unless `other` is the transpose. Unlike
+// transposing, it needs no sort.
 std::optional<Buffer<Index>> mirror_images(Context& context, const Pattern& pattern, const Pattern& other);
 
 // The conjugate transpose.
