@@ -64,7 +64,7 @@ inline const int& warpSize = krylane::lanes::place.lanes;
 #define __hip_atomic_store(target, value, order, scope) \
   krylane::lanes::store(krylane::lanes::checked(target), value, krylane::lanes::reach_of(scope))
 #define __builtin_nontemporal_load(source) krylane::lanes::stream_in(*(source))
-#define __builtin_amdgcn_s_sleep(cycles)
+#define __builtin_amdgcn_s_sleep(cycles) krylane::lanes::note_sleep()
 
 inline void __syncthreads() { krylane::lanes::barrier(); }
 inline void __threadfence() {}

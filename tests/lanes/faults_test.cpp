@@ -91,6 +91,24 @@ TEST_F(Emulator, CatchesALaneThatWaitsForItsOwnWavefront) {
   EXPECT_THAT(fault_of({1, 1024}, chain_of_lanes<1>), HasSubstr("deadlock"));
 }
 
+constexpr int never = std::numeric_limits<int>::max();
+
+template <Scope scope, int eager_polls>
+__global__ void chain_of_wavefronts(Bits* chain) {
+  const unsigned own = threadIdx.x / lane_width();
+  for (int round = 0; own != 0 && any_lane(poll<scope>(&chain[own - 1]) == 0); ++round) {
+    if (round > eager_polls) pause_briefly();
+  }
+  publish<scope>(&chain[own], own + 1);
+}
+
+TEST_F(Emulator, CatchesPollsOfABlocksCacheThatNeverSleep) {
+  EXPECT_EQ(fault_of({1, 1024}, chain_of_wavefronts<Scope::block, 500>), "");
+  EXPECT_EQ(word(15), 16U);
+  EXPECT_EQ(fault_of({1, 1024}, chain_of_wavefronts<Scope::device, never>), "");
+  EXPECT_THAT(fault_of({1, 1024}, chain_of_wavefronts<Scope::block, never>), HasSubstr("starvation"));
+}
+
 __global__ void shuffle_in_some_lanes(Bits* sums) {
   if (threadIdx.x % 2 == 0) sums[threadIdx.x] = sum_over_lanes(1, 2);
 }

@@ -19,6 +19,7 @@ namespace {
 
 constexpr int polls_in_one_turn = 64;
 constexpr int repeats_in_deadlock = 200;
+constexpr int repeats_in_starvation = 2000;
 
 enum class State { ready, at_shuffle, at_vote, at_barrier, ended };
 constexpr std::array state_names{"is running", "is at a shuffle", "is at a vote", "is at a barrier", "has ended"};
@@ -40,6 +41,7 @@ struct Wavefront {
   unsigned turn = 0;
   State state = State::ready;
   SpinWatch watch{};
+  Reach last_poll = Reach::device;
 };
 
 struct Block {
@@ -105,7 +107,7 @@ class Launch {
     const bool is_hidden = found != stores_.end() && found->second.block != place.block.x &&
                            (reach == Reach::block || found->second.reach == Reach::block);
     const Word value = is_hidden ? found->second.before : *source;
-    note_read(source, sizeof(Word));
+    note_read(source, sizeof(Word), reach);
     return value;
   }
 
@@ -114,7 +116,8 @@ class Launch {
     note_change();
   }
 
-  void note_read(const void* source, std::size_t bytes) {
+  void note_read(const void* source, std::size_t bytes, Reach reach) {
+    wavefront_->last_poll = reach;
     wavefront_->watch.note(source, bytes);
     if (++polls_ == polls_in_one_turn) Fiber::yield();
   }
@@ -123,6 +126,8 @@ class Launch {
     wavefront_->watch.forget();
     if (chance() % 8 == 0) Fiber::yield();
   }
+
+  void note_sleep() { has_slept_ = true; }
 
  private:
   static void serve_lanes() {
@@ -161,9 +166,18 @@ class Launch {
       do {
         step(*wavefront);
         wavefront->watch.end_step();
-      } while (!fault_ && wavefront->state == State::ready && wavefront->watch.repeats() == 0 && chance() % 16 != 0);
+      } while (!fault_ && wavefront->state == State::ready && keeps_turn(*wavefront));
     }
     return !turns_.empty();
+  }
+
+  // Spinning until a sleep is slow to emulate, so one sleep answers for the whole launch.
+  bool keeps_turn(const Wavefront& wavefront) {
+    const int repeats = wavefront.watch.repeats();
+    if (repeats == 0) return chance() % 16 != 0;
+    if (has_slept_ || wavefront.last_poll != Reach::block) return false;
+    if (repeats == repeats_in_starvation) fault_ = "starvation: a wavefront polls its block's cache and never sleeps";
+    return !fault_;
   }
 
   void step(Wavefront& wavefront) {
@@ -229,6 +243,7 @@ class Launch {
   std::vector<Wavefront*> turns_;
   std::unordered_map<const Word*, Store> stores_;
   std::optional<std::string> fault_;
+  bool has_slept_ = false;
 
   Wavefront* wavefront_ = nullptr;
   Lane* lane_ = nullptr;
@@ -255,10 +270,11 @@ std::optional<std::string> run(unsigned blocks, unsigned threads, const std::fun
 int shuffle(int word, int distance) { return launch->meet(State::at_shuffle, word, distance); }
 bool vote(bool holds) { return launch->meet(State::at_vote, holds ? 1 : 0, 0) != 0; }
 void barrier() { launch->meet(State::at_barrier, 0, 0); }
+void note_sleep() { launch->note_sleep(); }
 void* shared_memory(const void* key, std::size_t bytes) { return launch->shared_memory(key, bytes); }
 Word load(const Word* source, Reach reach) { return launch->load(source, reach); }
 void store(Word* target, Word value, Reach reach) { launch->store(target, value, reach); }
-void note_read(const void* source, std::size_t bytes) { launch->note_read(source, bytes); }
+void note_read(const void* source, std::size_t bytes) { launch->note_read(source, bytes, Reach::device); }
 void note_change() { launch->note_change(); }
 
 }  // namespace krylane::lanes

@@ -3,6 +3,7 @@
 // - Blocks start in shuffled order, and only a few are resident at a time.
 // - Wavefronts take turns in shuffled order. Within one, lanes run one by one up to their next shuffle, vote or
 //   barrier, so a lane that waits for its own wavefront never ends.
+// - A wavefront that spins on its block's cache keeps all others from running, until one in the launch has slept.
 // - A store with the scope of a block stays hidden from other blocks, and so does any store from a load of that scope.
 //
 // Plain loads and stores take effect at once, so a missing fence goes unseen.
@@ -47,6 +48,7 @@ inline Place place;
 int shuffle(int word, int distance);
 bool vote(bool holds);
 void barrier();
+void note_sleep();
 
 // This block's copy of the variable that `key` stands for. It starts as garbage.
 void* shared_memory(const void* key, std::size_t bytes);
