@@ -15,7 +15,7 @@ struct ListedColumns {
   KRYLANE_DEVICE static Ticket padding() { return no_index; }
   KRYLANE_DEVICE Ticket ask(Count at) const { return load_once(listed[at]); }
   KRYLANE_DEVICE static Index column(Ticket ticket, Count /*at*/) { return ticket; }
-  KRYLANE_DEVICE const void* place(Count at) const { return &listed[at]; }
+  KRYLANE_DEVICE const Ticket* place(Count at) const { return &listed[at]; }
 };
 
 struct SharedColumns {
@@ -25,8 +25,10 @@ struct SharedColumns {
   Span<const ColumnRun> runs;
 
   KRYLANE_DEVICE static Ticket padding() { return {no_index, 0}; }
-  KRYLANE_DEVICE Ticket ask(Count at) const { return runs[static_cast<std::uint64_t>(at) / ColumnRun::length]; }
-  KRYLANE_DEVICE const void* place(Count at) const { return &runs[static_cast<std::uint64_t>(at) / ColumnRun::length]; }
+  KRYLANE_DEVICE Ticket ask(Count at) const { return *place(at); }
+  KRYLANE_DEVICE const Ticket* place(Count at) const {
+    return &runs[static_cast<std::uint64_t>(at) / ColumnRun::length];
+  }
   KRYLANE_DEVICE Index column(Ticket ticket, Count at) const {
     const Index found = ticket.lead + listed[Count{ticket.shape} * ColumnRun::length + (at & (ColumnRun::length - 1))];
     return found < 0 ? no_index : found;

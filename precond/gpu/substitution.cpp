@@ -13,6 +13,7 @@ constexpr int one_block_threads = 1024;
 // Polls that hit a block's own cache can keep it so busy that another warp's load from memory never ends. So a warp
 // that has waited far longer than its turn should take sleeps between them.
 constexpr int eager_polls = 512;
+constexpr int pauses_in_a_sleep = 16;
 
 // Some consecutive slices of a triangle.
 template <class T, class Stored, class Columns>
@@ -58,7 +59,7 @@ struct Awaited {
     for (int u = 0; u < held; ++u) unknown[u] = column[u] == no_index ? T{} : peek<Scope::block>(vectors.x[column[u]]);
     for (int round = 0;; ++round) {
       if (scope == Scope::block && round > eager_polls) {
-        for (int pause = 0; pause < 16; ++pause) pause_briefly();
+        for (int pause = 0; pause < pauses_in_a_sleep; ++pause) pause_briefly();
       }
       bool waiting = false;
       KRYLANE_UNROLL
