@@ -42,6 +42,7 @@ void refuse_other_formats(const std::string& file, std::string_view start) {
       Mistake{0, "\xFF\xFE", "is text in UTF-16; save it as UTF-8"},
       Mistake{0, "\xFE\xFF", "is text in UTF-16; save it as UTF-8"},
       Mistake{0, "MATLAB 7.3", "this MAT file is cut off or corrupt"},
+      Mistake{0, "Octave-1-", "is in Octave's own binary format; save it with -v7"},
       Mistake{0, "version https://git-lfs", "is a pointer of Git LFS, and not the file itself; run git lfs pull"}};
   for (const auto& [offset, mark, advice] : mistakes) {
     if (has_at(start, offset, mark)) throw InputError(fmt::format("{}: {}", file, advice));
@@ -74,10 +75,11 @@ std::unique_ptr<InputFile> open_input(const std::string& file, const FileHints& 
   refuse_other_formats(file, start);
   if (has_matrix_market_banner(start)) return open_matrix_market(file);
   if (start.substr(0, 256).find('\0') == std::string_view::npos) return open_plain_vector(file);
-  throw InputError(file +
-                   (text.is_gzipped()
-                        ? ": only text is read from a gzipped file; unpack this one first"
-                        : ": is binary, but not HDF5, .mat, .npz, .npy or PETSc's format; or its start is corrupt"));
+  throw InputError(
+      file + (text.is_gzipped()
+                  ? ": only text is read from a gzipped file; unpack this one first"
+                  : ": is binary, but not HDF5, a .mat of -v6 or later, .npz, .npy or PETSc's format; or its start "
+                    "is corrupt"));
 }
 
 }  // namespace krylane

@@ -13,7 +13,8 @@ namespace krylane {
 namespace {
 
 // Every text that is in no other format ends up here, so its first line gets the most general advice.
-std::string fault_of_line(std::string_view words, bool is_first) {
+std::string fault_of_line(std::string_view words, bool is_first, bool is_from_octave) {
+  if (is_from_octave) return "is Octave's text for something other than a real column; save the file with -v7";
   if (words.find(',') != std::string_view::npos && (!is_first || words.find(' ') == std::string_view::npos)) {
     return "is not a number; write one value a line, with a decimal point and no commas";
   }
@@ -29,6 +30,7 @@ class PlainVector : public LoneFile {
     Count line = 1;
     for (std::string_view block; !(block = text.next_lines()).empty();) {
       require_host_memory(2.0 * sizeof(Complex) * static_cast<double>(values_.size()), "reading " + file);
+      if (line == 1) is_from_octave_ = block.starts_with("# Created by Octave");
       Scanner in(file, block, line);
       while (in.next_data_line()) take_line(in);
       line = in.line();
@@ -54,7 +56,7 @@ class PlainVector : public LoneFile {
     const std::string_view words = in.remaining_words();
     const auto real = parse_written_real(words);
     const auto value = real ? Complex(*real) : parse_complex(words);
-    if (!value) in.fail(fmt::format("{} {}", shown(words), fault_of_line(words, values_.empty())));
+    if (!value) in.fail(fmt::format("{} {}", shown(words), fault_of_line(words, values_.empty(), is_from_octave_)));
     if (!is_finite(*value)) in.fail(fmt::format("the value is {}, but must be finite", shown(words)));
     is_complex_ = is_complex_ || !real;
     values_.push_back(*value);
@@ -63,6 +65,7 @@ class PlainVector : public LoneFile {
   std::string file_;
   std::vector<Complex> values_;
   bool is_complex_ = false;
+  bool is_from_octave_ = false;
 };
 
 }  // namespace

@@ -118,6 +118,9 @@ BAD_CONTENTS = {
     "unpack this one first": gzip.compress(saved(np.eye(2))),
     "is binary, but not": bytes(range(256)),
     ":1: '1 1 1' starts no format": b"1 1 1\n1 1 4\n",
+    ":9: '1 1 4' is Octave's text": b"# Created by Octave 7.3.0\n# name: b\n# type: scalar\n1\n\n\n"
+    b"# name: A\n# type: sparse matrix\n1 1 4\n",
+    "Octave's own binary format; save it with -v7": b"Octave-1-L\0\1\0\0\0A",
     "a vector and no matrix": b"1\n2\n",
     ":3: the value is '4\\x00'": BANNER + b"1 1 1\n" + 300 * b" " + b"1 1 4\0\n",
     ":2: 1900000000 entries are announced": BANNER + b"2 2 1900000000\n1 1 1\n",
