@@ -56,7 +56,10 @@ include(cmake/Library.cmake)
 
 if(KRYLANE_PROGRAM)
   find_package(CLI11 2 REQUIRED)
-  find_package(HDF5 1.10.5 REQUIRED COMPONENTS C)
+  find_package(HDF5 REQUIRED COMPONENTS C)  # asking for 1.10.5 would rule out the CMake package of any later series
+  if(HDF5_VERSION VERSION_LESS 1.10.5)
+    message(FATAL_ERROR "HDF5 ${HDF5_VERSION} was found, but 1.10.5 or later is needed")
+  endif()
   find_package(nlohmann_json 3.10 REQUIRED)
   find_package(yaml-cpp 0.7 REQUIRED)
   find_package(ZLIB REQUIRED)

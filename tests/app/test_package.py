@@ -24,6 +24,19 @@ add_executable(time_steps ${{krylane_SOURCE_DIR}}/examples/time_steps.cpp)
 target_link_libraries(time_steps PRIVATE krylane::krylane)
 """
 
+# Like HDF5's own, it answers a request for a version only from the same minor release.
+HDF5_PACKAGE = {
+    "hdf5-config.cmake": """add_library(hdf5-shared SHARED IMPORTED)
+set_target_properties(hdf5-shared PROPERTIES IMPORTED_CONFIGURATIONS RELEASE IMPORTED_LOCATION_RELEASE libhdf5.so)
+set(HDF5_INCLUDE_DIR ${CMAKE_CURRENT_LIST_DIR})
+""",
+    "hdf5-config-version.cmake": """set(PACKAGE_VERSION RELEASE_NUMBER)
+if(PACKAGE_VERSION MATCHES "^${PACKAGE_FIND_VERSION_MAJOR}[.]${PACKAGE_FIND_VERSION_MINOR}[.]")
+  set(PACKAGE_VERSION_COMPATIBLE TRUE)
+endif()
+""",
+}
+
 
 def call(*words, **options):
     return subprocess.run(words, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
@@ -106,6 +119,20 @@ def test_a_project_fetches_the_library_alone_and_keeps_its_own_settings(tmp_path
     cache = (tmp_path / "build/CMakeCache.txt").read_text()
     assert "HDF5_DIR" not in cache
     assert "CMAKE_UNITY_BUILD" not in cache
+
+
+@pytest.mark.parametrize(
+    ("release", "status", "message"),
+    [("2.2.0", 0, 'Found HDF5: hdf5-shared (found version "2.2.0")'), ("1.10.4", 1, "1.10.5 or later is needed")],
+)
+def test_hdf5s_own_package_is_taken_unless_it_is_too_old(tmp_path, release, status, message):
+    for name, text in HDF5_PACKAGE.items():
+        (tmp_path / name).write_text(text.replace("RELEASE_NUMBER", release))
+    flags = [f"-DHDF5_ROOT={tmp_path}", "-DKRYLANE_GPU=none", "-DKRYLANE_MPI=OFF"]
+    words = ["cmake", "-S", ROOT, "-B", tmp_path / "build", "-G", "Ninja", *flags]
+    done = subprocess.run(words, check=False, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    assert message in done.stdout
+    assert done.returncode == status
 
 
 def test_time_steps_keep_the_heat_and_refresh(examples):
