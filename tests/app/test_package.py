@@ -129,10 +129,8 @@ def test_hdf5s_own_package_is_taken_unless_it_is_too_old(tmp_path, release, stat
     for name, text in HDF5_PACKAGE.items():
         (tmp_path / name).write_text(text.replace("RELEASE_NUMBER", release))
     flags = [f"-DHDF5_ROOT={tmp_path}", "-DKRYLANE_GPU=none", "-DKRYLANE_MPI=OFF"]
-    words = ["cmake", "-S", ROOT, "-B", tmp_path / "build", "-G", "Ninja", *flags]
-    done = subprocess.run(words, check=False, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
-    assert message in done.stdout
-    assert done.returncode == status
+    done = Program("cmake").run("-S", ROOT, "-B", tmp_path / "build", "-G", "Ninja", *flags, expect=status)
+    assert message in done.stdout + done.stderr
 
 
 def test_time_steps_keep_the_heat_and_refresh(examples):

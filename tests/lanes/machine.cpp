@@ -177,7 +177,7 @@ class Launch {
     if (repeats == 0) return chance() % 16 != 0;
     if (has_slept_ || wavefront.last_poll != Reach::block) return false;
     if (repeats == repeats_in_starvation) fault_ = "starvation: a wavefront polls its block's cache and never sleeps";
-    return !fault_;
+    return true;
   }
 
   void step(Wavefront& wavefront) {
