@@ -67,7 +67,9 @@ class Context {
   PostponedSum postponed_;
   DeviceShape shape_;
   Counters counters_;
+#ifndef KRYLANE_GPU_PASS
   Count host_bytes_before_ = 0;
+#endif
   const int* skip_flag_ = nullptr;
   void* stream_ = nullptr;
   void* scratch_ = nullptr;
