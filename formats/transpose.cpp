@@ -3,9 +3,29 @@
 #include "core/parallel.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
+namespace {
+
+// One thread deals the entries out to their columns.
+DerivedPattern transpose_by_counting(Context& context, const Pattern& pattern) {
+  const PatternView a = pattern.view();
+  Buffer<Index> starts(context, pattern.column_count + 1), rows(context, pattern.entries()),
+      source(context, rows.size());
+  const Span<Index> next = Span<Index>(starts).subspan(1, pattern.column_count);  // each ends as the following start
+  fill<Index>(context, starts, 0);
+  for (Index k = 0; k < pattern.entries(); ++k) ++next[a.columns[k]];
+  exclusive_scan(context, next);
+  for (Index i = 0; i < pattern.rows(); ++i) {
+    for (Index k = a.starts[i]; k < a.starts[i + 1]; ++k) {
+      const Index place = next[a.columns[k]]++;
+      rows.data()[place] = i;
+      source.data()[place] = k;
+    }
+  }
+  return {make_pattern(context, pattern.rows(), std::move(starts), std::move(rows)), std::move(source)};
+}
 
 // A stable sort by column leaves the rows of each column ascending.
-DerivedPattern transpose(Context& context, const Pattern& pattern) {
+DerivedPattern transpose_by_sorting(Context& context, const Pattern& pattern) {
   const PatternView a = pattern.view();
   const Index entries = pattern.entries();
   auto keys = tabulate<std::uint32_t>(context, entries, [=] KRYLANE_DEVICE(Index k) { return a.columns[k]; });
@@ -21,6 +41,12 @@ DerivedPattern transpose(Context& context, const Pattern& pattern) {
   for_each_entry(context, a.starts, entries, [=] KRYLANE_DEVICE(Index i, Index k) { row_of[k] = i; });
   auto transposed = make_pattern(context, pattern.rows(), std::move(starts), gather<Index>(context, rows, source));
   return {std::move(transposed), std::move(source)};
+}
+
+}  // namespace
+
+DerivedPattern transpose(Context& context, const Pattern& pattern) {
+  return on_gpu ? transpose_by_sorting(context, pattern) : transpose_by_counting(context, pattern);
 }
 
 std::optional<Buffer<Index>> mirror_images(Context& context, const Pattern& pattern, const Pattern& other) {
