@@ -1,6 +1,7 @@
 // Real SELL slices of eight rows, multiplied in vector registers.
 #pragma once
 
+#include "core/cpu/shared_lists.hpp"
 #include "core/parallel.hpp"
 #include "formats/product.hpp"
 #include "formats/sell.hpp"
@@ -12,45 +13,37 @@ class VectorSlices {
   static constexpr int height = 8;
 
   // `matrix` must outlive it. Its columns are no longer needed.
-  VectorSlices(Context& context, const Sell<double>& matrix) : matrix_(matrix) {
-    const Span<const Index> columns = matrix.columns;
-    const auto count = static_cast<Index>(columns.size() / height);
-    leads_ = tabulate<Index>(context, count, [=](Index k) {
-      const Index* const column = &columns[Count{k} * height];
-      Index marks = 0;
-      Index breaks = 0;
-      for (int lane = 0; lane < height; ++lane) {
-        marks |= column[lane];
-        breaks |= column[lane] - column[0] - lane;
+  VectorSlices(Context& context, const Sell<double>& matrix)
+      : matrix_(matrix),
+        leads_(find_leads(context, matrix.columns)),
+        listed_(context, Count{height} * std::count_if(leads_.data(), leads_.data() + leads_.size(), is_listed)),
+        lists_(context, matrix.layout.slice_starts.size() - 1) {
+    const Span<const Index> columns = matrix.columns, starts = matrix.layout.slice_starts;
+    std::vector<Index> own;
+    for (Index slice = 0; slice < lists_.size(); ++slice) {
+      own.clear();
+      for (Count k = starts[slice]; k < starts[slice + 1]; ++k) {
+        if (is_listed(leads_.data()[k])) own.insert(own.end(), &columns[k * height], &columns[k * height] + height);
       }
-      return marks == no_index ? padded : (breaks == 0 ? column[0] : scattered);
-    });
-    const Span<const Index> leads = leads_;
-    const Span<const Index> starts = matrix.layout.slice_starts;
-    const auto slices = static_cast<Index>(starts.size() - 1);
-    listed_starts_ = starts_of(context, slices, [=](Index slice) {
-      Index listed = 0;
-      for (Index k = starts[slice]; k < starts[slice + 1]; ++k) listed += leads[k] < 0 ? 1 : 0;
-      return listed;
-    });
-    listed_ = Buffer<Index>(context, Count{listed_starts_.read(slices)} * height);
-    Index* next = listed_.data();
-    for (Index k = 0; k < count; ++k) {
-      if (leads[k] < 0) next = std::copy_n(&columns[Count{k} * height], height, next);
+      const Index base = own.empty() ? 0 : std::max(own.front(), 0);
+      const auto offset = [&](Index k) { return own[k] == no_index ? no_offset : own[k] - base; };
+      lists_.data()[slice] = {listed_.add(static_cast<Index>(own.size()), offset), base};
     }
   }
 
   // For the slices from `first` and below `end`. Returns their terms of the dot product.
   double multiply(Span<const double> x, const ProductOutput<double> output, Index first, Index end) const {
     const SlotView slots = matrix_.layout.view();
-    const Span<const Index> leads = leads_, listed = listed_;
+    const Span<const Index> leads = leads_, listed = listed_.all();
+    const Span<const List> lists = lists_;
     const Span<const double> values = matrix_.values;
     const bool is_plain = slots.row_of_slot.empty() && output.update == Update::assign;
-    Count next_listed = Count{listed_starts_.data()[first]} * height;
     Half dots{};
     double dot = 0;
     for (Index slice = first; slice < end; ++slice) {
       Half low{}, high{};
+      const double* from = nullptr;
+      Count next_listed = no_index;  // looked up late, since most slices of a grid have no list
       prefetch_ahead<double>(output.y, Count{slice} * height, 1);
       for (Index k = slots.slice_starts[slice], last = slots.slice_starts[slice + 1]; k < last; ++k) {
         const Count at = Count{k} * height;
@@ -60,14 +53,18 @@ class VectorSlices {
           x_low = half_at(&x[leads[k]]);
           x_high = half_at(&x[leads[k] + 4]);
         } else {
+          if (next_listed == no_index) {
+            from = x.data() + lists[slice].base;
+            next_listed = lists[slice].first;
+          }
           prefetch_ahead(listed, next_listed, 1);
           const Index* const c = &listed[next_listed];
           next_listed += height;
           if (leads[k] == scattered) {
-            x_low = Half{x[c[0]], x[c[1]], x[c[2]], x[c[3]]};
-            x_high = Half{x[c[4]], x[c[5]], x[c[6]], x[c[7]]};
+            x_low = Half{from[c[0]], from[c[1]], from[c[2]], from[c[3]]};
+            x_high = Half{from[c[4]], from[c[5]], from[c[6]], from[c[7]]};
           } else {
-            const auto take = [&](int lane) { return *(c[lane] == no_index ? &zero : &x[c[lane]]); };
+            const auto take = [&](int lane) { return *(c[lane] == no_offset ? &zero : &from[c[lane]]); };
             x_low = Half{take(0), take(1), take(2), take(3)};
             x_high = Half{take(4), take(5), take(6), take(7)};
           }
@@ -94,7 +91,7 @@ class VectorSlices {
 
   double column_bytes() const {
     const auto stored = static_cast<double>(std::max<Count>(matrix_.layout.stored, 1));
-    return sizeof(Index) * static_cast<double>(leads_.size() + listed_.size()) / stored;
+    return sizeof(Index) * static_cast<double>(leads_.size() + listed_.all().size()) / stored;
   }
 
  private:
@@ -107,14 +104,36 @@ class VectorSlices {
   static constexpr double zero = 0;
   static constexpr Index scattered = -1;
   static constexpr Index padded = -2;
+  static constexpr Index no_offset = std::numeric_limits<Index>::min();
+
+  // A slice's stretch of listed_, and the column that its offsets count from.
+  struct List {
+    Count first;
+    Index base;
+  };
+
+  static bool is_listed(Index lead) { return lead < 0; }
+
+  static Buffer<Index> find_leads(Context& context, Span<const Index> columns) {
+    return tabulate<Index>(context, static_cast<Index>(columns.size() / height), [=](Index k) {
+      const Index* const column = &columns[Count{k} * height];
+      Index marks = 0;
+      Index breaks = 0;
+      for (int lane = 0; lane < height; ++lane) {
+        marks |= column[lane];
+        breaks |= column[lane] - column[0] - lane;
+      }
+      return marks == no_index ? padded : (breaks == 0 ? column[0] : scattered);
+    });
+  }
 
   const Sell<double>& matrix_;
 
   // For each eight entries their first column, if the others follow it one by one, as they mostly do on a grid. Their
   // columns are then not stored, and x comes in two loads.
   Buffer<Index> leads_;
-  Buffer<Index> listed_;         // the columns of all others
-  Buffer<Index> listed_starts_;  // for each slice, in eights
+  SharedLists listed_;  // the columns of all others
+  Buffer<List> lists_;  // for each slice
 };
 
 }  // namespace krylane::cpu

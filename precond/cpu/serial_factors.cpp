@@ -53,19 +53,21 @@ struct RowElimination {
     for (Index k = a.starts[i]; k < lower_end[i]; ++k) {
       const Index j = a.columns[k];
       T even = from[k], odd{};
-      Index e = a.starts[j];
-      if (is_far_longer(lower_end[j] - e, i)) {
+      if (is_far_longer(lower_end[j] - a.starts[j], i)) {
         for (Index own = a.starts[i]; own < k; ++own) {
           const Index m = a.columns[own], found = a.find(j, m);
           if (found != no_index) even -= row[m] * conjugate(values[found]);
         }
-        e = lower_end[j];
+      } else {
+        // What lies left of row i's first column meets only zeros.
+        const Index first = a.starts[j], leftmost = a.columns[a.starts[i]];
+        Index e = lower_end[j] - 1;
+        for (; e > first && a.columns[e] >= leftmost; e -= 2) {
+          even -= row[a.columns[e]] * conjugate(values[e]);
+          odd -= row[a.columns[e - 1]] * conjugate(values[e - 1]);
+        }
+        if (e == first) even -= row[a.columns[e]] * conjugate(values[e]);
       }
-      for (; e + 1 < lower_end[j]; e += 2) {
-        even -= row[a.columns[e]] * conjugate(values[e]);
-        odd -= row[a.columns[e + 1]] * conjugate(values[e + 1]);
-      }
-      if (e < lower_end[j]) even -= row[a.columns[e]] * conjugate(values[e]);
       row[j] = even + odd;
       values[k] = row[j] / pivots[j];
       pivot -= real_part(values[k] * conjugate(row[j]));
@@ -134,35 +136,34 @@ class SerialFactors final : public Preconditioner<T> {
     return std::nullopt;
   }
 
-  void apply(Span<const T> x, Span<T> y) override {
-    if (is_skipped(context_)) return;
-    const Span<const T> inverse = inverse_pivots_;
-    const auto scaled = [=](Index i) { return y[i] * inverse[i]; };
-    const auto solve = [&](const auto& triangles) {
-      triangles.lower.solve([=](Index i) { return x[i]; }, y);
-      if (triangles.upper) return triangles.upper->solve(scaled, y);
-      for_each(context_, rows_, [=](Index i) { y[i] = scaled(i); });
-      triangles.lower.solve_adjoint(y);
-    };
-    with_triangles(solve);
+  void apply(Span<const T> x, Span<T> y) override { apply_and_dot(x, y, {}); }
+
+  Span<const T> apply_and_dot(Span<const T> x, Span<T> y, Span<const T> with) override {
+    with_triangles([&](const auto& triangles) {
+      triangles.lower.solve({x}, y);
+      const SweepVectors<T> back{y, inverse_pivots_, with};
+      dot_ = triangles.upper ? triangles.upper->solve(back, y) : triangles.lower.solve_adjoint(back, y);
+    });
+    return {&dot_, 1};
   }
 
   void apply_adjoint(Span<const T> x, Span<T> y) override {
-    if (is_hermitian_ || is_skipped(context_)) return apply(x, y);
-    const Span<const T> inverse = inverse_pivots_;
-    const auto solve = [&](const auto& triangles) {
-      copy(context_, x, y);
-      triangles.upper->solve_adjoint(y);
-      for_each(context_, rows_, [=](Index i) { y[i] = y[i] * conjugate(inverse[i]); });
-      triangles.lower.solve_adjoint(y);
-    };
-    with_triangles(solve);
+    if (is_hermitian_) return apply(x, y);
+    with_triangles([&](const auto& triangles) {
+      triangles.upper->solve_adjoint({x}, y);
+      triangles.lower.solve_adjoint({y, inverse_pivots_}, y);
+    });
   }
 
   Work work() const override {
     const double entries = static_cast<double>(lower_entries_) + (is_hermitian_ ? lower_entries_ : upper_entries_);
     const double value_bytes = report_.precision == Precision::single ? sizeof(Single<T>) : sizeof(T);
-    return {entries * (value_bytes + sizeof(Index)) + 5.0 * rows_ * sizeof(T),
+    const auto of_both_sweeps = [](const auto& triangles) {
+      const Count lower = triangles.lower.pattern_bytes();
+      return static_cast<double>(lower + (triangles.upper ? triangles.upper->pattern_bytes() : lower));
+    };
+    const double pattern_bytes = triangles_ ? std::visit(of_both_sweeps, *triangles_) : 0;
+    return {entries * value_bytes + pattern_bytes + 5.0 * rows_ * sizeof(T),
             (entries + rows_ / 2.0) * flops_per_multiply_add<T>};
   }
 
@@ -171,6 +172,7 @@ class SerialFactors final : public Preconditioner<T> {
  private:
   template <class Use>
   void with_triangles(Use use) const {
+    if (is_skipped(context_)) return;
     if (!triangles_) throw std::logic_error("these factors have no values yet");
     std::visit(use, *triangles_);
   }
@@ -202,9 +204,10 @@ class SerialFactors final : public Preconditioner<T> {
 
   template <class Stored>
   Triangles<T, Stored> pack(PatternView a, Span<const T> values) const {
-    Triangles<T, Stored> triangles{{context_, a.starts, lower_end_, a.columns, values, lower_entries_}, std::nullopt};
+    Triangles<T, Stored> triangles{{context_, {a.starts, lower_end_, a.columns, values, lower_entries_}}, std::nullopt};
     if (!is_hermitian_) {
-      triangles.upper.emplace(context_, upper_first_, a.starts.subspan(1, rows_), a.columns, values, upper_entries_);
+      triangles.upper.emplace(
+          context_, SerialRows<T>{upper_first_, a.starts.subspan(1, rows_), a.columns, values, upper_entries_});
     }
     return triangles;
   }
@@ -219,6 +222,7 @@ class SerialFactors final : public Preconditioner<T> {
   Buffer<Index> lower_end_;
   Buffer<Index> upper_first_;
   Buffer<T> inverse_pivots_;
+  T dot_{};
   std::optional<std::variant<Triangles<T, T>, Triangles<T, Single<T>>>> triangles_;
   PreconditionerReport report_;
 };

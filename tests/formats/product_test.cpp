@@ -96,6 +96,25 @@ TYPED_TEST(Products, GiveTheSameBitsWithSharedColumns) {
   }
 }
 
+using RealProducts = Products<double>;
+
+// With three unknowns a node, no eight rows have columns that follow each other.
+TEST_F(RealProducts, ReadFewColumnsOfRepeatingBlocks) {
+  constexpr Index rows = 3000;
+  const auto values = random_values<double>(9 * rows, 1), x = random_values<double>(rows, 2);
+  Triplets<double> entries;
+  for (Index i = 0; i < rows; ++i) {
+    const Index first = i / 3 * 3 - 3;
+    for (Index j = std::max(first, 0); j < std::min(first + 9, rows); ++j) entries.add(i, j, values[9 * i + j - first]);
+  }
+  const HostCsr<double> host = assemble(rows, rows, entries);
+  const Csr<double> a(context(), host);
+  Matrix<double> listed(context(), a, {Storage::csr, {}, 1}, Adjoint::unused);
+  Matrix<double> shared(context(), a, {Storage::sell, {on_gpu ? 32 : 8}, 1, true}, Adjoint::unused);
+  EXPECT_LT(Oracle<double>::error(apply(shared, x), Oracle<double>::multiply(host, x)), 1e-14);
+  EXPECT_LT(shared.work().bytes, listed.work().bytes - 3.0 * host.entries());
+}
+
 TYPED_TEST(Products, NeverHoldAllOfBothForms) {
   using T = TypeParam;
   Context& context = this->context();

@@ -60,9 +60,22 @@ TYPED_TEST(SerialFactors, AreTheTextbooks) {
         EXPECT_LT(Oracle<T>::error(this->apply(*this->m, b), Oracle<T>::solve_factored(lu, b)), error);
         EXPECT_LT(Oracle<T>::error(this->apply(*this->m, b, true), Oracle<T>::solve_factored_adjoint(lu, b)), error);
         this->expect_adjoint_identity(*this->m, host.rows);
+        this->expect_fused_dot(*this->m, host.rows);
       }
     }
   }
+}
+
+TYPED_TEST(SerialFactors, ReadFewColumnsOnlyOnAGrid) {
+  using T = TypeParam;
+  const auto pattern_bytes_per_entry = [&](const std::string& name) {
+    const HostCsr<T> a = testing::sample<T>(name, Kind::general);
+    this->factor(a, Type::ilu);
+    const double entries = a.entries() - a.rows;
+    return (this->m->work().bytes - (entries + 5.0 * a.rows) * sizeof(T)) / entries;
+  };
+  EXPECT_LT(pattern_bytes_per_entry("grid"), 0.1);
+  EXPECT_GE(pattern_bytes_per_entry("ragged"), sizeof(Index));
 }
 
 TYPED_TEST(SerialFactors, FailLikeTheLevelOrderedOnes) {

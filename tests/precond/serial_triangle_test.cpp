@@ -1,0 +1,103 @@
+#include "precond/cpu/serial_triangle.hpp"
+
+#include "tests/support/backend_test.hpp"
+
+namespace krylane::cpu {
+namespace {
+
+// I + T from one side of a matrix, each row over its diagonal, and T's rows in it.
+template <class T>
+struct UnitTriangle {
+  UnitTriangle(const HostCsr<T>& a, Sweep sweep) {
+    Triplets<T> entries;
+    for (Index i = 0; i < a.rows; ++i) {
+      const auto row = a.columns.begin() + a.starts[i], row_end = a.columns.begin() + a.starts[i + 1];
+      const T diagonal = a.values[std::find(row, row_end, i) - a.columns.begin()];
+      for (Index k = a.starts[i]; k < a.starts[i + 1]; ++k) {
+        const Index j = a.columns[k];
+        if (sweep == Sweep::forward ? j <= i : j >= i) entries.add(i, j, j == i ? T{1} : a.values[k] / diagonal);
+      }
+    }
+    whole = assemble(a.rows, a.rows, entries);
+    for (Index i = 0; i < a.rows; ++i) {
+      first.push_back(whole.starts[i] + (sweep == Sweep::forward ? 0 : 1));
+      end.push_back(whole.starts[i + 1] - (sweep == Sweep::forward ? 1 : 0));
+    }
+  }
+
+  SerialRows<T> rows() const {
+    return {view(first), view(end), view(whole.columns), view(whole.values), whole.entries() - whole.rows};
+  }
+
+  template <class Value>
+  static Span<const Value> view(const std::vector<Value>& values) {
+    return {values.data(), std::ssize(values)};
+  }
+
+  HostCsr<T> whole;
+  std::vector<Index> first, end;
+};
+
+// Each row meets those at these distances, around a ring.
+template <class T>
+HostCsr<T> ring(Index rows, const std::vector<Index>& distances) {
+  const auto values = random_values<T>(rows, 3);
+  Triplets<T> entries;
+  for (Index i = 0; i < rows; ++i) {
+    entries.add(i, i, 20);
+    for (const Index distance : distances) {
+      entries.add(i, (i + distance) % rows, values[i]);
+      entries.add((i + distance) % rows, i, values[(i * distance) % rows] + T{1});
+    }
+  }
+  return assemble(rows, rows, entries);
+}
+
+template <class T>
+class SerialTriangles : public BackendTest {
+ protected:
+  // Each layout must solve any triangle, whichever the rule would take.
+  template <template <class, class, Sweep> class Layout, Sweep sweep>
+  void expect_solutions() {
+    auto all = testing::samples<T>(Kind::general);
+    all.push_back({"ring", ring<T>(90, {1})});
+    all.push_back({"three strides", ring<T>(200, {1, 7, 49})});
+    all.push_back({"no chain", ring<T>(200, {2, 9})});
+    for (const auto& [name, a] : all) {
+      const UnitTriangle<T> triangle(a, sweep);
+      const Layout<T, T, sweep> layout(context(), triangle.rows());
+      const auto b = random_values<T>(a.rows, 1), scale = random_values<T>(a.rows, 2),
+                 with = random_values<T>(a.rows, 4);
+      for (const bool is_adjoint : {false, true}) {
+        for (const bool is_fused : {false, true}) {
+          SCOPED_TRACE(name + (is_adjoint ? " adjoint" : "") + (is_fused ? " scaled in place" : ""));
+          std::vector<T> x = is_fused ? b : std::vector<T>(a.rows, not_a_number), right_side = b;
+          const Span<T> out(x.data(), a.rows);
+          SweepVectors<T> vectors{triangle.view(b)};
+          if (is_fused) {
+            vectors = {out, triangle.view(scale), triangle.view(with)};
+            for (Index i = 0; i < a.rows; ++i) right_side[i] = b[i] * (is_adjoint ? conjugate(scale[i]) : scale[i]);
+          }
+          const T dot = is_adjoint ? layout.solve_adjoint(vectors, out) : layout.solve(vectors, out);
+          const HostCsr<T> matrix = is_adjoint ? Oracle<T>::adjoint(triangle.whole) : triangle.whole;
+          EXPECT_LT(Oracle<T>::error(Oracle<T>::multiply(matrix, x), right_side), 1e-14);
+          EXPECT_LT(modulus(dot - (is_fused ? Oracle<T>::dot(with, x) : T{})), 1e-14 * a.rows);
+        }
+      }
+    }
+  }
+};
+TYPED_TEST_SUITE(SerialTriangles, Scalars);
+
+TYPED_TEST(SerialTriangles, SolveInChains) {
+  this->template expect_solutions<ChainedTriangle, Sweep::forward>();
+  this->template expect_solutions<ChainedTriangle, Sweep::backward>();
+}
+
+TYPED_TEST(SerialTriangles, SolveInPairs) {
+  this->template expect_solutions<PairedTriangle, Sweep::forward>();
+  this->template expect_solutions<PairedTriangle, Sweep::backward>();
+}
+
+}  // namespace
+}  // namespace krylane::cpu
