@@ -10,8 +10,9 @@
 
 namespace krylane::cpu {
 
-// A SerialTriangle whose rows mostly need the row before, as on a grid. That entry is kept apart, so that the chain
-// runs through a register and not through memory. The other columns are offsets from the row, which rows alike share.
+// A SerialTriangle whose rows are long or mostly need the row before, as on a grid. That entry is kept apart, so that
+// the chain runs through a register and not through memory. The other columns are offsets from the row, which rows
+// alike share.
 template <class T, class Stored, Sweep sweep>
 class ChainedTriangle {
  public:

@@ -18,7 +18,7 @@ struct SerialRows {
   Index count() const { return static_cast<Index>(end.size()); }
 };
 
-// The passes over vectors that a sweep makes on its way, while it waits for each unknown anyway.
+// The passes over vectors that go with a sweep. A chain makes them on its way, while it waits for each unknown anyway.
 template <class T>
 struct SweepVectors {
   Span<const T> b;        // may be the x of the sweep
