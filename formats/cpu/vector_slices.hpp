@@ -79,12 +79,7 @@ class VectorSlices {
         half_at(&output.y[slot + 4]) = high;
         continue;
       }
-      double of_slice = 0;
-      const std::array sums{low[0], low[1], low[2], low[3], high[0], high[1], high[2], high[3]};
-      for (int lane = 0; lane < std::min(height, matrix_.rows - slot); ++lane) {
-        of_slice += output.store(slots.row(slot + lane), sums[lane]);
-      }
-      dot += of_slice;
+      dot += store_by_rows({low[0], low[1], low[2], low[3], high[0], high[1], high[2], high[3]}, slots, slot, output);
     }
     return dot + (dots[0] + dots[1]) + (dots[2] + dots[3]);
   }
@@ -125,6 +120,16 @@ class VectorSlices {
       }
       return marks == no_index ? padded : (breaks == 0 ? column[0] : scattered);
     });
+  }
+
+  // Returns the slice's terms of the dot product.
+  double store_by_rows(const std::array<double, height>& sums, const SlotView& slots, Index slot,
+                       const ProductOutput<double>& output) const {
+    double dot = 0;
+    for (int lane = 0; lane < std::min(height, matrix_.rows - slot); ++lane) {
+      dot += output.store(slots.row(slot + lane), sums[lane]);
+    }
+    return dot;
   }
 
   const Sell<double>& matrix_;

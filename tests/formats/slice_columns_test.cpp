@@ -7,7 +7,7 @@
 namespace krylane::KRYLANE_BACKEND {
 namespace {
 
-constexpr int length = ColumnRun::length;
+constexpr int run_length = ColumnRun::length;
 
 class RepeatedColumns : public BackendTest {
  protected:
@@ -18,18 +18,18 @@ class RepeatedColumns : public BackendTest {
     const std::vector<ColumnRun> runs = stored.runs.to_host();
     std::vector<Index> found = runs.empty() ? listed : std::vector<Index>(columns.size());
     for (Index at = 0; !runs.empty() && at < std::ssize(found); ++at) {
-      const ColumnRun run = runs.at(at / length);
-      found[at] = std::max(run.lead + listed.at(run.shape * length + at % length), no_index);
+      const ColumnRun run = runs.at(at / run_length);
+      found[at] = std::max(run.lead + listed.at(run.shape * run_length + at % run_length), no_index);
     }
     EXPECT_EQ(found, columns);
-    return runs.empty() ? 0 : std::ssize(listed) / length;
+    return runs.empty() ? 0 : std::ssize(listed) / run_length;
   }
 
   template <class Column>
   static std::vector<Index> runs_of(Index count, Column column) {
     std::vector<Index> columns;
     for (Index run = 0; run < count; ++run) {
-      for (int k = 0; k < length; ++k) columns.push_back(column(run, k));
+      for (int k = 0; k < run_length; ++k) columns.push_back(column(run, k));
     }
     return columns;
   }
@@ -42,7 +42,7 @@ TEST_F(RepeatedColumns, ShiftedRunsShareOneShape) {
 
 TEST_F(RepeatedColumns, PaddingAndAShortLastRunAreShapesOfTheirOwn) {
   std::vector<Index> columns = runs_of(
-      90, [](Index run, int k) { return run % 3 == 0 || (run % 3 == 1 && k == length - 1) ? no_index : run + k; });
+      90, [](Index run, int k) { return run % 3 == 0 || (run % 3 == 1 && k == run_length - 1) ? no_index : run + k; });
   EXPECT_EQ(shapes_of(columns), 3);
   columns.resize(columns.size() - 5);
   EXPECT_EQ(shapes_of(columns), 4);

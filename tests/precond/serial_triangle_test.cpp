@@ -66,25 +66,30 @@ class SerialTriangles : public BackendTest {
     for (const auto& [name, a] : all) {
       const UnitTriangle<T> triangle(a, sweep);
       const Layout<T, T, sweep> layout(context(), triangle.rows());
-      const auto b = random_values<T>(a.rows, 1), scale = random_values<T>(a.rows, 2),
-                 with = random_values<T>(a.rows, 4);
       for (const bool is_adjoint : {false, true}) {
         for (const bool is_fused : {false, true}) {
           SCOPED_TRACE(name + (is_adjoint ? " adjoint" : "") + (is_fused ? " scaled in place" : ""));
-          std::vector<T> x = is_fused ? b : std::vector<T>(a.rows, not_a_number), right_side = b;
-          const Span<T> out(x.data(), a.rows);
-          SweepVectors<T> vectors{triangle.view(b)};
-          if (is_fused) {
-            vectors = {out, triangle.view(scale), triangle.view(with)};
-            for (Index i = 0; i < a.rows; ++i) right_side[i] = b[i] * (is_adjoint ? conjugate(scale[i]) : scale[i]);
-          }
-          const T dot = is_adjoint ? layout.solve_adjoint(vectors, out) : layout.solve(vectors, out);
-          const HostCsr<T> matrix = is_adjoint ? Oracle<T>::adjoint(triangle.whole) : triangle.whole;
-          EXPECT_LT(Oracle<T>::error(Oracle<T>::multiply(matrix, x), right_side), 1e-14);
-          EXPECT_LT(modulus(dot - (is_fused ? Oracle<T>::dot(with, x) : T{})), 1e-14 * a.rows);
+          expect_solution(layout, triangle, is_adjoint, is_fused);
         }
       }
     }
+  }
+
+  template <class Layout>
+  static void expect_solution(const Layout& layout, const UnitTriangle<T>& triangle, bool is_adjoint, bool is_fused) {
+    const Index rows = triangle.whole.rows;
+    const auto b = random_values<T>(rows, 1), scale = random_values<T>(rows, 2), with = random_values<T>(rows, 4);
+    std::vector<T> x = is_fused ? b : std::vector<T>(rows, not_a_number), right_side = b;
+    const Span<T> out(x.data(), rows);
+    SweepVectors<T> vectors{triangle.view(b)};
+    if (is_fused) {
+      vectors = {out, triangle.view(scale), triangle.view(with)};
+      for (Index i = 0; i < rows; ++i) right_side[i] = b[i] * (is_adjoint ? conjugate(scale[i]) : scale[i]);
+    }
+    const T dot = is_adjoint ? layout.solve_adjoint(vectors, out) : layout.solve(vectors, out);
+    const HostCsr<T> matrix = is_adjoint ? Oracle<T>::adjoint(triangle.whole) : triangle.whole;
+    EXPECT_LT(Oracle<T>::error(Oracle<T>::multiply(matrix, x), right_side), 1e-14);
+    EXPECT_LT(modulus(dot - (is_fused ? Oracle<T>::dot(with, x) : T{})), 1e-14 * rows);
   }
 };
 TYPED_TEST_SUITE(SerialTriangles, Scalars);
