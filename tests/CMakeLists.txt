@@ -24,7 +24,7 @@ set(contract
   solver/methods_test.cpp solver/null_space_test.cpp)
 list(TRANSFORM contract PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 add_executable(krylane_cpu_tests ${contract} core/parallel_kernels.cpp core/shared_lists_test.cpp
-  precond/serial_factors_test.cpp precond/serial_triangle_test.cpp)
+  precond/serial_factors_test.cpp precond/serial_triangle_test.cpp formats/vector_slices_test.cpp)
 target_link_libraries(krylane_cpu_tests PRIVATE krylane_test_support)
 add_test(NAME contract_cpu COMMAND krylane_cpu_tests)
 # glibc then fills fresh memory with bytes that spoil any result that reads it.

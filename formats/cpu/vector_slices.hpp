@@ -1,6 +1,7 @@
 // Real SELL slices of eight rows, multiplied in vector registers.
 #pragma once
 
+#include "core/cpu/four.hpp"
 #include "core/cpu/shared_lists.hpp"
 #include "core/parallel.hpp"
 #include "formats/product.hpp"
@@ -15,15 +16,21 @@ class VectorSlices {
   // `matrix` must outlive it. Its columns are no longer needed.
   VectorSlices(Context& context, const Sell<double>& matrix)
       : matrix_(matrix),
-        leads_(find_leads(context, matrix.columns)),
+        leads_(tabulate<Index>(context, static_cast<Index>(matrix.columns.size() / height),
+                               [columns = matrix.columns.data()](Count k) { return lead_of(columns + k * height); })),
         listed_(context, Count{height} * std::count_if(leads_.data(), leads_.data() + leads_.size(), is_listed)),
         lists_(context, matrix.layout.slice_starts.size() - 1) {
-    const Span<const Index> columns = matrix.columns, starts = matrix.layout.slice_starts;
+    const Span<const Index> columns = matrix.columns, starts = matrix.layout.slice_starts, leads = leads_;
     std::vector<Index> own;
     for (Index slice = 0; slice < lists_.size(); ++slice) {
       own.clear();
       for (Count k = starts[slice]; k < starts[slice + 1]; ++k) {
-        if (is_listed(leads_.data()[k])) own.insert(own.end(), &columns[k * height], &columns[k * height] + height);
+        const Index* const c = &columns[k * height];
+        if (leads[k] <= in_blocks) {
+          for (const int lane : {0, 3, 4, 7}) own.push_back(c[lane]);
+        } else if (is_listed(leads[k])) {
+          own.insert(own.end(), c, c + height);
+        }
       }
       const Index base = own.empty() ? 0 : std::max(own.front(), 0);
       const auto offset = [&](Index k) { return own[k] == no_index ? no_offset : own[k] - base; };
@@ -34,52 +41,27 @@ class VectorSlices {
   // For the slices from `first` and below `end`. Returns their terms of the dot product.
   double multiply(Span<const double> x, const ProductOutput<double> output, Index first, Index end) const {
     const SlotView slots = matrix_.layout.view();
-    const Span<const Index> leads = leads_, listed = listed_.all();
-    const Span<const List> lists = lists_;
-    const Span<const double> values = matrix_.values;
+    const Streams streams{leads_, listed_.all(), lists_, matrix_.values, x};
     const bool is_plain = slots.row_of_slot.empty() && output.update == Update::assign;
-    Half dots{};
+    Four dots{};
     double dot = 0;
     for (Index slice = first; slice < end; ++slice) {
-      Half low{}, high{};
-      const double* from = nullptr;
-      Count next_listed = no_index;  // looked up late, since most slices of a grid have no list
+      Four low{}, high{};
       prefetch_ahead<double>(output.y, Count{slice} * height, 1);
-      for (Index k = slots.slice_starts[slice], last = slots.slice_starts[slice + 1]; k < last; ++k) {
-        const Count at = Count{k} * height;
-        prefetch_ahead(values, at, 1);
-        Half x_low, x_high;
-        if (leads[k] >= 0) {
-          x_low = half_at(&x[leads[k]]);
-          x_high = half_at(&x[leads[k] + 4]);
-        } else {
-          if (next_listed == no_index) {
-            from = x.data() + lists[slice].base;
-            next_listed = lists[slice].first;
-          }
-          prefetch_ahead(listed, next_listed, 1);
-          const Index* const c = &listed[next_listed];
-          next_listed += height;
-          if (leads[k] == scattered) {
-            x_low = Half{from[c[0]], from[c[1]], from[c[2]], from[c[3]]};
-            x_high = Half{from[c[4]], from[c[5]], from[c[6]], from[c[7]]};
-          } else {
-            const auto take = [&](int lane) { return *(c[lane] == no_offset ? &zero : &from[c[lane]]); };
-            x_low = Half{take(0), take(1), take(2), take(3)};
-            x_high = Half{take(4), take(5), take(6), take(7)};
-          }
-        }
-        low += half_at(&values[at]) * x_low;
-        high += half_at(&values[at + 4]) * x_high;
-      }
+      streams.add_slice(slice, slots.slice_starts[slice], slots.slice_starts[slice + 1], low, high);
       const Index slot = slice * height;
       if (is_plain && slot + height <= matrix_.rows) {
-        if (!output.with.empty()) dots += half_at(&output.with[slot]) * low + half_at(&output.with[slot + 4]) * high;
-        half_at(&output.y[slot]) = low;
-        half_at(&output.y[slot + 4]) = high;
+        if (!output.with.empty()) dots += four_at(&output.with[slot]) * low + four_at(&output.with[slot + 4]) * high;
+        four_at(&output.y[slot]) = low;
+        four_at(&output.y[slot + 4]) = high;
         continue;
       }
-      dot += store_by_rows({low[0], low[1], low[2], low[3], high[0], high[1], high[2], high[3]}, slots, slot, output);
+      double of_slice = 0;
+      const std::array sums{low[0], low[1], low[2], low[3], high[0], high[1], high[2], high[3]};
+      for (int lane = 0; lane < std::min(height, matrix_.rows - slot); ++lane) {
+        of_slice += output.store(slots.row(slot + lane), sums[lane]);
+      }
+      dot += of_slice;
     }
     return dot + (dots[0] + dots[1]) + (dots[2] + dots[3]);
   }
@@ -90,16 +72,16 @@ class VectorSlices {
   }
 
  private:
-  // Four doubles at any address. Without AVX the compiler takes them two at a time.
-  using Half [[gnu::vector_size(32), gnu::aligned(8), gnu::may_alias]] = double;
-
-  static const Half& half_at(const double* first) { return *reinterpret_cast<const Half*>(first); }
-  static Half& half_at(double* first) { return *reinterpret_cast<Half*>(first); }
-
-  static constexpr double zero = 0;
+  // A lead tells the columns of eight entries. If they follow each other one by one, as they mostly do on a grid, it is
+  // the first, and x comes in two loads. Otherwise it is one of these, and they are listed.
   static constexpr Index scattered = -1;
   static constexpr Index padded = -2;
+  // Rows of one node have the same columns. If each four rows have two at most, then only those are listed. The lead is
+  // then in_blocks - 4 a - b, where a and b are the second_block of the two fours.
+  static constexpr Index in_blocks = -3;
+
   static constexpr Index no_offset = std::numeric_limits<Index>::min();
+  static constexpr double zero = 0;
 
   // A slice's stretch of listed_, and the column that its offsets count from.
   struct List {
@@ -107,37 +89,78 @@ class VectorSlices {
     Index base;
   };
 
+  struct Streams {
+    Span<const Index> leads, listed;
+    Span<const List> lists;
+    Span<const double> values, x;
+
+    void add_slice(Index slice, Count k, Count end, Four& low, Four& high) const {
+      const auto add = [&](const Four& x_low, const Four& x_high) {
+        prefetch_ahead(values, k * height, 1);
+        low += four_at(&values[k * height]) * x_low;
+        high += four_at(&values[k * height + 4]) * x_high;
+        ++k;
+      };
+      const double* from = nullptr;
+      Count next_listed = no_index;  // looked up late, since most slices of a grid have no list
+      while (k < end) {
+        const Index lead = leads[k];
+        if (!is_listed(lead)) {
+          add(four_at(&x[lead]), four_at(&x[lead + 4]));
+          continue;
+        }
+        if (next_listed == no_index) {
+          from = x.data() + lists[slice].base;
+          next_listed = lists[slice].first;
+        }
+        prefetch_ahead(listed, next_listed, 1);
+        const Index* c = &listed[next_listed];
+        if (lead == scattered) {
+          add(Four{from[c[0]], from[c[1]], from[c[2]], from[c[3]]},
+              Four{from[c[4]], from[c[5]], from[c[6]], from[c[7]]});
+          next_listed += height;
+        } else if (lead == padded) {
+          const auto take = [&](int lane) { return *(c[lane] == no_offset ? &zero : &from[c[lane]]); };
+          add(Four{take(0), take(1), take(2), take(3)}, Four{take(4), take(5), take(6), take(7)});
+          next_listed += height;
+        } else {
+          const FourFlags lanes{0, 1, 2, 3};
+          const FourFlags low_first = lanes < (in_blocks - lead) / 4, high_first = lanes < (in_blocks - lead) % 4;
+          constexpr Four none{};  // taken from a number, it gives the number four times, by one load
+          for (; k < end && leads[k] == lead; c += 4, next_listed += 4) {
+            add(low_first ? from[c[0]] - none : from[c[1]] - none, high_first ? from[c[2]] - none : from[c[3]] - none);
+          }
+        }
+      }
+    }
+  };
+
   static bool is_listed(Index lead) { return lead < 0; }
 
-  static Buffer<Index> find_leads(Context& context, Span<const Index> columns) {
-    return tabulate<Index>(context, static_cast<Index>(columns.size() / height), [=](Index k) {
-      const Index* const column = &columns[Count{k} * height];
-      Index marks = 0;
-      Index breaks = 0;
-      for (int lane = 0; lane < height; ++lane) {
-        marks |= column[lane];
-        breaks |= column[lane] - column[0] - lane;
-      }
-      return marks == no_index ? padded : (breaks == 0 ? column[0] : scattered);
-    });
+  // The place from which four columns are the last, all before it being the first; or 0 if there is none.
+  static int second_block(const Index* c) {
+    if (c[2] == c[0]) return c[1] == c[0] ? 3 : 0;
+    if (c[2] != c[3]) return 0;
+    if (c[1] == c[0]) return 2;
+    return c[1] == c[3] ? 1 : 0;
   }
 
-  // Returns the slice's terms of the dot product.
-  double store_by_rows(const std::array<double, height>& sums, const SlotView& slots, Index slot,
-                       const ProductOutput<double>& output) const {
-    double dot = 0;
-    for (int lane = 0; lane < std::min(height, matrix_.rows - slot); ++lane) {
-      dot += output.store(slots.row(slot + lane), sums[lane]);
+  static Index lead_of(const Index* c) {
+    Index marks = 0;
+    Index breaks = 0;
+    for (int lane = 0; lane < height; ++lane) {
+      marks |= c[lane];
+      breaks |= c[lane] - c[0] - lane;
     }
-    return dot;
+    if (marks == no_index) return padded;
+    if (breaks == 0) return c[0];
+    const int low = second_block(c), high = second_block(c + 4);
+    return low > 0 && high > 0 ? in_blocks - 4 * low - high : scattered;
   }
 
   const Sell<double>& matrix_;
-
-  // For each eight entries their first column, if the others follow it one by one, as they mostly do on a grid. Their
-  // columns are then not stored, and x comes in two loads.
-  Buffer<Index> leads_;
-  SharedLists listed_;  // the columns of all others
+  Buffer<Index> leads_;  // for each eight entries
+  SharedLists listed_;
   Buffer<List> lists_;  // for each slice
 };
 

@@ -7,6 +7,7 @@
 
 #include "core/cpu/shared_lists.hpp"
 #include "precond/cpu/serial_sweep.hpp"
+#include "precond/cpu/strips.hpp"
 
 namespace krylane::cpu {
 
@@ -30,13 +31,17 @@ class ChainedTriangle {
     T previous{}, dot{};
     Count i = in_turn<sweep>(0, x.size()), at = 0;
     for (const Run& run : std::span(runs_.data(), run_count_)) {
-      with_offsets(run, [&](const auto offsets) {
+      with_offsets(run, [&](const Span<const Index> strips, const auto offsets) {
         const auto depth = static_cast<Count>(offsets.size());
         for (Index left = run.rows; left > 0; --left, i += step, at += depth + 1) {
-          for (Count k = 0; k <= depth; k += per_line) prefetch_ahead(values, at + k, 1);
           const T* const here = &x[i];
-          const auto term = [&](Count k) { return to_double(values[at + k]) * here[offsets[k]]; };
           T sum = vectors.right_side(i);
+          if constexpr (has_strips) {
+            if (!strips.empty()) sum -= Strips<Stored>{strips, values, at}.dot(here);
+            at += strip_width * strips.size();
+          }
+          for (Count k = 0; k <= depth; k += per_line) prefetch_ahead(values, at + k, 1);
+          const auto term = [&](Count k) { return to_double(values[at + k]) * here[offsets[k]]; };
           Count k = 0;
           for (; k + 4 <= depth; k += 4) sum -= (term(k) + term(k + 1)) + (term(k + 2) + term(k + 3));
           for (; k < depth; ++k) sum -= term(k);
@@ -59,7 +64,7 @@ class ChainedTriangle {
     Count i = in_turn<sweep>(rows - 1, rows), at = stored_;
     for (Index number = run_count_ - 1; number >= 0; --number) {
       const Run run = runs_.data()[number];
-      with_offsets(run, [&](const auto offsets) {
+      with_offsets(run, [&](const Span<const Index> strips, const auto offsets) {
         const auto depth = static_cast<Count>(offsets.size());
         for (Index left = run.rows; left > 0; --left, i -= step) {
           at -= depth + 1;
@@ -70,6 +75,10 @@ class ChainedTriangle {
           T* const here = &x[i];
 #pragma GCC unroll 4
           for (Count k = depth - 1; k >= 0; --k) here[offsets[k]] -= conjugate(to_double(values[at + k])) * previous;
+          if constexpr (has_strips) {
+            at -= strip_width * strips.size();
+            Strips<Stored>{strips, values, at}.subtract_multiple(previous, here);
+          }
           if (!vectors.with.empty()) dot += conjugate(vectors.with[i]) * previous;
         }
       });
@@ -86,44 +95,76 @@ class ChainedTriangle {
  private:
   static constexpr Index step = sweep == Sweep::forward ? 1 : -1;
   static constexpr Count per_line = 64 / sizeof(Stored);
+  static constexpr bool has_strips = !is_complex<T>;
+  static constexpr Index nearest_in_strip = 9;  // a vector load would wait for the separate stores of nearer unknowns
 
-  // Consecutive rows with the same offsets, of which the farthest comes first.
+  // Consecutive rows with the same offsets: those of their strips, and then `depth` others, the farthest first.
   struct Run {
-    Index first_offset, depth, rows;
+    Index first_offset, strips, depth, rows;
   };
 
   // The offsets of the commonest stencils fit in registers.
   template <class Use>
   void with_offsets(Run run, Use use) const {
-    const Span<const Index> offsets = offsets_.all().subspan(run.first_offset, run.depth);
-    if (run.depth == 1) return use(std::array<Count, 1>{offsets[0]});
-    if (run.depth == 2) return use(std::array<Count, 2>{offsets[0], offsets[1]});
-    use(offsets);
+    const Span<const Index> offsets = offsets_.all().subspan(run.first_offset + run.strips, run.depth);
+    if (run.strips > 0) return use(offsets_.all().subspan(run.first_offset, run.strips), offsets);
+    if (run.depth == 1) return use({}, std::array<Count, 1>{offsets[0]});
+    if (run.depth == 2) return use({}, std::array<Count, 2>{offsets[0], offsets[1]});
+    use({}, offsets);
   }
 
   void append_row(const SerialRows<T>& rows, Index i) {
     const Index length = rows.end[i] - rows.first[i];
-    const Index depth = needs_row_before(rows, i) ? length - 1 : length;
+    const Index others = needs_row_before(rows, i) ? length - 1 : length;
     const auto entry = [&](Index along) { return rows.first[i] + in_turn<sweep>(along, length); };
-    const Span<Stored> values = Span<Stored>(values_).subspan(stored_, depth + 1);
-    for (Index along = 0; along < depth; ++along) store_as(values[along], rows.values[entry(along)]);
-    store_as(values[depth], depth < length ? rows.values[entry(depth)] : T{});
-    stored_ += depth + 1;
-
     const auto offset = [&](Index along) { return rows.columns[entry(along)] - i; };
-    const auto first = static_cast<Index>(offsets_.add(depth, offset));
+    const auto starts_strip = [&](Index along) {
+      const Index last = along + strip_width - 1;
+      return last < others && offset(last) - offset(along) == step * (strip_width - 1) &&
+             std::abs(offset(last)) >= nearest_in_strip;
+    };
+    Index strips = 0;
+    for (Index along = 0; has_strips && along + strip_width <= others; ++along) {
+      if (!starts_strip(along)) continue;
+      ++strips;
+      along += strip_width - 1;
+    }
+    if (strips * strip_width < others / 2) strips = 0;  // a few would not pay for their loop
+    const Index depth = others - strips * strip_width;
+
+    const Span<Stored> values = Span<Stored>(values_).subspan(stored_, others + 1);
+    row_offsets_.resize(strips + depth);
+    for (Index along = 0, strip = 0, single = 0; along < others; ++along) {
+      if (strip < strips && starts_strip(along)) {
+        const Count first = std::min(entry(along), entry(along + strip_width - 1));
+        for (Index k = 0; k < strip_width; ++k) store_as(values[strip * strip_width + k], rows.values[first + k]);
+        row_offsets_[strip++] = rows.columns[first] - i;
+        along += strip_width - 1;
+      } else {
+        store_as(values[strips * strip_width + single], rows.values[entry(along)]);
+        row_offsets_[strips + single++] = offset(along);
+      }
+    }
+    store_as(values[others], others < length ? rows.values[entry(others)] : T{});
+    stored_ += others + 1;
+    if (others > 0) reach_ = std::max(reach_, std::abs(offset(0)));
+    add_to_runs(strips, depth);
+  }
+
+  void add_to_runs(Index strips, Index depth) {
+    const auto first = static_cast<Index>(offsets_.add(strips + depth, [&](Index k) { return row_offsets_[k]; }));
     Run* const last = run_count_ == 0 ? nullptr : &runs_.data()[run_count_ - 1];
-    if (last != nullptr && last->first_offset == first && last->depth == depth) {
+    if (last != nullptr && last->first_offset == first && last->strips == strips && last->depth == depth) {
       ++last->rows;
     } else {
-      runs_.data()[run_count_++] = {first, depth, 1};
+      runs_.data()[run_count_++] = {first, strips, depth, 1};
     }
-    if (depth > 0) reach_ = std::max(reach_, std::abs(offset(0)));
   }
 
   Buffer<Run> runs_;
   SharedLists offsets_;
-  Buffer<Stored> values_;  // row by row: one for each offset, and then the one for the row before
+  Buffer<Stored> values_;           // row by row in the order of the offsets, and then the one for the row before
+  std::vector<Index> row_offsets_;  // of the row that is being appended
   Index run_count_ = 0;
   Count stored_ = 0;
   Index reach_ = 0;  // the farthest offset's distance

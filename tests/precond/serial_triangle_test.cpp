@@ -63,6 +63,9 @@ class SerialTriangles : public BackendTest {
     all.push_back({"ring", ring<T>(90, {1})});
     all.push_back({"three strides", ring<T>(200, {1, 7, 49})});
     all.push_back({"no chain", ring<T>(200, {2, 9})});
+    all.push_back({"strips", ring<T>(200, {9, 10, 11, 12, 40, 41, 42, 43})});
+    all.push_back({"strips and others", ring<T>(200, {1, 2, 20, 21, 22, 23, 24, 30, 50, 51, 52, 53, 54, 55, 56, 57})});
+    all.push_back({"band", ring<T>(90, {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21})});
     for (const auto& [name, a] : all) {
       const UnitTriangle<T> triangle(a, sweep);
       const Layout<T, T, sweep> layout(context(), triangle.rows());
@@ -102,6 +105,20 @@ TYPED_TEST(SerialTriangles, SolveInChains) {
 TYPED_TEST(SerialTriangles, SolveInPairs) {
   this->template expect_solutions<PairedTriangle, Sweep::forward>();
   this->template expect_solutions<PairedTriangle, Sweep::backward>();
+}
+
+using RealTriangles = SerialTriangles<double>;
+
+TEST_F(RealTriangles, KeepOneOffsetForAStrip) {
+  const auto pattern_bytes = [&](const std::vector<Index>& distances) {
+    Triplets<double> entries;
+    for (Index i = 0; i < 100; ++i) entries.add(i, i, 1);
+    for (const Index distance : distances) entries.add(99, 99 - distance, 0.5);
+    const UnitTriangle<double> triangle(assemble(100, 100, entries), Sweep::forward);
+    return ChainedTriangle<double, float, Sweep::forward>(context(), triangle.rows()).pattern_bytes();
+  };
+  EXPECT_EQ(pattern_bytes({20, 21, 22, 23, 40, 41, 42, 43}), pattern_bytes({20, 40}));
+  EXPECT_GT(pattern_bytes({20, 21, 22, 24, 40, 41, 42, 44}), pattern_bytes({20, 40}));
 }
 
 }  // namespace
