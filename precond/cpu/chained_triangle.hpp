@@ -31,7 +31,7 @@ class ChainedTriangle {
     T previous{}, dot{};
     Count i = in_turn<sweep>(0, x.size()), at = 0;
     for (const Run& run : std::span(runs_.data(), run_count_)) {
-      with_offsets(run, [&](const Span<const Index> strips, const auto offsets) {
+      with_offsets(run, [&]([[maybe_unused]] const Span<const Index> strips, const auto offsets) {
         const auto depth = static_cast<Count>(offsets.size());
         for (Index left = run.rows; left > 0; --left, i += step, at += depth + 1) {
           const T* const here = &x[i];
@@ -64,7 +64,7 @@ class ChainedTriangle {
     Count i = in_turn<sweep>(rows - 1, rows), at = stored_;
     for (Index number = run_count_ - 1; number >= 0; --number) {
       const Run run = runs_.data()[number];
-      with_offsets(run, [&](const Span<const Index> strips, const auto offsets) {
+      with_offsets(run, [&]([[maybe_unused]] const Span<const Index> strips, const auto offsets) {
         const auto depth = static_cast<Count>(offsets.size());
         for (Index left = run.rows; left > 0; --left, i -= step) {
           at -= depth + 1;
