@@ -51,9 +51,14 @@ class VectorSlices {
       streams.add_slice(slice, slots.slice_starts[slice], slots.slice_starts[slice + 1], low, high);
       const Index slot = slice * height;
       if (is_plain && slot + height <= matrix_.rows) {
-        if (!output.with.empty()) dots += four_at(&output.with[slot]) * low + four_at(&output.with[slot + 4]) * high;
-        four_at(&output.y[slot]) = low;
-        four_at(&output.y[slot + 4]) = high;
+        if (!output.with.empty()) {
+          Four with_low, with_high;
+          load_four(with_low, &output.with[slot]);
+          load_four(with_high, &output.with[slot + 4]);
+          dots += with_low * low + with_high * high;
+        }
+        store_four(&output.y[slot], low);
+        store_four(&output.y[slot + 4], high);
         continue;
       }
       double of_slice = 0;
@@ -97,8 +102,8 @@ class VectorSlices {
     void add_slice(Index slice, Count k, Count end, Four& low, Four& high) const {
       const auto add = [&](const Four& x_low, const Four& x_high) {
         prefetch_ahead(values, k * height, 1);
-        low += four_at(&values[k * height]) * x_low;
-        high += four_at(&values[k * height + 4]) * x_high;
+        add_product(low, &values[k * height], x_low);
+        add_product(high, &values[k * height + 4], x_high);
         ++k;
       };
       const double* from = nullptr;
@@ -106,7 +111,10 @@ class VectorSlices {
       while (k < end) {
         const Index lead = leads[k];
         if (!is_listed(lead)) {
-          add(four_at(&x[lead]), four_at(&x[lead + 4]));
+          Four x_low, x_high;
+          load_four(x_low, &x[lead]);
+          load_four(x_high, &x[lead + 4]);
+          add(x_low, x_high);
           continue;
         }
         if (next_listed == no_index) {

@@ -20,7 +20,7 @@ struct Strips {
     Four sums{};
     for (Count k = 0, at = first; k < offsets.size(); ++k, at += strip_width) {
       prefetch_ahead(values, at, 1);
-      sums += Four{values[at], values[at + 1], values[at + 2], values[at + 3]} * four_at(own + offsets[k]);
+      add_product(sums, own + offsets[k], Four{values[at], values[at + 1], values[at + 2], values[at + 3]});
     }
     return (sums[0] + sums[2]) + (sums[1] + sums[3]);
   }
@@ -28,7 +28,10 @@ struct Strips {
   void subtract_multiple(double multiple, double* own) const {
     for (Count k = offsets.size() - 1, at = first + strip_width * k; k >= 0; --k, at -= strip_width) {
       prefetch_ahead(values, at, -1);
-      four_at(own + offsets[k]) -= Four{values[at], values[at + 1], values[at + 2], values[at + 3]} * multiple;
+      double* const reached = own + offsets[k];
+      Four unknowns;
+      load_four(unknowns, reached);
+      store_four(reached, unknowns - Four{values[at], values[at + 1], values[at + 2], values[at + 3]} * multiple);
     }
   }
 };
