@@ -11,6 +11,11 @@ namespace krylane::KRYLANE_BACKEND {
 
 enum class Sweep : bool { forward, backward };
 
+// The item that a sweep meets at this turn.
+constexpr Count in_turn(Sweep sweep, Count turn, Count items) {
+  return sweep == Sweep::forward ? turn : items - 1 - turn;
+}
+
 // Consecutive rows of one level, so no lane waits for its own warp. A slice is only as wide as its rows need, and a
 // thin level costs no padding. Lane p serves row p >> lane_bits, and its k-th entry is at offset + k * width + p.
 // A row's entries are in the order in which their unknowns are found, with any padding first.

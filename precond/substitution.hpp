@@ -59,17 +59,12 @@ class Substitution {
  private:
   void prepare();
 
-  // The element of a list in level order whose turn is `step`.
-  std::size_t in_turn(std::size_t step, std::size_t count) const {
-    return layout_.sweep == Sweep::forward ? step : count - 1 - step;
-  }
-
   // f(first slice, number of slices) for each level, in the order of the sweep.
   template <class F>
   void for_each_level(F f) const {
     const std::vector<Index>& starts = layout_.level_starts;
-    for (std::size_t step = 0; step + 1 < starts.size(); ++step) {
-      const std::size_t level = in_turn(step, starts.size() - 1);
+    for (Count step = 0; step + 1 < std::ssize(starts); ++step) {
+      const Count level = in_turn(layout_.sweep, step, std::ssize(starts) - 1);
       f(starts[level], starts[level + 1] - starts[level]);
     }
   }

@@ -151,6 +151,7 @@ void Pass<T>::add_correction(Span<const T> x, double scale, double other_scale, 
   const double unscale = 1 / scale, other_unscale = 1 / other_scale;
   for_each(system_.context, static_cast<Index>(x.size()), [=] KRYLANE_DEVICE(Index i) {
     const Index row = old_of_new.empty() ? i : old_of_new[i];
+    // Choosing the address, and not the value, spares the CPU masked loads.
     next[row] = x[row] + *(i < head.size() ? &head[i] : &d[i - head.size()]) * unscale * other_unscale;
   });
 }

@@ -22,14 +22,14 @@ class ChainedTriangle {
         offsets_(context, rows.entries),
         values_(context, Count{rows.entries} + rows.count()) {
     for (Index turn = 0; turn < rows.count(); ++turn) {
-      append_row(rows, static_cast<Index>(in_turn<sweep>(turn, rows.count())));
+      append_row(rows, static_cast<Index>(in_turn(sweep, turn, rows.count())));
     }
   }
 
   T solve(const SweepVectors<T> vectors, Span<T> x) const {
     const Span<const Stored> values = values_;
     T previous{}, dot{};
-    Count i = in_turn<sweep>(0, x.size()), at = 0;
+    Count i = in_turn(sweep, 0, x.size()), at = 0;
     for (const Run& run : std::span(runs_.data(), run_count_)) {
       with_offsets(run, [&]([[maybe_unused]] const Span<const Index> strips, const auto offsets) {
         const auto depth = static_cast<Count>(offsets.size());
@@ -58,10 +58,10 @@ class ChainedTriangle {
     const Span<const Stored> values = values_;
     const Count rows = x.size(), ahead = -step * Count{reach_};
     for (Count turn = rows - reach_; turn < rows; ++turn) {
-      x[in_turn<sweep>(turn, rows)] = vectors.adjoint_right_side(in_turn<sweep>(turn, rows));
+      x[in_turn(sweep, turn, rows)] = vectors.adjoint_right_side(in_turn(sweep, turn, rows));
     }
     T previous{}, coupling{}, dot{};
-    Count i = in_turn<sweep>(rows - 1, rows), at = stored_;
+    Count i = in_turn(sweep, rows - 1, rows), at = stored_;
     for (Index number = run_count_ - 1; number >= 0; --number) {
       const Run run = runs_.data()[number];
       with_offsets(run, [&]([[maybe_unused]] const Span<const Index> strips, const auto offsets) {
@@ -116,12 +116,11 @@ class ChainedTriangle {
   void append_row(const SerialRows<T>& rows, Index i) {
     const Index length = rows.end[i] - rows.first[i];
     const Index others = needs_row_before(rows, i) ? length - 1 : length;
-    const auto entry = [&](Index along) { return rows.first[i] + in_turn<sweep>(along, length); };
+    const auto entry = [&](Index along) { return rows.first[i] + in_turn(sweep, along, length); };
     const auto offset = [&](Index along) { return rows.columns[entry(along)] - i; };
     const auto starts_strip = [&](Index along) {
       const Index last = along + strip_width - 1;
-      return last < others && offset(last) - offset(along) == step * (strip_width - 1) &&
-             std::abs(offset(last)) >= nearest_in_strip;
+      return offset(last) - offset(along) == step * (strip_width - 1) && std::abs(offset(last)) >= nearest_in_strip;
     };
     Index strips = 0;
     for (Index along = 0; has_strips && along + strip_width <= others; ++along) {

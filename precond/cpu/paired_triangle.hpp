@@ -13,11 +13,11 @@ class PairedTriangle {
   PairedTriangle(Context& context, const SerialRows<T>& rows)
       : places_(context, (Count{rows.entries} + rows.count()) / 2), values_(context, places_.size()) {
     for (Index turn = 0; turn < rows.count(); ++turn) {
-      const auto i = static_cast<Index>(in_turn<sweep>(turn, rows.count()));
+      const auto i = static_cast<Index>(in_turn(sweep, turn, rows.count()));
       const Index length = rows.end[i] - rows.first[i];
       for (Index along = 0; along < length; along += 2, ++pairs_) {
-        const Count k = rows.first[i] + in_turn<sweep>(along, length);
-        const Count next = rows.first[i] + in_turn<sweep>(std::min(along + 1, length - 1), length);
+        const Count k = rows.first[i] + in_turn(sweep, along, length);
+        const Count next = rows.first[i] + in_turn(sweep, std::min(along + 1, length - 1), length);
         places_.data()[pairs_] = {i, rows.columns[k], rows.columns[next]};
         store_as(values_.data()[pairs_].first, rows.values[k]);
         store_as(values_.data()[pairs_].second, next == k ? T{} : rows.values[next]);

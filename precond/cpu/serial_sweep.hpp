@@ -29,10 +29,4 @@ struct SweepVectors {
   T adjoint_right_side(Count i) const { return scale.empty() ? b[i] : b[i] * conjugate(scale[i]); }
 };
 
-// The item that a sweep meets at this turn.
-template <Sweep sweep>
-Count in_turn(Count turn, Count items) {
-  return sweep == Sweep::forward ? turn : items - 1 - turn;
-}
-
 }  // namespace krylane::cpu

@@ -10,7 +10,7 @@ void solve_slices(Span<const Slice> slices, Span<const Index> columns, Span<cons
                   const SubstitutionVectors<T> vectors, Sweep sweep) {
   // Walking backwards through a backward sweep keeps memory in one stream.
   for (Count step = 0; step < slices.size(); ++step) {
-    const Slice slice = slices[sweep == Sweep::forward ? step : slices.size() - 1 - step];
+    const Slice slice = slices[in_turn(sweep, step, slices.size())];
     for_each_slice_dot(columns, values, vectors.known, slice.offset, slice.rows, slice.depth, slice.rows,
                        sweep == Sweep::forward ? 1 : -1, [&](Index lane, T sum) {
                          vectors.x[slice.first_row + lane] = vectors.right_hand_side(slice.first_row + lane) - sum;

@@ -246,8 +246,8 @@ void Substitution<T>::solve(const SubstitutionVectors<T>& vectors) {
           values,
           vectors};
     };
-    for (std::size_t step = 0; step < stretches_.size(); ++step) {
-      const Stretch& stretch = stretches_[in_turn(step, stretches_.size())];
+    for (Count step = 0; step < std::ssize(stretches_); ++step) {
+      const Stretch& stretch = stretches_[in_turn(layout_.sweep, step, std::ssize(stretches_))];
       launch_stretch(context_, stretch, part(stretch.first_slice, stretch.slices, stretch.has_gates), layout_.sweep);
     }
     if (!stretches_.empty()) return;
