@@ -12,10 +12,12 @@
 #define KRYLANE_DEVICE __attribute__((device))
 #define KRYLANE_ANYWHERE __attribute__((host)) __attribute__((device))
 #define KRYLANE_UNROLL _Pragma("unroll")
+#define KRYLANE_NO_UNROLL _Pragma("unroll 1")
 #else
 #define KRYLANE_DEVICE
 #define KRYLANE_ANYWHERE
 #define KRYLANE_UNROLL _Pragma("GCC unroll 8")
+#define KRYLANE_NO_UNROLL _Pragma("GCC unroll 1")
 #endif
 
 namespace krylane {

@@ -27,6 +27,7 @@ class Span {
   KRYLANE_ANYWHERE Count size() const { return size_; }
   KRYLANE_ANYWHERE bool empty() const { return size_ == 0; }
   KRYLANE_ANYWHERE Span subspan(Count first, Count size) const { return {data_ + first, size}; }
+  KRYLANE_ANYWHERE Span from(Count first) const { return subspan(first, size_ - first); }
 
  private:
   T* data_ = nullptr;

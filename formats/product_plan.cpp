@@ -64,4 +64,9 @@ ProductPlan plan_product(const DeviceShape& device, const RowProfile& profile, c
   return {Storage::csr, shape, team_size(device, profile.mean(), entries_per_lane)};
 }
 
+ProductPlan plan_for_part(const DeviceShape& device, ProductPlan whole, const RowProfile& part) {
+  if (whole.storage == Storage::sell) whole.lanes_per_row = std::max(whole.lanes_per_row, sell_lanes(device, part));
+  return whole;
+}
+
 }  // namespace krylane

@@ -51,7 +51,7 @@ struct ProductReport {
   // Stored entries over the matrix's entries.
   double padding() const { return padding_ratio(entries, padding_entries); }
 
-  // Of two parts of one matrix.
+  // Of two parts of one matrix, with the first one's plan.
   ProductReport operator+(const ProductReport& other) const {
     return {plan, long_rows + other.long_rows, entries + other.entries, padding_entries + other.padding_entries};
   }
@@ -63,5 +63,8 @@ struct ProductReport {
 // `padding` gives the stored entries over the matrix's entries that SELL would have in some shape.
 ProductPlan plan_product(const DeviceShape& device, const RowProfile& profile, const StorageSettings& settings,
                          const std::function<double(const SellShape&)>& padding);
+
+// The same storage for a few of the rows, with more lanes if they would leave the device idle.
+ProductPlan plan_for_part(const DeviceShape& device, ProductPlan whole, const RowProfile& part);
 
 }  // namespace krylane

@@ -63,7 +63,7 @@ SchurComplement<T>::SchurComplement(Context& context, Csr<T> matrix, Index elimi
     adjoint_ = split(context, std::move(turned), plan, refresh);
   }
   forward_ = split(context, std::move(matrix), plan, refresh);
-  report_ = forward_->upper_rows.report() + forward_->lower_rows.report();
+  report_ = forward_->lower_rows.report() + forward_->upper_rows.report();
 }
 
 template <class T>
@@ -73,10 +73,11 @@ auto SchurComplement<T>::split(Context& context, Csr<T> matrix, const ProductPla
   Csr<T> upper = divided_upper_rows(context, matrix, eliminated());
   Csr<T> lower = row_range(context, Csr<T>(std::move(matrix)), eliminated(), rows);
   const Index size = rows - eliminated() + divide_up(eliminated(), tail_alignment) * tail_alignment;
+  const ProductPlan upper_plan = plan_for_part(context.shape(), plan, upper.pattern->profile);
   const auto kept = [&](const Csr<T>& part) { return refresh == Refresh::needed ? part.pattern : nullptr; };
   // NOLINTNEXTLINE(modernize-make-unique): it would move the matrices, which cannot be moved
   return std::unique_ptr<Direction>(new Direction{context, rows, eliminated(), kept(upper), kept(lower),
-                                                  Matrix<T>(context, std::move(upper), plan, Adjoint::unused),
+                                                  Matrix<T>(context, std::move(upper), upper_plan, Adjoint::unused),
                                                   Matrix<T>(context, std::move(lower), plan, Adjoint::unused),
                                                   Buffer<T>(context, size)});
 }

@@ -10,7 +10,8 @@ struct alignas(8) ColumnRun {
   Index lead;
   Index shape;
 
-  static constexpr int length = 32;
+  static constexpr int length_bits = 5;
+  static constexpr int length = 1 << length_bits;
 };
 
 // Padding has the column no_index.

@@ -58,6 +58,11 @@ struct LevelStart {
   Index upper;
 };
 
+struct LevelStarts {
+  Span<const LevelStart> on_device;
+  Span<const LevelStart> on_host;
+};
+
 // The parts of L(i, m) / D(m) * U(m, j).
 template <class T>
 struct Term {
@@ -148,6 +153,14 @@ struct Level {
   }
 };
 
+// With no level chosen.
+template <class T>
+Level<T> view(const FactorPattern& pattern, FactorValues<T>& values) {
+  const auto lower = view<T>(pattern.lower, values.lower);
+  const auto upper = pattern.is_hermitian() ? lower : view<T>(pattern.upper(), values.transposed_upper);
+  return {lower, upper, values.pivots, pattern.is_hermitian(), {}, {}};
+}
+
 template <class T>
 struct Levels {
   Level<T> any;
@@ -176,9 +189,9 @@ inline constexpr int longest_held_row = 128;
 template <class T>
 void eliminate_by_columns(Context& context, const Level<T>& level);
 
-// On a GPU: all levels in one launch, whose entries wait for each other. `starts` lies on the host.
+// On a GPU: all levels in one launch, whose entries wait for each other.
 template <class T>
-void eliminate_waiting(Context& context, const FactorPattern& pattern, const Levels<T>& levels,
-                       Span<const LevelStart> starts);
+void eliminate_waiting(Context& context, const FactorPattern& pattern, FactorValues<T>& values,
+                       const LevelStarts& starts);
 
 }  // namespace krylane::KRYLANE_BACKEND::crout

@@ -8,6 +8,7 @@ namespace {
 using crout::Level;
 using crout::Levels;
 using crout::LevelStart;
+using crout::LevelStarts;
 
 Buffer<LevelStart> find_level_starts(Context& context, const FactorPattern& pattern) {
   const Buffer<Index> uploaded(context, pattern.level_starts);
@@ -35,12 +36,12 @@ Index fewest_pivots_for_columns(const DeviceShape& device, const FactorPattern& 
 
 // One launch for each level, or for a run of thin ones.
 template <class T>
-void eliminate_by_levels(Context& context, const FactorPattern& pattern, const Levels<T>& on_device,
-                         Span<const LevelStart> starts) {
+void eliminate_by_levels(Context& context, const FactorPattern& pattern, FactorValues<T>& values,
+                         const LevelStarts& starts) {
   const RowProfile& rows = pattern.lower.by_row->profile;
   [[maybe_unused]] const Index fewest_for_columns = fewest_pivots_for_columns(context.shape(), pattern);
-  const Levels<T> levels{on_device.any, starts};
-  const auto count = static_cast<Index>(starts.size() - 1);
+  const Levels<T> levels{crout::view(pattern, values), starts.on_host};
+  const Index count = pattern.levels();
   const int thin_lanes = crout::lanes_for(context.shape(), rows, 1);
   const Index most_in_thin_level = 2048 / thin_lanes;
   // The first level has nothing before it to subtract.
@@ -49,7 +50,7 @@ void eliminate_by_levels(Context& context, const FactorPattern& pattern, const L
     while (number < count && levels(number).items() <= most_in_thin_level) ++number;
     if (number > first) {
       reduce_groups_in_turn<T>(context, number - first, thin_lanes,
-                               Levels<T>{levels.any, on_device.starts.subspan(first, number - first + 1)});
+                               Levels<T>{levels.any, starts.on_device.subspan(first, number - first + 1)});
       continue;
     }
     const Level<T> level = levels(number++);
@@ -79,21 +80,17 @@ void eliminate_by_levels(Context& context, const FactorPattern& pattern, const L
 
 template <class T>
 void eliminate(Context& context, const FactorPattern& pattern, FactorValues<T>& values, Schedule schedule) {
-  const bool is_hermitian = pattern.is_hermitian();
-  const auto lower = crout::view<T>(pattern.lower, values.lower);
-  const auto upper = is_hermitian ? lower : crout::view<T>(pattern.upper(), values.transposed_upper);
   narrow(pattern.entries(), "factor entries");
   const Buffer<LevelStart> on_device = find_level_starts(context, pattern);
   const std::vector<LevelStart> on_host = on_device.to_host();
-  const Levels<T> levels{{lower, upper, values.pivots, is_hermitian, {}, {}}, on_device};
   auto* run = &eliminate_by_levels<T>;
   if constexpr (on_gpu) {
     if (is_worth_waiting(context.shape(), pattern, schedule)) run = &crout::eliminate_waiting<T>;
   }
-  run(context, pattern, levels, {on_host.data(), std::ssize(on_host)});
+  run(context, pattern, values, {on_device, {on_host.data(), std::ssize(on_host)}});
 
   divide_by_pivots<T>(context, pattern.lower, values.pivots, values.lower);
-  if (!is_hermitian) divide_by_pivots<T>(context, pattern.upper(), values.pivots, values.transposed_upper);
+  if (!pattern.is_hermitian()) divide_by_pivots<T>(context, pattern.upper(), values.pivots, values.transposed_upper);
 }
 
 template void eliminate(Context&, const FactorPattern&, FactorValues<double>&, Schedule);

@@ -19,6 +19,39 @@ void multiply_slices(Context& context, const Sell<T>& matrix, Columns columns, i
       [=] KRYLANE_DEVICE(Index slot, T sum) { return output.store(slots.row(slot), sum); }, output.parts);
 }
 
+// Adds a lane's next `count` entries, at most `size`. Each count has code of its own, in which no load needs a test.
+template <int size, class T, class Columns>
+__device__ void add_exactly(Index count, Columns columns, Span<const T> values, Span<const T> x, Count at, T& sum) {
+  if constexpr (size > 0) {
+    if (count < size) return add_exactly<size - 1>(count, columns, values, x, at, sum);
+    add_batch<size>(columns.from(at), values.from(at), x, 0, size * lane_width(), lane_width(), sum);
+  }
+}
+
+// The usual case, with the same result in half the instructions: a warp for each slice, and a lane for each row.
+template <class T, class Columns>
+void multiply_warp_slices(Context& context, const Sell<T>& matrix, Columns columns, Span<const T> x,
+                          const ProductOutput<T>& output) {
+  const SlotView slots = matrix.layout.view();
+  const Span<const T> values = matrix.values;
+  reduce_groups<T>(
+      context, matrix.rows, 1,
+      [=] KRYLANE_DEVICE(Index slot, Team /*team*/) {
+        const Index slice = slot / lane_width();
+        const Index end = slots.slice_starts[slice + 1];
+        const auto at = [&](Index step) { return Count{step} * lane_width() + (slot & (lane_width() - 1)); };
+        T sum{};
+        Index step = slots.slice_starts[slice];
+        KRYLANE_NO_UNROLL
+        for (; end - step >= entries_in_batch; step += entries_in_batch) {
+          add_exactly<entries_in_batch>(entries_in_batch, columns, values, x, at(step), sum);
+        }
+        add_exactly<entries_in_batch - 1>(end - step, columns, values, x, at(step), sum);
+        return sum;
+      },
+      [=] KRYLANE_DEVICE(Index slot, T sum) { return output.store(slots.row(slot), sum); }, output.parts);
+}
+
 template <class T>
 class SellProduct final : public Product<T> {
  public:
@@ -29,7 +62,11 @@ class SellProduct final : public Product<T> {
         lanes_(plan.lanes_per_row) {}
 
   void multiply(Span<const T> x, const ProductOutput<T>& output) override {
-    with_reader(columns_, [&](auto reader) { multiply_slices(context_, matrix_, reader, lanes_, x, output); });
+    const bool has_warp_slices = lanes_ == 1 && matrix_.layout.height == context_.shape().lane_width;
+    with_reader(columns_, [&](auto reader) {
+      if (has_warp_slices) return multiply_warp_slices(context_, matrix_, reader, x, output);
+      multiply_slices(context_, matrix_, reader, lanes_, x, output);
+    });
   }
 
   void refresh(const Csr<T>& matrix) override { refresh_sell(context_, matrix, matrix_); }

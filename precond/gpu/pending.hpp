@@ -1,7 +1,7 @@
 // Unknowns that are their own ready flags.
 #pragma once
 
-#include "core/gpu/shim.hpp"
+#include "core/parallel.hpp"
 
 namespace krylane::gpu {
 
@@ -16,6 +16,11 @@ __device__ inline bool is_pending(double value) { return to_bits(value) >> 32 ==
 __device__ inline bool is_pending(Complex value) { return is_pending(value.re) || is_pending(value.im); }
 __device__ inline void set_pending(double& target) { target = from_bits(pending_bits); }
 __device__ inline void set_pending(Complex& target) { target = {from_bits(pending_bits), from_bits(pending_bits)}; }
+
+template <class T>
+void make_pending(Context& context, Span<T> values) {
+  for_each(context, static_cast<Index>(values.size()), [=] KRYLANE_DEVICE(Index i) { set_pending(values[i]); });
+}
 
 template <Scope scope>
 __device__ double peek(const double& source) {

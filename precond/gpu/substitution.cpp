@@ -38,7 +38,7 @@ struct Settled {
 
   __device__ void fetch(const Index (&column)[held], bool /*is_last*/, T (&unknown)[held]) const {
     KRYLANE_UNROLL
-    for (int u = 0; u < held; ++u) unknown[u] = column[u] == no_index ? T{} : vectors.known[column[u]];
+    for (int u = 0; u < held; ++u) unknown[u] = column[u] < 0 ? T{} : vectors.known[column[u]];
   }
   __device__ void hand_on(Index row, T value) const { vectors.x[row] = value; }
 };
@@ -56,7 +56,7 @@ struct Awaited {
     }
     // An unknown is written once, so a cached copy is right or still pending: the first look may take one.
     KRYLANE_UNROLL
-    for (int u = 0; u < held; ++u) unknown[u] = column[u] == no_index ? T{} : peek<Scope::block>(vectors.x[column[u]]);
+    for (int u = 0; u < held; ++u) unknown[u] = column[u] < 0 ? T{} : peek<Scope::block>(vectors.x[column[u]]);
     for (int round = 0;; ++round) {
       if (scope == Scope::block && round > eager_polls) {
         for (int pause = 0; pause < pauses_in_a_sleep; ++pause) pause_briefly();
@@ -229,7 +229,7 @@ void Substitution<T>::prepare() {
 
 template <class T>
 void Substitution<T>::mark_pending(Span<T> x) {
-  for_each(context_, static_cast<Index>(x.size()), [=] KRYLANE_DEVICE(Index i) { set_pending(x[i]); });
+  make_pending(context_, x);
 }
 
 template <class T>

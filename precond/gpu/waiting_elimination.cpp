@@ -56,14 +56,12 @@ __global__ __launch_bounds__(waiting_threads) void factor_waiting(Factoring<T> w
   }
 }
 
-// Returns what they held.
+// Returns the values from before.
 template <class T>
-Buffer<T> make_pending(Context& context, Span<T> values) {
-  return tabulate<T>(context, static_cast<Index>(values.size()), [=] KRYLANE_DEVICE(Index k) {
-    const T given = values[k];
-    set_pending(values[k]);
-    return given;
-  });
+Buffer<T> replace_with_pending(Context& context, Buffer<T>& values) {
+  Buffer<T> given = std::exchange(values, Buffer<T>(context, values.size()));
+  make_pending<T>(context, values);
+  return given;
 }
 
 Buffer<Task> list_tasks(Context& context, const std::vector<Index>& task_starts, Span<const int> lane_bits) {
@@ -92,13 +90,13 @@ void launch_tasks(Context& context, const Factoring<T>& work) {
 }  // namespace
 
 template <class T>
-void eliminate_waiting(Context& context, const FactorPattern& pattern, const Levels<T>& levels,
-                       Span<const LevelStart> starts) {
+void eliminate_waiting(Context& context, const FactorPattern& pattern, FactorValues<T>& values,
+                       const LevelStarts& starts) {
   const DeviceShape& device = context.shape();
   std::vector<int> lane_bits;
   std::vector<Index> task_starts{0};
-  for (Index number = 0; number + 1 < starts.size(); ++number) {
-    const Index items = Levels<T>{levels.any, starts}(number).items();
+  for (Index number = 0; number < pattern.levels(); ++number) {
+    const Index items = Levels<T>{{}, starts.on_host}(number).items();
     const int lanes = std::max(lanes_for(device, pattern.lower.by_row->profile, items), fewest_waiting_lanes);
     lane_bits.push_back(std::countr_zero(static_cast<unsigned>(lanes)));
     task_starts.push_back(task_starts.back() + divide_up(items, device.lane_width / lanes));
@@ -106,16 +104,13 @@ void eliminate_waiting(Context& context, const FactorPattern& pattern, const Lev
   const Buffer<int> uploaded_bits(context, lane_bits);
   const Buffer<Task> tasks = list_tasks(context, task_starts, uploaded_bits);
 
-  Level<T> given = levels.any;
-  Buffer<T> lower = make_pending(context, given.lower.values), pivots = make_pending(context, given.pivots);
-  Buffer<T> upper = make_pending(context, given.is_hermitian ? Span<T>{} : given.upper.values);
-  given.lower.values = lower;
-  given.upper.values = upper;
-  given.pivots = pivots;
-  launch_tasks<T>(context, {levels, given, uploaded_bits, tasks});
+  FactorValues<T> given{replace_with_pending(context, values.lower),
+                        replace_with_pending(context, values.transposed_upper),
+                        replace_with_pending(context, values.pivots)};
+  launch_tasks<T>(context, {{view(pattern, values), starts.on_device}, view(pattern, given), uploaded_bits, tasks});
 }
 
-template void eliminate_waiting(Context&, const FactorPattern&, const Levels<double>&, Span<const LevelStart>);
-template void eliminate_waiting(Context&, const FactorPattern&, const Levels<Complex>&, Span<const LevelStart>);
+template void eliminate_waiting(Context&, const FactorPattern&, FactorValues<double>&, const LevelStarts&);
+template void eliminate_waiting(Context&, const FactorPattern&, FactorValues<Complex>&, const LevelStarts&);
 
 }  // namespace krylane::gpu::crout

@@ -36,6 +36,15 @@ TEST(ProductPlan, WideSlicesShareRowsOnlyToFillTheDevice) {
   EXPECT_EQ(plan(card, {10'000, 70'000, 7}, 1, 1).lanes_per_row, 2);
 }
 
+TEST(ProductPlan, AFewRowsOfALargeMatrixGetMoreLanes) {
+  constexpr RowProfile whole{1'000'000, 80'000'000, 81}, few{10'000, 800'000, 81};
+  const ProductPlan sell = plan(card, whole, 1, 1), csr = plan(card, whole, 9, 9);
+  EXPECT_EQ(plan_for_part(card, sell, few).lanes_per_row, 8);
+  EXPECT_EQ(plan_for_part(card, sell, whole).lanes_per_row, 1);
+  EXPECT_EQ(plan_for_part(card, csr, few).lanes_per_row, csr.lanes_per_row);
+  EXPECT_EQ(plan_for_part(DeviceShape{}, sell, few).lanes_per_row, 1);
+}
+
 TEST(ProductPlan, CsrLanesFollowTheMeanRow) {
   const StorageSettings csr{.storage = {Storage::csr}, .slice_height = {}, .sort_window = {}};
   EXPECT_EQ(plan(card, {1000, 3000, 3}, 1, 1, csr).lanes_per_row, 1);

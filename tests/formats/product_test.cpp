@@ -96,6 +96,26 @@ TYPED_TEST(Products, GiveTheSameBitsWithSharedColumns) {
   }
 }
 
+// Small whole numbers make every sum exact. The last slice is not full.
+TYPED_TEST(Products, TakeSlicesOfEveryDepth) {
+  using T = TypeParam;
+  const Index height = this->context().shape().lane_width, rows = 11 * height - 1;
+  Triplets<T> entries;
+  std::vector<T> x(rows), expected(rows);
+  for (Index i = 0; i < rows; ++i) {
+    x[i] = i;
+    for (Index k = 0; k < i / height - i % 2; ++k) {
+      entries.add(i, i - k, k + 1);
+      expected[i] += (k + 1) * (i - k);
+    }
+  }
+  const Csr<T> a(this->context(), assemble(rows, rows, entries));
+  for (const bool shares_columns : {false, true}) {
+    Matrix<T> matrix(this->context(), a, {Storage::sell, {height}, 1, shares_columns}, Adjoint::unused);
+    EXPECT_EQ(this->apply(matrix, x), expected);
+  }
+}
+
 using RealProducts = Products<double>;
 
 // With three unknowns a node, no eight rows have columns that follow each other.
