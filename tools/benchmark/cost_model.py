@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from programs import Report
 from table import print_table
 
-MEMORY_BYTES_PER_SECOND = 2700e9  # what star7's iteration reaches on an H100
+MEMORY_BYTES_PER_SECOND = 2700e9  # a little under what star7's iteration reaches on an H100
 LINK_BYTES_PER_SECOND = 25e9
 LATENCY_SECONDS = 2e-6
 HOST_WAIT_SECONDS = 20e-6  # the device drains, the host looks, and the next kernel starts
