@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(Krylane VERSION 1.0.0 LANGUAGES C CXX)  # C is for FindHDF5
+project(Krylane VERSION 1.1.0 LANGUAGES C CXX)  # C is for FindHDF5
 
 option(KRYLANE_PROGRAM "Build the program; the library alone needs only Eigen and fmt" ${PROJECT_IS_TOP_LEVEL})
 option(KRYLANE_INSTALL "Add Krylane to what `cmake --install` gives" ${PROJECT_IS_TOP_LEVEL})

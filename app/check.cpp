@@ -71,15 +71,16 @@ class PosedSystem {
   }
 
  private:
-  using Question = std::tuple<ProblemSettings, double, double, ResidualNorm, Reference, bool>;
+  using Question = std::tuple<ProblemSettings, SolverSettings, Reference, bool>;
 
   static bool is_complex(const StoredResult& stored) { return std::holds_alternative<std::vector<Complex>>(stored.x); }
 
   static Question question_of(const Deck& deck, const StoredResult& stored) {
     const SolverSettings& solver = deck.settings.solver;
-    return {
-        deck.problem,      solver.rtol.value, solver.atol.value, solver.norm.value, deck.settings.check.reference.value,
-        is_complex(stored)};
+    SolverSettings test;
+    std::tie(test.rtol, test.atol, test.norm, test.error_tolerance) =
+        std::tie(solver.rtol, solver.atol, solver.norm, solver.error_tolerance);
+    return {deck.problem, test, deck.settings.check.reference.value, is_complex(stored)};
   }
 
   template <class T>

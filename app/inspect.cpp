@@ -60,9 +60,7 @@ Json describe(const HostCsr<T>& a, const Deck& deck, Notes notes) {
   if (a.rows == a.column_count && a.rows > 0) {
     const Inspection found = inspect(a, deck.settings);
     add_inspection(report, found, deck);
-    if (found.rows_sum_to_zero) {
-      notes.emplace_back("A times ones is about zero, so A is singular; solve it with problem.nullspace: constant");
-    }
+    if (found.rows_sum_to_zero) notes.push_back(found.null_space_advice);
   } else {
     notes.emplace_back("only a matrix that is square and not empty can be solved");
   }

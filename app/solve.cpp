@@ -19,7 +19,6 @@ Exit solve_command(const SolveArguments& arguments, const Communicator& ranks) {
   const RunResult result = SolveRunner(ranks).run(deck, {arguments.repeats, !arguments.quiet});
   if (!ranks.is_first()) return Exit::success;
   const Json& report = result.report;
-  const bool has_converged = report.at("status") == name_of(Status::converged);
   print_warnings(report);
   if (deck.problem.parameter.value != 1 && deck.problem.terms.empty())
     warn("problem.parameter had no effect, since there are no problem.terms");
@@ -30,12 +29,12 @@ Exit solve_command(const SolveArguments& arguments, const Communicator& ranks) {
     fmt::print("{}\n", to_json_text(report));
   } else if (!arguments.quiet) {
     print_summary(report);
-  } else if (!has_converged) {
+  } else if (!has_converged(report)) {
     fmt::print(stderr, "krylane: {}: {}\n", report.at("status").get<std::string>(),
                report.at("message").get<std::string>());
   }
   if (result.is_interrupted) return Exit::interrupted;
-  return has_converged ? Exit::success : Exit::numerical_failure;
+  return has_converged(report) ? Exit::success : Exit::numerical_failure;
 }
 
 }  // namespace krylane::app

@@ -20,9 +20,8 @@ std::string describe_method(const Json& report) {
   const Json& form = report.at("settings").at("preconditioner");
   const Json& factors = report.at("preconditioner");
   const Json& attempts = report.at("attempts");
-  std::string text =
-      word(report.at("status") == "converged" ? attempts.back().at("name")
-                                              : attempts.at(report.at("attempt").get<int>() - 1).at("name"));
+  std::string text = word(has_converged(report) ? attempts.back().at("name")
+                                                : attempts.at(report.at("attempt").get<int>() - 1).at("name"));
   if (form.at("type") == "none" || form.at("type") == "jacobi" || factors.at("entries") == 0) return text;
   text += fmt::format(": {} in {}", counted(factors.at("entries"), "entry", "entries"),
                       counted(factors.at("levels"), "level", "levels"));
@@ -32,9 +31,11 @@ std::string describe_method(const Json& report) {
 }
 
 std::string describe_status(const Json& outcome) {
-  return fmt::format("{} after {}; true residual {} ({} with rows scaled)", word(outcome.at("status")),
+  const Json& error = outcome.at("error_estimate");
+  return fmt::format("{} after {}; true residual {} ({} with rows scaled){}", word(outcome.at("status")),
                      counted(outcome.at("iterations"), "iteration", "iterations"),
-                     scientific(outcome.at("relative_residual")), scientific(outcome.at("scaled_residual")));
+                     scientific(outcome.at("relative_residual")), scientific(outcome.at("scaled_residual")),
+                     error.is_null() ? "" : "; estimated error " + scientific(error));
 }
 
 void print_attempts(const Json& attempts) {
@@ -53,12 +54,11 @@ void print_columns(const Json& columns) {
   constexpr std::size_t most_shown = 12;
   std::size_t shown = 0;
   for (std::size_t j = 0; j < columns.size() && shown < most_shown; ++j) {
-    if (columns.size() > most_shown && columns[j].at("status") == "converged") continue;
+    if (columns.size() > most_shown && has_converged(columns[j])) continue;
     line(fmt::format("column {}", j + 1), describe_status(columns[j]));
     ++shown;
   }
-  const auto solved =
-      std::ranges::count(columns, "converged", [](const Json& column) { return word(column.at("status")); });
+  const auto solved = std::ranges::count_if(columns, has_converged);
   if (shown < columns.size())
     line("columns", fmt::format("{} of {} converged; the report lists each", solved, columns.size()));
 }

@@ -10,6 +10,7 @@
 namespace krylane {
 
 inline constexpr double epsilon = std::numeric_limits<double>::epsilon();
+inline constexpr double infinity = std::numeric_limits<double>::infinity();
 
 // Laid out like std::complex<double>, which device code cannot use.
 struct alignas(16) Complex {

@@ -13,6 +13,12 @@ struct Largest {
   KRYLANE_ANYWHERE Largest operator+(Largest other) const { return other.value > value ? other : *this; }
 };
 
+// The smallest of some values; infinite if there are none.
+struct Smallest {
+  double value = infinity;
+  KRYLANE_ANYWHERE Smallest operator+(Smallest other) const { return other.value < value ? other : *this; }
+};
+
 // The smallest of some indices.
 struct Earliest {
   Index index = index_limit;

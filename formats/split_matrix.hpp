@@ -37,10 +37,6 @@ struct SplitMatrix {
   Count user_row(Count row) const { return renamed ? renamed(row) : row; }
 };
 
-// The largest modulus in each whole row.
-template <class T>
-Buffer<double> row_maxima(Context& context, const SplitMatrix<T>& matrix);
-
 // 1 for each row that has an entry in another rank's column, or whose column has one in another rank's row.
 Buffer<Index> mark_boundary(Context& context, const Pattern& nonlocal, const GhostMap& map);
 

@@ -72,7 +72,9 @@ std::optional<Checkpoint<T>> read_checkpoint(const std::string& file, const Json
   std::string differs;
   if (stored) {
     const Json& point = stored->report().at("resume_point");
-    differs = first_difference(point.at("request"), request);
+    std::map<std::string, std::string> asked = request;
+    if (!stored->report().contains("error_estimate")) drop_defaults_of_release_1_0(asked);
+    differs = first_difference(point.at("request"), asked);
     if (stored->checksums().rhs != now.rhs || stored->columns() * system.own.a.rows != std::ssize(system.own.b))
       differs = "b";
     if (stored->checksums().matrix != now.matrix || stored->rows() != system.blocks.rows()) differs = "the matrix";

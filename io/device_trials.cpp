@@ -49,12 +49,11 @@ constexpr auto recipes = std::to_array<Recipe>({
 // Over the largest modulus in `expected`; infinite if anything is not finite or is missing.
 template <class T>
 double difference_between(const std::vector<T>& found, const std::vector<T>& expected) {
-  constexpr double infinite = std::numeric_limits<double>::infinity();
-  if (found.size() != expected.size()) return infinite;
+  if (found.size() != expected.size()) return infinity;
   double gap = 0;
   double size = std::numeric_limits<double>::min();
   for (std::size_t i = 0; i < found.size(); ++i) {
-    if (!is_finite(found[i] - expected[i])) return infinite;
+    if (!is_finite(found[i] - expected[i])) return infinity;
     gap = std::max(gap, modulus(found[i] - expected[i]));
     size = std::max(size, modulus(expected[i]));
   }

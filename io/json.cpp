@@ -35,9 +35,13 @@ Json attempt_json(Attempt attempt) {
 }
 
 Json column_json(const Outcome& column) {
-  return {{"status", name_of(column.status)},          {"message", column.message},
-          {"iterations", column.iterations},           {"relative_residual", column.relative_residual},
-          {"scaled_residual", column.scaled_residual}, {"attempt", column.attempt + 1}};
+  return {{"status", name_of(column.status)},
+          {"message", column.message},
+          {"iterations", column.iterations},
+          {"relative_residual", column.relative_residual},
+          {"scaled_residual", column.scaled_residual},
+          {"error_estimate", or_null(column.error_estimate)},
+          {"attempt", column.attempt + 1}};
 }
 
 void add_spread(Json& json, const Spread& spread) {
@@ -75,6 +79,12 @@ Json value_json(const OptionValue& value) {
   return to_text(value);
 }
 
+bool is_converged(const std::string& status) {
+  return status == name_of(Status::converged) || status == name_of(Status::converged_to_rounding);
+}
+
+bool has_converged(const Json& outcome) { return is_converged(outcome.at("status").get<std::string>()); }
+
 Json settings_json(Deck& deck) { return table_json(options_in_use(deck)); }
 
 Json to_json(const Report& report, Deck deck) {
@@ -91,6 +101,7 @@ Json to_json(const Report& report, Deck deck) {
       {"attempt", report.attempt + 1},
       {"relative_residual", report.relative_residual},
       {"scaled_residual", report.scaled_residual},
+      {"error_estimate", or_null(report.error_estimate)},
       {"rows", report.rows},
       {"entries", report.entries},
       {"scalar", report.is_complex ? "complex" : "real"},
@@ -144,9 +155,10 @@ void add_check(Json& report, const CheckReport& check) {
                      {"bound", or_null(check.bound)},
                      {"solver", check.solver.empty() ? Json() : Json(check.solver)},
                      {"reference_residual", or_null(check.reference_residual)}};
-  if (check.verdict == Verdict::disagrees && report.at("status") == name_of(Status::converged)) {
+  if (check.verdict == Verdict::disagrees && has_converged(report)) {
     report["status"] = name_of(Status::reference_mismatch);
-    report["message"] = check.message + "; do not use this x: solve again, with a lower solver.rtol";
+    report["message"] =
+        check.message + "; do not use this x: solve again, with a low solver.error_tolerance such as 1e-8";
   }
 }
 

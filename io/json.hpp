@@ -15,6 +15,10 @@ using Json = nlohmann::ordered_json;
 Json value_json(const OptionValue& value);
 Json settings_json(Deck& deck);
 
+// By the name of a status, and for a report or one of its columns.
+bool is_converged(const std::string& status);
+bool has_converged(const Json& outcome);
+
 // `deck` gives the problem and the output; the other settings are the report's.
 Json to_json(const Report& report, Deck deck);
 

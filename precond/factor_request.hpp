@@ -2,6 +2,7 @@
 
 #include "core/operator.hpp"
 #include "precond/budget.hpp"
+#include "precond/settings.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 
@@ -14,6 +15,7 @@ struct FactorRequest {
   Adjoint adjoint = Adjoint::unused;
   FactorBudget budget{};
   Refresh refresh = Refresh::unused;
+  PivotHints pivots{};
 
   // With several ranks the matrix is a block of A.
   std::function<Count(Index)> row_in_whole = [](Index row) { return row; };

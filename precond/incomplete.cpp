@@ -41,7 +41,8 @@ class Incomplete final : public Preconditioner<T> {
     } else {
       eliminate(context_, *pattern_, values, schedule_);
     }
-    if (auto failure = first_failed_pivot<T>(context_, values.pivots, pivot_rule(type_), user_rows_)) return failure;
+    if (auto failure = first_failed_pivot<T>(context_, values.pivots, pivot_rule(type_, shift.hints), user_rows_))
+      return failure;
     if (wanted_precision_ != Precision::full) {
       const SingleFit fit = fit_to_single(context_, *pattern_, values, user_rows_);
       if (wanted_precision_ == Precision::single && fit.overflow) return fit.overflow;

@@ -37,7 +37,7 @@ ShiftSearch search_shift_together(Context& context, const FactorRequest& request
     if (size != 0 && maxima.empty() && !context.ranks().is_alone()) {
       maxima = whole_row_maxima(context, request.row_weights, origins);
     }
-    std::optional<PivotFailure> failure = factor({size, std::as_const(maxima)});
+    std::optional<PivotFailure> failure = factor({size, std::as_const(maxima), request.pivots});
     if (failure) {
       const auto turn = static_cast<Index>(failure->row);
       failure->row =

@@ -3,9 +3,48 @@
 #include "core/parallel.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
+namespace {
+
+template <class T>
+struct ZeroPivotRow {
+  T schur_complement{};
+  Index before = 0;  // nonzeros on each side of the diagonal
+  Index after = 0;
+
+  KRYLANE_ANYWHERE ZeroPivotRow operator+(ZeroPivotRow other) const {
+    return {schur_complement + other.schur_complement, before + other.before, after + other.after};
+  }
+};
+
+// Elimination cannot fill the pivot of a row that has nothing before its diagonal. An empty row takes a unit pivot,
+// and a constraint about the one that it would have if it came last.
+template <class T>
+void stand_in_for_zero_pivots(Context& context, const Csr<T>& matrix, double sign, Span<T> diagonal) {
+  const PatternView a = matrix.pattern->view();
+  const Span<const T> values = *matrix.values;
+  const Buffer<T> as_stored = diagonal_of(context, matrix);
+  const Span<const T> stored = as_stored;
+  reduce_groups<ZeroPivotRow<T>>(
+      context, matrix.rows(), setup_lanes(context.shape(), matrix.pattern->profile),
+      [=] KRYLANE_DEVICE(Index i, Team team) {
+        ZeroPivotRow<T> row;
+        for (Index k = a.starts[i] + team.lane; k < a.starts[i + 1] && is_zero(stored[i]); k += team.size) {
+          const Index j = a.columns[k];
+          if (!is_zero(values[k])) ++(j < i ? row.before : row.after);
+          if (!is_zero(stored[j])) row.schur_complement -= values[k] / stored[j] * conjugate(values[k]);
+        }
+        return row;
+      },
+      [=] KRYLANE_DEVICE(Index i, ZeroPivotRow<T> row) {
+        if (is_zero(stored[i]) && row.before == 0) diagonal[i] = row.after == 0 ? T{sign} : row.schur_complement;
+      });
+}
+
+}  // namespace
 
 template <class T>
 void shift_diagonal(Context& context, const Csr<T>& matrix, Shift shift, Span<T> diagonal) {
+  if (shift.hints.has_stand_ins) stand_in_for_zero_pivots(context, matrix, shift.hints.sign, diagonal);
   if (shift.size == 0) return;
   const Buffer<double> maxima = shift.row_maxima.empty() ? row_maxima(context, matrix) : Buffer<double>();
   const Span<const double> largest = shift.row_maxima.empty() ? maxima : shift.row_maxima;
@@ -22,7 +61,8 @@ std::optional<PivotFailure> first_failed_pivot(Context& context, Span<const T> p
   const auto failed = reduce<Earliest>(context, rows, [=] KRYLANE_DEVICE(Index i) {
     const T pivot = pivots[i];
     const bool can_divide = is_finite(pivot) && is_finite(T{1} / pivot);
-    return can_divide && (rule == PivotRule::nonzero || real_part(pivot) > 0) ? Earliest{} : Earliest{user_row(i)};
+    const bool has_sign = rule == PivotRule::nonzero || (real_part(pivot) > 0) == (rule == PivotRule::positive);
+    return can_divide && has_sign ? Earliest{} : Earliest{user_row(i)};
   });
   if (!failed.found()) return std::nullopt;
   const auto value =
@@ -33,32 +73,6 @@ std::optional<PivotFailure> first_failed_pivot(Context& context, Span<const T> p
 template <class T>
 void invert(Context& context, Span<const T> pivots, Span<T> inverse) {
   for_each(context, static_cast<Index>(pivots.size()), [=] KRYLANE_DEVICE(Index i) { inverse[i] = T{1} / pivots[i]; });
-}
-
-template <class T>
-bool is_diagonally_dominant(Context& context, const SplitMatrix<T>& matrix) {
-  constexpr double slack = 1.01;
-  const PatternView a = matrix.local.pattern->view();
-  const Span<const T> values = *matrix.local.values;
-  const PatternView b = matrix.coupling ? matrix.coupling->nonlocal.pattern->view() : PatternView{};
-  const Span<const T> nonlocal = matrix.coupling ? *matrix.coupling->nonlocal.values : Span<const T>{};
-  Buffer<Index> found(context, std::vector{index_limit});
-  Index* const first_weak_row = found.data();
-  reduce_groups<double>(
-      context, matrix.rows(), setup_lanes(context.shape(), matrix.local.pattern->profile),
-      [=] KRYLANE_DEVICE(Index i, Team team) {
-        double margin = 0;
-        for (Index k = a.starts[i] + team.lane; k < a.starts[i + 1]; k += team.size) {
-          margin += (a.columns[k] == i ? slack : -1) * modulus(values[k]);
-        }
-        if (nonlocal.empty()) return margin;
-        for (Index k = b.starts[i] + team.lane; k < b.starts[i + 1]; k += team.size) margin -= modulus(nonlocal[k]);
-        return margin;
-      },
-      [=] KRYLANE_DEVICE(Index i, double margin) {
-        if (!(margin > 0)) atomic_min(*first_weak_row, i);
-      });
-  return context.ranks().all(found.read(0) == index_limit);
 }
 
 template <class T>
@@ -75,8 +89,6 @@ bool have_strong_pivots(Context& context, const Csr<T>& matrix, Span<const Index
 
 template void invert(Context&, Span<const double>, Span<double>);
 template void invert(Context&, Span<const Complex>, Span<Complex>);
-template bool is_diagonally_dominant(Context&, const SplitMatrix<double>&);
-template bool is_diagonally_dominant(Context&, const SplitMatrix<Complex>&);
 template bool have_strong_pivots(Context&, const Csr<double>&, Span<const Index>, Span<const double>);
 template bool have_strong_pivots(Context&, const Csr<Complex>&, Span<const Index>, Span<const double>);
 template void shift_diagonal(Context&, const Csr<double>&, Shift, Span<double>);

@@ -3,20 +3,22 @@
 
 #include <optional>
 
-#include "formats/split_matrix.hpp"
+#include "formats/csr.hpp"
 #include "precond/report.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 
-enum class PivotRule { nonzero, positive };
+enum class PivotRule { nonzero, positive, negative };
 
-constexpr PivotRule pivot_rule(PreconditionerType type) {
-  return type == PreconditionerType::icc ? PivotRule::positive : PivotRule::nonzero;
+constexpr PivotRule pivot_rule(PreconditionerType type, PivotHints hints) {
+  if (type != PreconditionerType::icc) return PivotRule::nonzero;
+  return hints.sign > 0 ? PivotRule::positive : PivotRule::negative;
 }
 
 struct Shift {
   double size = 0;
   Span<const double> row_maxima{};  // for a matrix that holds only part of each row
+  PivotHints hints{};
 };
 
 // Moves each diagonal entry away from zero by the shift times its modulus, or its row's largest where it is zero.
@@ -31,10 +33,6 @@ std::optional<PivotFailure> first_failed_pivot(Context& context, Span<const T> p
 
 template <class T>
 void invert(Context& context, Span<const T> pivots, Span<T> inverse);
-
-// Whether no row's other entries outweigh its diagonal, give or take the rounding of a printed matrix.
-template <class T>
-bool is_diagonally_dominant(Context& context, const SplitMatrix<T>& matrix);
 
 // Whether these rows can be eliminated as they are, with little growth. A row's weight is one over its largest entry.
 template <class T>

@@ -43,6 +43,12 @@ struct PreconditionerSettings {
 };
 Options options(PreconditionerSettings& settings);
 
+// What the whole matrix says of its pivots.
+struct PivotHints {
+  double sign = 1;             // -1 if it may be negative definite
+  bool has_stand_ins = false;  // for the pivots of empty rows, and of constraints that come first
+};
+
 // How factors are applied.
 struct FactorForm {
   Schedule schedule = Schedule::per_level;

@@ -89,9 +89,7 @@ class Planner {
   }
 
  private:
-  bool may_take_cg() const {
-    return given_.solver.method.value == Method::automatic && facts_.may_be_positive_definite();
-  }
+  bool may_take_cg() const { return given_.solver.method.value == Method::automatic && facts_.may_be_definite(); }
 
   void vary_method(Type type) {
     const std::vector<Rung> rungs = rungs_of(type, facts_);
@@ -110,8 +108,10 @@ class Planner {
   // A user who gives a level of fill, or a drop tolerance, expects factors that have one.
   void vary_factors() {
     const PreconditionerSettings& given = given_.preconditioner;
-    const bool has_zeros = facts_.symmetry.diagonal.zero > 0;
-    const bool needs_pivoting = facts_.is_plainly_indefinite() || (has_zeros && !is_like_saddle_point());
+    const bool has_zeros = facts_.zero_diagonals() > 0;
+    const bool is_indefinite = facts_.is_hermitian() && !facts_.may_be_definite();
+    const bool needs_pivoting =
+        !facts_.is_dominant && !facts_.is_bordered() && (is_indefinite || (has_zeros && !is_like_saddle_point()));
     if (given.fill.value || !(needs_pivoting || given.drop_tolerance.value)) {
       if (may_take_cg()) {
         add(Method::cg, {Type::icc, 0});
@@ -128,7 +128,7 @@ class Planner {
 
   // Elimination then tends to fill the zeros of the diagonal before their turn comes.
   bool is_like_saddle_point() const {
-    return facts_.symmetry.pattern_is_symmetric && facts_.symmetry.diagonal.zero <= facts_.rows / 2;
+    return facts_.symmetry.pattern_is_symmetric && facts_.zero_diagonals() <= facts_.rows / 2;
   }
 
   void choose_factors(Settings& settings, const Rung& rung) const {
@@ -140,7 +140,7 @@ class Planner {
     const bool is_first_of_named = plan_.empty() && given_.preconditioner.type.value != Type::automatic;
     choose(m.overlap, facts_.ranks == 1 || is_first_of_named ? 0 : rung.overlap);
     const bool is_ilut = m.type.value == Type::ilut;
-    const bool lacks_pivots = facts_.symmetry.diagonal.zero > 0 && !is_like_saddle_point();
+    const bool lacks_pivots = facts_.zero_diagonals() > 0 && !is_like_saddle_point();
     choose(m.matching, rung.may_match && (is_ilut || (m.type.value == Type::ilu && lacks_pivots)));
     if (is_ilut) choose(m.ordering, Ordering::amd);
     choose(m.max_fill, is_ilut ? fitting_cap(settings) : 0);
@@ -218,15 +218,24 @@ bool is_worth_trying(const Settings& next, std::span<const Attempt> earlier) {
   });
 }
 
+bool may_make_way(const Settings& current, std::span<const Settings> later) {
+  return std::ranges::any_of(later, [&](const Settings& next) {
+    return current.solver.method.value != Method::cg ||
+           (factors_of(next) != factors_of(current) && has_factors(next.preconditioner.type.value));
+  });
+}
+
 // A high floor must be met twice to be believed.
 bool calls_for_another(const Outcome& latest, const Outcome* best) {
   const auto is_at_floor = [](const Outcome& outcome) {
     return outcome.status == Status::accuracy_limit && outcome.shortfall.is_at_floor();
   };
+  if (latest.shortfall.inconsistency) return false;
+  if (latest.is_ill_conditioned && latest.shortfall.is_met()) return false;
   if (is_at_floor(latest)) {
     return latest.shortfall.residual > plainly_rounding && (best == nullptr || !is_at_floor(*best));
   }
-  return latest.status != Status::converged && !is_cut_off(latest.status);
+  return !is_converged(latest.status) && !is_cut_off(latest.status);
 }
 
 std::string describe_attempt(const Settings& settings) {

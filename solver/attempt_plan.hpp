@@ -21,6 +21,9 @@ FactorBudget budget_for(const Settings& planned, const Settings& given, const Ma
 // False if the attempts so far show that this one would fail as they did.
 bool is_worth_trying(const Settings& next, std::span<const Attempt> earlier);
 
+// False where no later attempt could be faster, however slow this one is. The best method for a definite A is CG.
+bool may_make_way(const Settings& current, std::span<const Settings> later);
+
 // Whether other settings might do better than an attempt that ended so. `best` is that of the attempts before it.
 bool calls_for_another(const Outcome& latest, const Outcome* best);
 

@@ -8,8 +8,8 @@
 #include "solver/column.hpp"
 #include "solver/endings.hpp"
 #include "solver/memory_need.hpp"
-#include "solver/null_defect.hpp"
 #include "solver/remarks.hpp"
+#include "solver/solvability.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 namespace {
@@ -50,7 +50,8 @@ class Attempts {
     for (std::size_t place = std::min(system_.resumption.place_in_plan, plan.size() - 1); place < plan.size();
          ++place) {
       if (!is_worth_trying(plan[place], report_.attempts)) continue;
-      attempt(plan[place], place, place + 1 == plan.size() ? Patience::to_the_end : Patience::until_one_stalls,
+      const bool may_stall = may_make_way(plan[place], std::span(plan).subspan(place + 1));
+      attempt(plan[place], place, may_stall ? Patience::until_one_stalls : Patience::to_the_end,
               [](const Column& column) { return column.is_open; });
     }
     // Nothing stronger has worked. A column first gets the attempts that it missed for another's sake, and then its
@@ -133,8 +134,9 @@ class Attempts {
   void solve_columns(Solver<T>& solver, const std::vector<std::size_t>& wanting, Patience patience) {
     const std::size_t index = report_.attempts.size() - 1;
     Attempt& record = report_.attempts.back();
-    const StallWatch watch =
-        patience == Patience::to_the_end ? StallWatch() : StallWatch(record.settings.solver, matrix_.facts.rows);
+    const StallWatch watch = patience == Patience::to_the_end
+                                 ? StallWatch()
+                                 : StallWatch(record.settings.solver, matrix_.facts.rows, index == 0);
     std::optional<Outcome> worst_here;
     bool is_given_up = false;
     for (const std::size_t j : wanting) {
@@ -158,23 +160,24 @@ class Attempts {
     Column& column = columns_[j];
     Buffer<T> trial(context_, column.best ? matrix_.a.rows() : 0);
     pauses_.agree_on_stopping();
-    const SolveLimits<T> limits{std::max<Count>(given_.solver.max_iterations.value - column.iterations, 0),
-                                [this] { return all_may_go_on(); }, watch, &pauses_,
-                                [&](const Outcome& so_far, Span<const T> x) { checkpoint(solver, j, so_far, x); }};
-    Outcome outcome = solver.solve(column_of(system_.b, j), column_of(system_.guess, j),
-                                   column.best ? Span<T>(trial) : column_of(system_.x, j), limits, observer_);
+    const Span<const T> b = column_of(system_.b, j);
+    const Span<T> x = column.best ? Span<T>(trial) : column_of(system_.x, j);
+    const Inconsistency inconsistency = find_inconsistency(context_, matrix_, given_.solver, b);
+    const SolveLimits<T> limits{
+        inconsistency ? 0 : std::max<Count>(given_.solver.max_iterations.value - column.iterations, 0),
+        [this] { return all_may_go_on(); }, watch, &pauses_,
+        [&](const Outcome& so_far, Span<const T> now) { checkpoint(solver, j, so_far, now); }};
+    Outcome outcome = solver.solve(b, column_of(system_.guess, j), x, limits, observer_);
     outcome.attempt = static_cast<int>(report_.attempts.size() - 1);
     column.iterations += outcome.iterations;
     Attempt& record = report_.attempts.back();
     if (outcome.status == Status::time_limit && pauses_.agree_on_stopping()) interrupt(outcome);
     record.iterations = std::max(record.iterations, outcome.iterations);
+    if (!is_converged(outcome.status)) outcome.shortfall.inconsistency = inconsistency;
+    if (given_.solver.estimates_error() && !inconsistency) check_row_sums(outcome, b, x);
+    if (outcome.shortfall.inconsistency) end_short(outcome, record);
     column.is_open = !column.is_solved() && calls_for_another(outcome, column.best ? &*column.best : nullptr);
-    if (column.is_open && has_no_solution(j, outcome)) {
-      outcome.shortfall.has_no_solution = true;
-      end_short(outcome, record);
-      column.is_open = false;
-    }
-    keep_better(solver, column, outcome, trial, column_of(system_.x, j));
+    keep_better(column, outcome, trial, column_of(system_.x, j));
     return outcome;
   }
 
@@ -199,19 +202,34 @@ class Attempts {
         outcome.iterations = so_far.iterations;
         column.iterations += so_far.iterations;
         outcome.history = so_far.history;
+        outcome.minimises_energy = solver.setup().settings.solver.method.value == Method::cg;
       }
       interrupt(outcome);
-      keep_better(solver, column, outcome, trial, column_of<T>(best, j));
+      keep_better(column, outcome, trial, column_of<T>(best, j));
     }
     Report report = report_;
     describe_ending(report.attempts.back(), columns[active].best.value_or(so_far));
     system_.checkpoint(finish(std::move(report), columns), best);
   }
 
-  void keep_better(const Solver<T>& solver, Column& column, const Outcome& outcome, Span<const T> trial, Span<T> x) {
-    const bool is_to_go_on_from = outcome.status == Status::interrupted && outcome.iterations > 0 &&
-                                  !column.is_solved() && solver.iterate_to_save() == Iterate::latest;
-    if (!column.best || is_to_go_on_from || outcome.status == Status::converged || is_worse(*column.best, outcome)) {
+  // Row sums that all lean one way may be meant, like a weak spring. Rounding is not, and no x should rest on it.
+  void check_row_sums(Outcome& outcome, Span<const T> b, Span<const T> x) {
+    if (!is_converged(outcome.status) && outcome.status != Status::accuracy_limit) return;
+    outcome.rests_on_row_sums = rests_on_row_sums(context_, matrix_, b, x);
+    if (outcome.rests_on_row_sums && matrix_.facts.row_statistics.sums_are_rounding())
+      outcome.shortfall.inconsistency = {Inconsistency::Kind::huge_x};
+  }
+
+  bool is_better(const Outcome& latest, const Column& column) const {
+    if (!column.best || is_converged(latest.status)) return true;
+    if (column.is_solved()) return false;
+    const auto found_indefinite = [](const Attempt& attempt) { return attempt.status == Status::indefinite; };
+    if (std::ranges::any_of(report_.attempts, found_indefinite)) return is_worse(*column.best, latest);
+    return is_further_off(*column.best, latest, matrix_.facts.sign());
+  }
+
+  void keep_better(Column& column, const Outcome& outcome, Span<const T> trial, Span<T> x) {
+    if (is_better(outcome, column)) {
       copy(context_, trial, x);
       column.best = outcome;
     } else if (!column.is_solved() && is_cut_off(outcome.status)) {
@@ -220,33 +238,16 @@ class Attempts {
     }
   }
 
-  // Only a solve that fails pays for this.
-  double defect_of_ones() {
-    if (!constant_defect_) {
-      constant_defect_ = constant_defect(context_, matrix_.a);
-    }
-    return *constant_defect_;
-  }
-
-  // Ax then has no constant part, so that of b stays in every residual.
-  bool has_no_solution(std::size_t j, const Outcome& outcome) {
-    if (matrix_.null_space || !matrix_.facts.is_hermitian() || given_.solver.norm.value != ResidualNorm::plain ||
-        defect_of_ones() > 8 * epsilon) {
-      return false;
-    }
-    NullSpace<T> constants(context_, matrix_.a, Buffer<T>(context_, std::vector<T>(matrix_.a.rows(), 1)), true);
-    Buffer<T> b(context_, matrix_.a.rows());
-    copy<T>(context_, column_of(system_.b, j), b);
-    return constants.remove_from_rhs(b) > 100 * outcome.shortfall.tolerance;
-  }
-
   void explain(Column& column) {
     if (!column.best) throw OutOfMemory(report_.attempts.back().message);
     if (column.is_solved() || column.best->status == Status::interrupted) return;
     if (column.has_tried_all) {
       end_exhausted(*column.best, report_.attempts, given_, matrix_.null_space.has_value(), matrix_.facts.ranks);
     }
-    if (!matrix_.null_space && defect_of_ones() <= largest_null_defect) suggest_null_space(*column.best);
+    const RowStatistics& rows = matrix_.facts.row_statistics;
+    if (!matrix_.null_space && rows.sums_are_about_zero() && rows.empty < matrix_.facts.rows) {
+      column.best->message += ". " + null_space_advice(guess_null_space(context_, matrix_), rows);
+    }
   }
 
   Report finish(Report report, const std::vector<Column>& columns) {
@@ -254,6 +255,8 @@ class Attempts {
     report.rows = matrix_.facts.rows;
     report.entries = matrix_.facts.entries;
     report.null_vectors = matrix_.null_space ? matrix_.null_space->dimension() : 0;
+    if (const RowStatistics& rows = matrix_.facts.row_statistics; rows.empty > 0)
+      report.empty_row = matrix_.a.user_row(static_cast<Count>(rows.first_empty.value));
     report.is_complex = is_complex<T>;
     summarise(report, !matrix_.null_space || matrix_.null_space->is_two_sided());
     context_.synchronize();
@@ -275,7 +278,6 @@ class Attempts {
   Buffer<T> projected_b_;
   std::vector<Column> columns_;
   bool may_give_up_ = false;
-  std::optional<double> constant_defect_;
   Report report_;
 };
 
@@ -284,7 +286,7 @@ class Attempts {
 template <class T>
 Report solve_by_attempts(Context& context, KeptSetup<T>& kept, const DeviceSolve<T>& task, const Observer& observer) {
   Report report = Attempts<T>(context, kept, task, observer).run();
-  if (report.status != Status::converged && report.attempts.size() > 1) kept.drop_solver();
+  if (!is_converged(report.status) && report.attempts.size() > 1) kept.drop_solver();
   kept.end_solve();
   return report;
 }

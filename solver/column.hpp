@@ -8,9 +8,18 @@ namespace krylane {
 
 inline bool is_worse(const Outcome& one, const Outcome& other) {
   const auto rank = [](const Outcome& outcome) {
-    return std::pair(outcome.status != Status::converged, outcome.shortfall.residual);
+    return std::tuple(!is_converged(outcome.status), outcome.status == Status::converged_to_rounding,
+                      outcome.shortfall.largest());
   };
   return rank(one) > rank(other);
+}
+
+// For two failures on a definite matrix of this sign. CG may be nearly there with a larger residual than x = 0 has.
+inline bool is_further_off(const Outcome& one, const Outcome& other, double sign) {
+  constexpr double resolved = 1e-8;
+  const bool energy_tells = (one.minimises_energy || other.minimises_energy) &&
+                            std::fabs(one.energy - other.energy) > resolved * std::fabs(one.energy + other.energy);
+  return energy_tells ? sign * one.energy > sign * other.energy : is_worse(one, other);
 }
 
 // One right-hand side, over all attempts.
@@ -38,11 +47,11 @@ struct Column {
     return whole;
   }
 
-  bool is_solved() const { return best && best->status == Status::converged; }
+  bool is_solved() const { return best && is_converged(best->status); }
   bool has_missed(std::size_t attempt) const { return is_open && std::ranges::count(missed, attempt) > 0; }
   bool was_cut_short_in(std::size_t attempt) const {
     return best && best->status == Status::stagnated && best->shortfall.stop == Stop::stalled &&
-           !best->shortfall.has_no_solution && static_cast<std::size_t>(best->attempt) == attempt;
+           !best->shortfall.inconsistency && static_cast<std::size_t>(best->attempt) == attempt;
   }
 };
 

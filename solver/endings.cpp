@@ -30,39 +30,81 @@ std::string stronger_settings(const Settings& settings) {
   }
   if (method == Method::cg) return "solver.method: gmres, since ilut's factors are not symmetric";
   if (!uses_matching(factors)) return "preconditioner.matching: true";
-  if (factors.drop_tolerance.value == 0 && factors.max_fill.value == 0) return "solver.norm: scaled";
+  if (factors.drop_tolerance.value == 0 && factors.max_fill.value == 0) return "another preconditioner.ordering";
   return "a lower preconditioner.drop_tolerance with a higher max_fill";
 }
 
-std::string describe_gap(const Shortfall& shortfall) {
-  return fmt::format("a residual of {:.1e}, above the tolerance of {:.1e}", shortfall.residual, shortfall.tolerance);
+// The figures are those of the report.
+std::string describe_residual(const Shortfall& shortfall) {
+  return fmt::format("a {}residual of {:.1e}", shortfall.is_scaled ? "row-scaled " : "", shortfall.residual);
 }
 
-Ending at_accuracy_limit(const Shortfall& shortfall) {
-  if (shortfall.is_met_exactly) {
+std::string describe_gap(const Outcome& outcome, const SolverSettings& solver) {
+  const Shortfall& shortfall = outcome.shortfall;
+  if (shortfall.is_met() && outcome.error_estimate) {
+    if (*outcome.error_estimate <= solver.allowed_error())
+      return "the residual met, but the error of x not yet confirmed";
+    return fmt::format("an estimated error of {:.1e} in x, above the tolerance of {:.1e}", *outcome.error_estimate,
+                       solver.allowed_error());
+  }
+  return fmt::format("{}, above the tolerance of {:.1e}", describe_residual(shortfall), shortfall.tolerance);
+}
+
+Ending without_solution(const Inconsistency& found) {
+  using enum Inconsistency::Kind;
+  if (found.kind == empty_row) {
+    return {Status::stagnated,
+            fmt::format("row {} (counted from 1) of A is empty, and b is not zero there, so Ax = b has no solution",
+                        found.row + 1),
+            "check A and b"};
+  }
+  return {Status::stagnated,
+          found.kind == sum_of_b
+              ? "the columns of A sum to zero and b does not, so Ax = b has no solution"
+              : "x is huge, and only the rounding of A's entries holds it, so Ax = b has no meaningful solution",
+          "check b"};
+}
+
+Ending at_error_limit(const Outcome& outcome, const SolverSettings& solver) {
+  const double error = outcome.error_estimate.value_or(1);
+  if (outcome.shortfall.is_met()) {
+    return {Status::accuracy_limit, "rounding leaves " + describe_gap(outcome, solver),
+            "double precision can do little better on this system, so raise solver.error_tolerance"};
+  }
+  return {Status::accuracy_limit,
+          fmt::format("rounding leaves {}, and an estimated error of {:.1e} in x: A is singular or nearly so",
+                      describe_residual(outcome.shortfall), error),
+          error < 1 ? "raise solver.error_tolerance if that x will do"
+                    : "check A for a missing support or boundary condition, and that b is in its range"};
+}
+
+Ending at_accuracy_limit(const Outcome& outcome, const SolverSettings& solver) {
+  const Shortfall& shortfall = outcome.shortfall;
+  if (outcome.is_ill_conditioned || shortfall.is_met()) return at_error_limit(outcome, solver);
+  const std::string advice =
+      std::string("double precision can do little better on this system, so raise solver.rtol") +
+      (solver.rtol.value && solver.atol.value == 0 && solver.estimates_error() ? ", or leave it at auto" : "");
+  if (shortfall.residual <= shortfall.tolerance) {
     return {Status::accuracy_limit,
-            fmt::format("x meets the tolerance of {:.1e} only in exact arithmetic: b - Ax in double precision, as you "
-                        "would compute it, gives {:.1e}",
-                        shortfall.tolerance, shortfall.residual),
-            "double precision can do little better on this system, so raise solver.rtol"};
+            fmt::format("x has {}, which meets the tolerance of {:.1e} only in exact arithmetic: evaluated in double "
+                        "precision, as you would do it, it is {:.1e}",
+                        describe_residual(shortfall), shortfall.tolerance, shortfall.rounded_residual),
+            advice};
   }
   if (shortfall.is_at_rounding_level()) {
-    return {Status::accuracy_limit,
-            fmt::format("rounding keeps the true residual at {:.1e}, above the tolerance of {:.1e}", shortfall.residual,
-                        shortfall.tolerance),
-            "double precision can do little better on this system, so raise solver.rtol"};
+    return {Status::accuracy_limit, "rounding leaves " + describe_gap(outcome, solver), advice};
   }
   if (shortfall.is_at_null_defect()) {
     return {Status::accuracy_limit,
             fmt::format("A maps problem.nullspace to zero only to within {:.1e}, as when a matrix is written with few "
-                        "digits; that keeps the true residual at {:.1e}, above the tolerance of {:.1e}",
-                        shortfall.null_defect, shortfall.residual, shortfall.tolerance),
-            "write A with all its digits, raise solver.rtol, or leave problem.nullspace out"};
+                        "digits; that leaves {}",
+                        shortfall.null_defect, describe_gap(outcome, solver)),
+            "write A with all its digits, or raise solver.rtol"};
   }
   return {Status::accuracy_limit,
-          fmt::format("the method's own residual met the tolerance of {:.1e}, but the true one stays at {:.1e}: A or "
+          fmt::format("the method's own residual met the tolerance of {:.1e}, but x keeps {}: A or "
                       "its preconditioner is nearly singular, or x is too small for double precision",
-                      shortfall.tolerance, shortfall.residual),
+                      shortfall.tolerance, describe_residual(shortfall)),
           "try preconditioner.shift: 0.1 or another preconditioner.type"};
 }
 
@@ -75,21 +117,21 @@ Ending after_failed_pivot(const SetupReport& setup) {
   if (found.factorisations > 1) {
     advice = fmt::format("no shift up to {} helps, so A is {}", found.shift,
                          type == PreconditionerType::icc
-                             ? "not positive definite; try solver.method: gmres with preconditioner.type: ilut"
+                             ? "not definite; try solver.method: gmres with preconditioner.type: ilut"
                              : "singular or very badly scaled; look for an empty row");
   }
   if (failure.is_overflow) advice = "use preconditioner.precision: double";
   return {Status::preconditioner_failed, fmt::format("{} failed: {}", name_of(type), describe(failure)), advice};
 }
 
-Ending ending(const Shortfall& shortfall, const SetupReport& setup) {
+Ending ending(const Outcome& outcome, const SetupReport& setup) {
+  const Shortfall& shortfall = outcome.shortfall;
   const SolverSettings& solver = setup.settings.solver;
-  const std::string where = describe_gap(shortfall);
+  const std::string where = describe_gap(outcome, solver);
   const std::string stronger = stronger_settings(setup.settings);
   const std::string if_not_singular = fmt::format("try {}, and check that A is not singular", stronger);
-  if (shortfall.has_no_solution) {
-    return {Status::stagnated, "the columns of A sum to zero and b does not, so Ax = b has no solution", "check b"};
-  }
+  if (shortfall.inconsistency) return without_solution(shortfall.inconsistency);
+  const bool is_held_by_rounding = shortfall.is_at_rounding_level() && !shortfall.is_met();
   switch (shortfall.stop) {
     case Stop::iteration_limit:
       return {Status::iteration_limit,
@@ -100,13 +142,13 @@ Ending ending(const Shortfall& shortfall, const SetupReport& setup) {
               fmt::format("solver.max_seconds ({}) was reached with {}", solver.max_seconds.value, where),
               "raise it, or go on from this result with problem.guess"};
     case Stop::interrupted:
-      return {Status::interrupted, fmt::format("it was interrupted at a residual of {:.1e}", shortfall.residual),
+      return {Status::interrupted, "it was interrupted at " + describe_residual(shortfall),
               "the same command carries on from there"};
     case Stop::stalled:
-      if (shortfall.is_at_rounding_level()) break;
+      if (is_held_by_rounding) break;
       return {Status::stagnated, "it gained too slowly, at " + where, if_not_singular};
     case Stop::stagnated:
-      if (shortfall.is_at_rounding_level()) break;
+      if (is_held_by_rounding) break;
       return {Status::stagnated, "a whole GMRES cycle gained nothing, at " + where, if_not_singular};
     case Stop::diverged:
       return {
@@ -124,11 +166,10 @@ Ending ending(const Shortfall& shortfall, const SetupReport& setup) {
                       where),
           "check A, or try preconditioner.shift: 0.1 or another preconditioner.type"};
     case Stop::indefinite_matrix:
-      return {Status::indefinite, "A is not positive definite, which CG needs",
-              "try solver.method: gmres, or negate A and b if A is negative definite"};
+      return {Status::indefinite, "A is not definite, which CG needs", "try solver.method: gmres"};
     case Stop::indefinite_preconditioner:
-      return {Status::indefinite, "the preconditioner is not positive definite, which CG needs",
-              "try preconditioner.type: icc if A is positive definite, and otherwise solver.method: gmres"};
+      return {Status::indefinite, "the preconditioner is not definite, which CG needs",
+              "try preconditioner.type: icc if A is definite, and otherwise solver.method: gmres"};
     case Stop::not_finite:
       return {Status::not_finite, "a value overflowed or became NaN",
               "scale A, b and the guess nearer to 1, or try preconditioner.shift: 0.1 or another preconditioner.type"};
@@ -138,7 +179,7 @@ Ending ending(const Shortfall& shortfall, const SetupReport& setup) {
               "give preconditioner.fill or drop_tolerance to make them all the same"};
     default: break;
   }
-  return at_accuracy_limit(shortfall);
+  return at_accuracy_limit(outcome, solver);
 }
 
 // Empty if there is none: a setting of the user's that holds every attempt back.
@@ -185,7 +226,7 @@ std::string describe(const PivotFailure& failure) {
 }
 
 void end_short(Outcome& outcome, const SetupReport& setup) {
-  const Ending found = ending(outcome.shortfall, setup);
+  const Ending found = ending(outcome, setup);
   outcome.status = found.status;
   outcome.message = found.cause + "; " + found.advice;
 }
@@ -194,11 +235,11 @@ void end_exhausted(Outcome& outcome, std::span<const Attempt> attempts, const Se
                    int ranks) {
   const Attempt& best = attempts[outcome.attempt];
   const Shortfall& shortfall = outcome.shortfall;
-  Ending found = shortfall.is_at_null_defect() ? at_accuracy_limit(shortfall) : ending(shortfall, best);
+  Ending found = shortfall.is_at_null_defect() ? at_accuracy_limit(outcome, given.solver) : ending(outcome, best);
   const auto is_cg = [](const Attempt& attempt) { return attempt.settings.solver.method.value == Method::cg; };
   // That A does not suit CG is no reason why the others failed.
   if (found.status == Status::indefinite && !std::ranges::all_of(attempts, is_cg)) {
-    found = {Status::stagnated, "it ended at " + describe_gap(shortfall), ""};
+    found = {Status::stagnated, "it ended at " + describe_gap(outcome, given.solver), ""};
   }
   if (found.status != Status::accuracy_limit || !shortfall.is_at_floor()) {
     const bool is_at_limit = found.status == Status::iteration_limit || found.status == Status::time_limit;
@@ -212,15 +253,29 @@ void end_exhausted(Outcome& outcome, std::span<const Attempt> attempts, const Se
   outcome.message = found.cause + "; " + found.advice;
 }
 
-void suggest_null_space(Outcome& outcome) {
-  outcome.message +=
-      ". A times ones is about zero, so A is singular, like a pressure equation with only Neumann walls: set "
-      "problem.nullspace: constant";
+std::string null_space_advice(NullSpaceKind kind, const RowStatistics& rows) {
+  const std::string fact = rows.sums_are_rounding() ? "A times ones is about zero, so A is singular"
+                                                    : "A times ones is nearly zero, so A is singular or nearly so";
+  const std::string of_structure = "fix it, or give its rigid-body modes in a file as problem.nullspace";
+  const std::string of_parts = "a file with a vector for each part, if the mesh has several that are not connected";
+  switch (kind) {
+    case NullSpaceKind::constant:
+      return fmt::format("{}, like a pressure equation with only Neumann walls: set problem.nullspace: constant, or {}",
+                         fact, of_parts);
+    case NullSpaceKind::several_constants:
+      return fact + ", and it falls into parts that are not connected: give problem.nullspace a vector for each";
+    case NullSpaceKind::rigid_body_modes: return fact + ", like a structure with no supports: " + of_structure;
+    default:
+      return fmt::format(
+          "{}. If it has one unknown for each node, like a pressure equation with only Neumann walls, "
+          "`constant` serves as problem.nullspace; if it is a structure with no supports, {}",
+          fact, of_structure);
+  }
 }
 
 void describe_ending(Attempt& attempt, const Outcome& worst) {
   attempt.status = worst.status;
-  attempt.message = worst.status == Status::converged ? "" : ending(worst.shortfall, attempt).cause;
+  attempt.message = is_converged(worst.status) ? "" : ending(worst, attempt).cause;
   attempt.relative_residual = worst.relative_residual;
   attempt.is_too_large = worst.shortfall.stop == Stop::too_costly;
 }

@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "solver/matrix_facts.hpp"
 #include "solver/report.hpp"
 
 namespace krylane {
@@ -17,8 +18,8 @@ void end_short(Outcome& outcome, const SetupReport& setup);
 void end_exhausted(Outcome& outcome, std::span<const Attempt> attempts, const Settings& given, bool has_null_space,
                    int ranks);
 
-// For a solve that failed on a matrix whose rows sum to about zero.
-void suggest_null_space(Outcome& outcome);
+// For a matrix whose rows sum to about zero.
+std::string null_space_advice(NullSpaceKind kind, const RowStatistics& rows);
 
 // Why an attempt ended, without the advice.
 void describe_ending(Attempt& attempt, const Outcome& worst);

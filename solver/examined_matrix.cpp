@@ -1,16 +1,15 @@
 #include "solver/examined_matrix.hpp"
 
 #include "formats/symmetry.hpp"
-#include "precond/pivots.hpp"
-#include "solver/true_residual.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 
-WantedFacts::WantedFacts(const Settings& settings)
-    : dominance(settings.preconditioner.type.value == PreconditionerType::automatic ||
-                has_factors(settings.preconditioner.type.value)),
-      symmetry(dominance || settings.solver.method.value == Method::automatic ||
-               settings.solver.method.value == Method::cg) {}
+bool wants_symmetry(const Settings& settings) {
+  const PreconditionerType type = settings.preconditioner.type.value;
+  const Method method = settings.solver.method.value;
+  return type == PreconditionerType::automatic || has_factors(type) || method == Method::automatic ||
+         method == Method::cg;
+}
 
 template <class T>
 ExaminedMatrix<T>::ExaminedMatrix(Context& context, SplitMatrix<T> matrix, const Settings& settings,
@@ -23,11 +22,15 @@ ExaminedMatrix<T>::ExaminedMatrix(Context& context, SplitMatrix<T> matrix, const
   for (Index* own : {&facts.profile.rows, &facts.profile.entries, &facts.profile.longest})
     *own = static_cast<Index>(ranks.most(*own));
 
-  const WantedFacts wanted(settings);
-  const Buffer<double> maxima = row_maxima(context, a);
-  row_weights = row_weights_from(context, maxima);
-  if (wanted.symmetry || !null_vectors.empty()) {
-    facts.symmetry = examine_symmetry(context, a, maxima);
+  constexpr double least_dominant_margin = -0.005;
+  RowScales scales = measure_rows(context, a);
+  row_weights = std::move(scales.weights);
+  row_kinds = std::move(scales.kinds);
+  facts.row_statistics = scales.statistics;
+  facts.is_dominant = scales.statistics.margin.value > least_dominant_margin;
+  if (wants_symmetry(settings) || !null_vectors.empty() || scales.statistics.empty > 0 ||
+      scales.statistics.sums_are_about_zero()) {
+    facts.symmetry = examine_symmetry(context, a, scales.maxima);
     if (auto& found = facts.symmetry.first_asymmetry) {
       found->row = a.user_row(found->row);
       found->column = a.user_row(found->column);
@@ -35,7 +38,6 @@ ExaminedMatrix<T>::ExaminedMatrix(Context& context, SplitMatrix<T> matrix, const
   } else {
     facts.symmetry.first_asymmetry.emplace();
   }
-  facts.is_dominant = wanted.dominance && is_diagonally_dominant(context, a);
   if (!null_vectors.empty()) null_space.emplace(context, a, null_vectors, facts.is_hermitian());
 }
 

@@ -7,9 +7,10 @@
 #include "precond/ordering.hpp"
 #include "solver/attempt_plan.hpp"
 #include "solver/choices.hpp"
+#include "solver/endings.hpp"
 #include "solver/examined_matrix.hpp"
 #include "solver/memory_need.hpp"
-#include "solver/null_defect.hpp"
+#include "solver/solvability.hpp"
 #include "solver/solve.hpp"
 
 namespace krylane {
@@ -68,11 +69,14 @@ Inspection inspect(const HostCsr<T>& a, Settings settings) {
   const ExaminedMatrix<T> matrix(context, {{context, a}}, Settings{});
   found.facts = matrix.facts;
   found.symmetry = symmetry_of(context, matrix);
-  found.rows_sum_to_zero = constant_defect(context, matrix.a) <= largest_null_defect;
+  found.rows_sum_to_zero = matrix.facts.row_statistics.sums_are_about_zero();
+  if (found.rows_sum_to_zero)
+    found.null_space_advice = null_space_advice(guess_null_space(context, matrix), matrix.facts.row_statistics);
   const Orderings orderings(context, *matrix.a.local.pattern, found.facts.symmetry.pattern_is_symmetric);
   found.levels = orderings.natural_levels();
   found.colours = orderings.colours();
 
+  settings.solver.rtol.value = settings.solver.relative_tolerance();
   found.attempts = plan_attempts(settings, found.facts, {found.device_bytes});
   resolve_layout(context, matrix, orderings, device.shape, found.attempts.front());
   const MemoryNeed need(found.attempts.front(), found.facts);

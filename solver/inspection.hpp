@@ -16,7 +16,8 @@ struct Inspection {
   MatrixFacts facts;
   SymmetryKind symmetry = SymmetryKind::general;
   bool rows_sum_to_zero = false;
-  Index levels = 0;  // of zero-fill factors in natural order
+  std::string null_space_advice;  // if they do
+  Index levels = 0;               // of zero-fill factors in natural order
   Index colours = 0;
 
   std::string device;

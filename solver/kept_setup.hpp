@@ -23,7 +23,7 @@ class KeptSetup {
 
   // On the same device.
   void set_settings(Settings given, Keeping keeping) {
-    if (WantedFacts(given) != WantedFacts(given_)) examine_again();
+    if (wants_symmetry(given) != wants_symmetry(given_)) examine_again();
     given_ = std::move(given);
     keeping_ = keeping;
     if (keeping == Keeping::nothing) forget();

@@ -38,6 +38,7 @@ struct Figures {
   Count iterations;
   double relative_residual;
   double scaled_residual;
+  std::optional<double> error_estimate;
   Seconds seconds;
   std::size_t warnings;
   std::size_t notes;
@@ -68,9 +69,9 @@ Settings settings_from(const Keys& keys, const Communicator& ranks) {
 }
 
 Result share_result(const Communicator& ranks, int root, const Report& report) {
-  const Figures figures =
-      ranks.from(root, Figures{report.status, report.reuse, report.iterations, report.relative_residual,
-                               report.scaled_residual, report.seconds, report.warnings.size(), report.notes.size()});
+  const Figures figures = ranks.from(
+      root, Figures{report.status, report.reuse, report.iterations, report.relative_residual, report.scaled_residual,
+                    report.error_estimate, report.seconds, report.warnings.size(), report.notes.size()});
   Result result{figures.status,
                 report.message,
                 report.warnings,
@@ -82,7 +83,8 @@ Result share_result(const Communicator& ranks, int root, const Report& report) {
                 {},
                 figures.reuse,
                 figures.seconds.setup,
-                figures.seconds.solve};
+                figures.seconds.solve,
+                figures.error_estimate};
   ranks.spread(root, result.history);
   result.warnings.resize(figures.warnings);
   result.notes.resize(figures.notes);

@@ -69,18 +69,9 @@ double adjoint_null_defect(Context& context, const SplitMatrix<T>& a, const Csr<
   return totals.defect(context, v);
 }
 
-template <class T>
-double constant_defect(Context& context, const SplitMatrix<T>& a) {
-  Buffer<T> ones(context, a.rows());
-  fill<T>(context, ones, T{1});
-  return null_defect<T>(context, a, std::as_const(ones));
-}
-
 template double null_defect(Context&, const SplitMatrix<double>&, Span<const double>);
 template double null_defect(Context&, const SplitMatrix<Complex>&, Span<const Complex>);
 template double adjoint_null_defect(Context&, const SplitMatrix<double>&, const Csr<double>&, Span<const double>);
 template double adjoint_null_defect(Context&, const SplitMatrix<Complex>&, const Csr<Complex>&, Span<const Complex>);
-template double constant_defect(Context&, const SplitMatrix<double>&);
-template double constant_defect(Context&, const SplitMatrix<Complex>&);
 
 }  // namespace krylane::KRYLANE_BACKEND

@@ -12,8 +12,4 @@ double null_defect(Context& context, const SplitMatrix<T>& a, Span<const T> v);
 template <class T>
 double adjoint_null_defect(Context& context, const SplitMatrix<T>& a, const Csr<T>& local_adjoint, Span<const T> v);
 
-// The same for a vector of ones.
-template <class T>
-double constant_defect(Context& context, const SplitMatrix<T>& a);
-
 }  // namespace krylane::KRYLANE_BACKEND

@@ -31,6 +31,13 @@ void to_solver_order(Context& context, Span<const Index> old_of_new, Count first
            [=] KRYLANE_DEVICE(Index i) { to[i] = scale * from[old_of_new.empty() ? i : old_of_new[first + i]]; });
 }
 
+void weigh_in_solver_order(Context& context, Span<const Index> old_of_new, Count first, Span<const double> from,
+                           double least, Span<double> to) {
+  for_each(context, static_cast<Index>(to.size()), [=] KRYLANE_DEVICE(Index i) {
+    to[i] = std::fmax(least, from[old_of_new.empty() ? first + i : old_of_new[first + i]]);
+  });
+}
+
 // Eliminating rows changes the residual of the others, and may leave nothing to do.
 template <class T>
 void judge_start(const KrylovSystem<T>& system) {
@@ -40,7 +47,7 @@ void judge_start(const KrylovSystem<T>& system) {
   global_reduce<double>(
       system.context, system.n, [=] KRYLANE_DEVICE(Index i) { return abs2(weight[i] * r[i]); },
       [=] KRYLANE_DEVICE(double rr) {
-        progress->kept_residual = std::sqrt(rr);
+        progress->kept_residual = progress->sample_residual = std::sqrt(rr);
         progress->first_residual = std::fmax(progress->first_residual, progress->kept_residual);
         progress->judge(progress->kept_residual);
       });
@@ -56,38 +63,58 @@ int next_batch(int batch, double seconds_taken) {
 }  // namespace
 
 template <class T>
-Pass<T>::Pass(Context& context, PreparedSystem<T>& prepared, const SolverSettings& settings, Loop::Mode mode)
+Pass<T>::Pass(Context& context, PreparedSystem<T>& prepared, const SolverSettings& settings, Signs signs,
+              Loop::Mode mode)
     : old_of_new_(prepared.old_of_new()),
       reduced_(prepared.reduced()),
       any_is_reduced_(context.ranks().any(reduced_ != nullptr)),
       head_(context, reduced_ ? reduced_->eliminated() : 0),
-      weights_(context, settings.norm.value == ResidualNorm::scaled ? prepared.rows() - head_.size() : 0),
+      row_weights_(prepared.row_weights()),
       r_(context, prepared.rows() - head_.size()),
       d_(context, r_.size()),
       kept_(context, r_.size()),
+      sample_(context, r_.size()),
       progress_(context, 1),
       system_{context,
               static_cast<Index>(r_.size()),
               prepared.matrix(),
               prepared.preconditioner(),
               diagonal_on_all_ranks(context, prepared.preconditioner()),
-              Weights{weights_},
+              Weights{},
               r_,
               d_,
-              kept_,
+              {kept_, sample_},
+              signs,
               progress_.data()},
       method_(make_method(system_, settings)),
-      loop_(context, &progress_.data()->stop, [this] { method_->step(); }, mode) {
-  to_solver_order<double>(context, old_of_new_, head_.size(), prepared.row_weights(), 1, weights_);
+      mode_(mode) {}
+
+template <class T>
+void Pass<T>::take_norm(PassNorm norm) {
+  if (norm.is_weighted != norm_.is_weighted) {
+    loop_.reset();
+    weights_ = Buffer<double>(system_.context, norm.is_weighted ? r_.size() : 0);
+    system_.weights = {std::as_const(weights_)};
+  }
+  if (std::exchange(norm_, norm) != norm) {
+    weigh_in_solver_order(system_.context, old_of_new_, head_.size(), row_weights_, norm.least, weights_);
+  }
+  if (!loop_) loop_.emplace(system_.context, &progress_.data()->stop, [this] { method_->step(); }, mode_);
 }
 
 template <class T>
-void Pass<T>::load(Span<const T> residual, double scale) {
+void Pass<T>::clear_correction() {
+  fill<T>(system_.context, d_, T{});
+  fill<T>(system_.context, kept_, T{});
+}
+
+template <class T>
+void Pass<T>::load(Span<const T> residual, double scale, PassNorm norm) {
+  take_norm(norm);
   to_solver_order<T>(system_.context, old_of_new_, 0, residual, scale, head_);
   to_solver_order<T>(system_.context, old_of_new_, head_.size(), residual, scale, r_);
   if (reduced_) reduced_->fold(head_, r_);
-  fill<T>(system_.context, d_, T{});
-  fill<T>(system_.context, kept_, T{});
+  clear_correction();
 }
 
 template <class T>
@@ -105,13 +132,30 @@ Progress Pass<T>::resume(const PassGoal& goal, const Look& look) {
 }
 
 template <class T>
+Progress Pass<T>::extend(const PassGoal& goal, const Look& look) {
+  Progress progress = progress_.read(0);
+  progress.stop = progress.is_best = progress.is_sample = progress.has_sample = 0;
+  progress.budget = goal.budget;
+  progress.target = goal.target;
+  progress.kept_residual = progress.sample_residual = progress.residual;
+  progress_.write(0, progress);
+  clear_correction();
+  fill<T>(system_.context, head_, T{});
+  system_.context.ranks().while_iterating([&] {
+    method_->extend();
+    progress = iterate(progress, goal, look);
+  });
+  return progress;
+}
+
+template <class T>
 Progress Pass<T>::start(const PassGoal& goal) {
   Progress progress;
   progress.budget = goal.budget;
   progress.target = goal.target;
-  progress.first_residual = progress.residual = progress.kept_residual = goal.residual;
+  progress.first_residual = progress.residual = progress.kept_residual = progress.sample_residual = goal.residual;
   progress_.write(0, progress);
-  if (any_is_reduced_) judge_start(system_);
+  if (any_is_reduced_ || norm_.least > 0) judge_start(system_);
   method_->start();
   return progress;
 }
@@ -123,8 +167,8 @@ Progress Pass<T>::iterate(Progress progress, const PassGoal& goal, const Look& l
     const Stopwatch watch;
     const Count seen = progress.iterations;
     const Count until_pause = std::min({goal.budget - seen, method_->cycle_length() - seen % method_->cycle_length(),
-                                        goal.look_interval - (goal.earlier_iterations + seen) % goal.look_interval});
-    loop_.iterate(static_cast<int>(std::min<Count>(batch, until_pause)));
+                                        goal.look_interval - seen % goal.look_interval});
+    loop_->iterate(static_cast<int>(std::min<Count>(batch, until_pause)));
     progress = progress_.read(0);
     // With several ranks the host waits for every sum anyway, and their clocks would not agree.
     if (until_pause >= batch && system_.context.ranks().is_alone()) batch = next_batch(batch, watch.seconds());
@@ -133,7 +177,7 @@ Progress Pass<T>::iterate(Progress progress, const PassGoal& goal, const Look& l
       progress = progress_.read(0);
     }
     for (Count i = seen; i < progress.iterations; ++i) residuals[i - seen] = progress.recent[i % residuals.size()];
-    progress.halt(look(std::span(residuals).first(progress.iterations - seen)));
+    progress.halt(look(std::span(residuals).first(progress.iterations - seen), progress));
   }
   if (progress.reason() != Stop::paused) method_->close();
   return progress;
@@ -142,29 +186,17 @@ Progress Pass<T>::iterate(Progress progress, const PassGoal& goal, const Look& l
 template <class T>
 void Pass<T>::add_correction(Span<const T> x, double scale, double other_scale, Iterate which, Span<T> next) {
   const Span<const Index> old_of_new = old_of_new_;
-  const Span<T> head = head_, d = d_, kept = kept_;
-  const Progress* const progress = progress_.data();
-  for_each(system_.context, system_.n, [=] KRYLANE_DEVICE(Index i) {
-    if (which == Iterate::least_residual && !(progress->residual <= progress->kept_residual)) d[i] = kept[i];
-  });
-  if (reduced_) reduced_->unfold(head, d);
+  const Span<const T> d = std::as_const(which == Iterate::latest ? d_ : which == Iterate::sample ? sample_ : kept_);
+  Buffer<T> unfolded(system_.context, head_.size());
+  copy<T>(system_.context, head_, unfolded);
+  if (reduced_) reduced_->unfold(unfolded, d);
+  const Span<const T> head = std::as_const(unfolded);
   const double unscale = 1 / scale, other_unscale = 1 / other_scale;
   for_each(system_.context, static_cast<Index>(x.size()), [=] KRYLANE_DEVICE(Index i) {
     const Index row = old_of_new.empty() ? i : old_of_new[i];
     // Choosing the address, and not the value, spares the CPU masked loads.
     next[row] = x[row] + *(i < head.size() ? &head[i] : &d[i - head.size()]) * unscale * other_unscale;
   });
-}
-
-template <class T>
-void Pass<T>::add_correction_so_far(Span<const T> x, double scale, double other_scale, Iterate which, Span<T> next) {
-  Context& context = system_.context;
-  Buffer<T> head(context, head_.size()), d(context, d_.size());
-  copy<T>(context, head_, head);
-  copy<T>(context, d_, d);
-  add_correction(x, scale, other_scale, which, next);
-  copy<T>(context, head, head_);
-  copy<T>(context, d, d_);
 }
 
 template <class T>

@@ -54,7 +54,8 @@ PreparedSystem<T>::PreparedSystem(Context& context, const ExaminedMatrix<T>& exa
                .is_dominant = examined.facts.is_dominant,
                .may_be_definite = assumes_definite(report.settings),
                .adjoint = report.settings.solver.method.value == Method::bicg ? Adjoint::needed : Adjoint::unused,
-               .refresh = refresh},
+               .refresh = refresh,
+               .pivots = examined.facts.pivot_hints()},
       null_space_is_two_sided_(has_two_sided_null_space(examined)),
       chosen_(report.settings.preconditioner) {
   const Communicator& ranks = context.ranks();
@@ -129,6 +130,7 @@ bool PreparedSystem<T>::refresh(const ExaminedMatrix<T>& examined, SetupReport& 
   const SplitMatrix<T>& a = examined.a;
   row_weights_ = examined.row_weights;
   request_.is_dominant = examined.facts.is_dominant;
+  request_.pivots = examined.facts.pivot_hints();
   const Block block(*this, a);
   const std::optional<Csr<T>> renumbered = analysis_->refresh(context_, block.a, block.request, report.preconditioner);
   if (!renumbered) return false;

@@ -37,19 +37,19 @@ void take_worst(Report& report) {
     const bool one_is_open = one.status == Status::interrupted, other_is_open = other.status == Status::interrupted;
     return one_is_open == other_is_open ? is_worse(other, one) : other_is_open;
   });
-  const bool is_solved = report.status == Status::converged;
+  const bool is_solved = is_converged(report.status);
   static_cast<SetupReport&>(report) = is_solved ? report.attempts.back() : report.attempts[report.attempt];
 }
 
 void take_largest(Report& report) {
-  const auto worst = columns_where(report, [&](const Outcome& column) {
-    return column.status != Status::converged && column.message == report.message;
-  });
+  const auto worst = columns_where(
+      report, [&](const Outcome& column) { return !is_converged(column.status) && column.message == report.message; });
   if (!worst.empty()) report.message = name_columns(report, worst) + report.message;
   for (const Outcome& column : report.columns) {
     report.iterations = std::max(report.iterations, column.iterations);
     report.relative_residual = std::max(report.relative_residual, column.relative_residual);
     report.scaled_residual = std::max(report.scaled_residual, column.scaled_residual);
+    report.error_estimate = std::max(report.error_estimate, column.error_estimate);
     report.null_share = std::max(report.null_share, column.null_share);
   }
 }
@@ -63,32 +63,54 @@ void add_warnings(Report& report) {
   warn(fmt::format("a share of {:.2g} of b lay in the null space and was taken out, so x does not solve Ax = b for the "
                    "b that was given",
                    report.null_share),
-       [&](const Outcome& column) { return column.null_share > std::max(solver.rtol.value, 100 * epsilon); });
+       [&](const Outcome& column) { return column.null_share > std::max(solver.relative_tolerance(), 100 * epsilon); });
   warn("b is zero, so x is zero", [](const Outcome& column) { return column.b_is_zero; });
+
+  const double error = report.error_estimate.value_or(0);
+  const auto digits = static_cast<int>(-std::log10(std::max(error, epsilon)));
+  warn(digits > 0 ? fmt::format("A is so ill-conditioned that rounding leaves an estimated error of {:.1e} in x: trust "
+                                "about {} digit{}",
+                                error, digits, digits == 1 ? "" : "s")
+                  : "A is singular to working precision, so x is one of many that fit b: trust no digits of its part "
+                    "in A's null space, such as a pressure's level",
+       [](const Outcome& column) { return column.is_ill_conditioned && is_converged(column.status); });
+  warn(
+      "the rows of A nearly sum to zero, and the size of x rests on the little that is left; if that is only the "
+      "rounding of a file with few digits, A is singular and x is meaningless",
+      [](const Outcome& column) { return column.rests_on_row_sums && is_converged(column.status); });
 
   // Judged against what was asked or, if atol ended the solve, what was reached.
   constexpr double suspicious_ratio = 1000;
-  warn(fmt::format("the residual is {:.1e} once each row is scaled by its largest entry: a few large rows hide the "
-                   "others, and x may be far off; use solver.norm: scaled",
+  warn(fmt::format("the row-scaled residual is {:.1e}: a few large rows hide the others, and x may be far off; leave "
+                   "solver.norm and solver.error_tolerance at auto",
                    report.scaled_residual),
        [&](const Outcome& column) {
-         return column.status == Status::converged && solver.norm.value == ResidualNorm::plain &&
-                column.scaled_residual > suspicious_ratio * std::max(solver.rtol.value, column.relative_residual);
+         return is_converged(column.status) && solver.norm.value == ResidualNorm::plain && !column.error_estimate &&
+                column.scaled_residual >
+                    suspicious_ratio * std::max(solver.relative_tolerance(), column.relative_residual);
        });
 }
 
 void note_singular_pattern(Report& report) {
   const auto found = std::ranges::find_if(
       report.attempts, [](const Attempt& attempt) { return attempt.preconditioner.unmatched_row != no_index; });
-  if (found == report.attempts.end()) return;
+  if (!report.empty_row && found == report.attempts.end()) return;
   const std::string fact =
-      fmt::format("A is singular: row {} (counted from 1) is empty, or is one of several that share too few unknowns",
-                  found->preconditioner.unmatched_row + 1);
-  if (report.status == Status::converged) {
+      fmt::format("A is singular: row {} (counted from 1) is {}",
+                  report.empty_row ? *report.empty_row + 1 : found->preconditioner.unmatched_row + 1,
+                  report.empty_row ? "empty" : "one of several that share too few unknowns");
+  if (is_converged(report.status)) {
     report.warnings.push_back(fact + "; x is one solution of many");
-  } else {
+  } else if (report.shortfall.inconsistency.kind != Inconsistency::Kind::empty_row) {
     report.message += ". " + fact;
   }
+}
+
+// The stored deck must repeat the status, and a number would be a demand.
+void resolve_tolerance(Report& report) {
+  SolverSettings& solver = report.settings.solver;
+  if (std::ranges::count(report.columns, Status::converged_to_rounding, &Outcome::status) == 0)
+    solver.rtol.value = solver.relative_tolerance();
 }
 
 void add_notes(Report& report, bool b_is_projected) {
@@ -102,7 +124,7 @@ void add_notes(Report& report, bool b_is_projected) {
         fmt::format("ilut found no pivot in {} of the rows, and gave them a small one", found.replaced_pivots));
   }
   const auto earlier = columns_where(report, [&](const Outcome& column) {
-    return report.status == Status::converged && column.attempt + 1 < std::ssize(report.attempts);
+    return is_converged(report.status) && column.attempt + 1 < std::ssize(report.attempts);
   });
   if (!earlier.empty()) {
     report.notes.push_back(name_columns(report, earlier) +
@@ -123,6 +145,7 @@ void summarise(Report& report, bool b_is_projected) {
   add_warnings(report);
   note_singular_pattern(report);
   add_notes(report, b_is_projected);
+  resolve_tolerance(report);
 }
 
 }  // namespace krylane

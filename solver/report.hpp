@@ -14,7 +14,7 @@ namespace krylane {
 constexpr auto names(Status /*tag*/) {
   return std::to_array<std::string_view>({"converged", "iteration_limit", "time_limit", "accuracy_limit", "stagnated",
                                           "diverged", "breakdown", "indefinite", "preconditioner_failed", "not_finite",
-                                          "reference_mismatch", "interrupted"});
+                                          "reference_mismatch", "interrupted", "converged_to_rounding"});
 }
 
 // By a limit or a signal, and not by anything that the numbers did.
@@ -22,16 +22,37 @@ inline bool is_cut_off(Status status) {
   return status == Status::iteration_limit || status == Status::time_limit || status == Status::interrupted;
 }
 
-// Where a solve ended. Residuals are relative, in the norm asked for.
+// Why no x can solve a system.
+struct Inconsistency {
+  enum class Kind {
+    none,
+    empty_row,  // where b is not zero
+    sum_of_b,   // is not zero, but those of A's columns are
+    huge_x,     // A's rows sum to zero but for rounding, which alone holds x
+  };
+  Kind kind = Kind::none;
+  Count row = 0;
+
+  explicit operator bool() const { return kind != Kind::none; }
+};
+
+// Of a matrix whose rows sum to about zero.
+enum class NullSpaceKind { constant, several_constants, rigid_body_modes, unknown };
+
+// Where a solve ended. Residuals are relative, in the norm that stands in its way.
 struct Shortfall {
   Stop stop = Stop::running;  // why the last pass ended
+  bool is_scaled = false;
   double residual = 0;
+  double rounded_residual = 0;  // as plain arithmetic evaluates it
+  double other_residual = 0;    // in the other norm, if both are tested
   double tolerance = 0;
   double rounding = 0;     // the residual that rounding alone may leave
   double null_defect = 0;  // the largest of the null vectors that were given
-  bool has_no_solution = false;
-  bool is_met_exactly = false;  // `residual` is then the plainly rounded one
+  Inconsistency inconsistency;
 
+  bool is_met() const { return residual <= tolerance && rounded_residual <= tolerance; }
+  double largest() const { return std::max({residual, rounded_residual, other_residual}); }
   bool is_at_rounding_level() const { return residual <= 100 * rounding; }
 
   // Such a vector acts like a rounding error of its defect, in place of epsilon.
@@ -53,7 +74,13 @@ struct Outcome {
   int passes = 0;              // runs of the method; each after the first starts from the true residual
   double relative_residual = 0;
   double scaled_residual = 0;
-  std::vector<double> history;   // relative residuals in solver.norm, from the start
+  std::optional<double> error_estimate;
+  bool is_ill_conditioned = false;  // rounding keeps the estimate above its tolerance
+  bool rests_on_row_sums = false;   // which are nearly zero
+  double energy = 0;                // see ResidualNorms
+  bool minimises_energy = false;    // x is from a CG that met nothing indefinite
+
+  std::vector<double> history;   // the method's relative residuals, from the start
   std::vector<CgStep> cg_steps;  // of the first pass
   bool b_is_zero = false;
   double null_share = 0;  // how much of b's norm lay in the null space, and was taken out
@@ -124,6 +151,7 @@ struct Report : Outcome, SetupReport {
   Count rows = 0;
   Count entries = 0;
   Index null_vectors = 0;
+  std::optional<Count> empty_row;  // the first
   bool is_complex = false;
   std::string device;
   Spread spread;

@@ -8,13 +8,18 @@ namespace {
 Options options(SolverSettings& settings) {
   return {
       choice("solver.method", settings.method,
-             "cg needs A equal to its conjugate transpose. auto starts with cg for such an A with a positive diagonal, "
-             "and with gmres otherwise, and tries others if that fails."),
+             "cg needs A equal to its conjugate transpose. auto starts with cg for such an A whose diagonal has one "
+             "sign, and with gmres otherwise, and tries others if that fails."),
       number("solver.rtol", settings.rtol, {0, 1},
-             "Converged when the 2-norm of b - Ax, recomputed from x, is at most rtol times that of b, or atol."),
+             "The 2-norm of b - Ax, recomputed from x, must be at most rtol times that of b, or atol. auto is 1e-8, or "
+             "as near to that as rounding allows; a number is a demand."),
       number("solver.atol", settings.atol, {}, "The absolute tolerance."),
       choice("solver.norm", settings.norm,
-             "scaled divides each row of the residual and of b by that row's largest entry of A first."),
+             "scaled divides each row of the residual and of b by that row's largest entry of A first. auto tests both "
+             "the plain and the scaled residual."),
+      number_or_none("solver.error_tolerance", settings.error_tolerance, {1e-30, 1},
+                     "The largest estimated relative error of x. auto is the square root of rtol, and at least 1e-4, "
+                     "or as near to that as rounding allows. none tests the residual alone."),
       integer("solver.max_iterations", settings.max_iterations, {0, 1e15},
               "The most iterations, for each right-hand side, over all attempts."),
       number("solver.max_seconds", settings.max_seconds, {},

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
+
 #include "core/device.hpp"
 #include "formats/product_plan.hpp"
 #include "precond/settings.hpp"
@@ -11,8 +14,8 @@ constexpr auto names(Method /*tag*/) {
   return std::to_array<std::string_view>({"auto", "cg", "bicg", "gmres", "bicgstab"});
 }
 
-enum class ResidualNorm { plain, scaled };
-constexpr auto names(ResidualNorm /*tag*/) { return std::to_array<std::string_view>({"plain", "scaled"}); }
+enum class ResidualNorm { both, plain, scaled };
+constexpr auto names(ResidualNorm /*tag*/) { return std::to_array<std::string_view>({"auto", "plain", "scaled"}); }
 
 enum class Reference { none, automatic, residual, direct, iterative };
 constexpr auto names(Reference /*tag*/) {
@@ -24,14 +27,23 @@ constexpr auto names(GpuChoice /*tag*/) { return std::to_array<std::string_view>
 
 struct SolverSettings {
   Setting<Method> method;
-  Setting<double> rtol{1e-8};
+  AutoSetting<double> rtol;
   Setting<double> atol{0};
   Setting<ResidualNorm> norm;
+  AutoSetting<double> error_tolerance;  // 0 is none
   Setting<Count> max_iterations{10'000};
   Setting<double> max_seconds{0};
   AutoSetting<Index> restart;
 
   bool operator==(const SolverSettings&) const = default;
+
+  double relative_tolerance() const { return rtol.value.value_or(1e-8); }
+  double automatic_error_tolerance() const { return std::max(std::sqrt(relative_tolerance()), 1e-4); }
+  bool estimates_error() const { return error_tolerance.value != 0; }
+  double allowed_error() const { return error_tolerance.value.value_or(automatic_error_tolerance()); }
+
+  // Whether a residual that only rounding holds up will do. Without an estimate, x could be huge and meaningless.
+  bool accepts_rounding() const { return !rtol.value && atol.value == 0 && estimates_error(); }
 };
 
 struct ComputeSettings {

@@ -1,21 +1,8 @@
 #pragma once
 
-#include "solver/pass.hpp"
-#include "solver/pauses.hpp"
-#include "solver/stall_watch.hpp"
+#include "solver/correction_solves.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
-
-template <class T>
-struct SolveLimits {
-  Count iterations = 0;
-  std::function<bool()> has_time = [] { return true; };  // all ranks must get the same answer
-  StallWatch watch{};
-
-  // A checkpoint is given the iterations so far, and their x.
-  Pauses* pauses = nullptr;
-  std::function<void(const Outcome&, Span<const T>)> checkpoint{};
-};
 
 // One set-up for one matrix on one device, and then any number of solves.
 template <class T>
@@ -41,23 +28,11 @@ class Solver {
 
   const SetupReport& setup() const { return setup_; }
 
-  // The one to go on from after an interruption. CG's error falls in every step, while its residual may stay above
-  // the first for most of a solve.
-  Iterate iterate_to_save() const {
-    return setup_.settings.solver.method.value == Method::cg ? Iterate::latest : Iterate::least_residual;
-  }
-
   // Of this rank's iterations since it was last asked.
   Work take_work() { return std::exchange(work_, {}); }
 
  private:
-  struct Run;
-
   void make_pass();
-  Progress iterate(Run& run, const PassGoal& goal, double scale);
-
-  // Returns why it ended. x is replaced if the pass improves it.
-  Stop run_pass(Run& run);
 
   Context& context_;
   ExaminedMatrix<T>& matrix_;

@@ -4,29 +4,49 @@
 #include <cmath>
 
 namespace krylane {
+namespace {
+
+constexpr double most_intervals_to_go = 10;
+
+}  // namespace
 
 // Sound solves take iterations in proportion to the width of the mesh, which is at most about the root of the rows;
-// and the larger the system, the dearer the next attempt. CG cannot fail to converge, but its residual may stand still
-// for long, so it gets more patience.
-StallWatch::StallWatch(const SolverSettings& settings, Count rows) {
+// and the larger the system, the dearer the next attempt. CG cannot fail to converge, so it gets more patience.
+StallWatch::StallWatch(const SolverSettings& settings, Count rows, bool is_first_attempt) {
   const double patience = settings.method.value == Method::cg ? 4 : 1;
-  interval_ = static_cast<Count>(std::min(patience * std::max(std::sqrt(rows), 100.0), 3000.0));
-  if (settings.method.value == Method::gmres) {
-    interval_ = std::max(interval_, 2 * Count{settings.restart.value.value_or(0)});
-  }
+  interval_ = static_cast<Count>(std::min(patience * std::max(std::sqrt(rows), 100.0), 3000.0) / 2);
+  if (settings.method.value == Method::gmres)
+    interval_ = std::max<Count>(interval_, settings.restart.value.value_or(0));
+  iterations_to_build_ = is_first_attempt ? 6 * interval_ : 0;
 }
 
-bool StallWatch::has_stalled(std::span<const double> history, double target, Count iterations_left) const {
-  constexpr double most_intervals_to_go = 5;
-  const Count iterations = std::ssize(history) - 1;
-  if (iterations == 0 || iterations % interval_ != 0) return false;
+// CG minimises the error's energy, and its gains in that add up to the square of the first error (Hestenes and
+// Stiefel, 1952). While x is still being built, the residual stays high and nothing tells how long that will last.
+bool StallWatch::error_falls_well(double intervals_allowed, Count iterations, Count iterations_left) const {
+  constexpr double share_while_building = 0.01, last_share = 1e-12;
+  const std::size_t last = energy_gains_.size() - 1;
+  const double latest = energy_gains_[last] - energy_gains_[last - 1];
+  if (!(latest > 0)) return false;
+  const double share = latest / energy_gains_[last];
+  const double rate = latest / (energy_gains_[last - 1] - energy_gains_[last - 2]);
+  if (share * std::pow(rate, intervals_allowed) <= last_share) return true;
+  return share > share_while_building && iterations < iterations_to_build_ && iterations < iterations_left / 2;
+}
+
+bool StallWatch::has_stalled(std::span<const double> residuals, const Progress& progress, Count iterations_left) {
+  for (const double residual : residuals) least_residual_ = std::min(least_residual_, residual);
+  if (residuals.empty() || progress.iterations % interval_ != 0) return false;
+  least_residuals_.push_back(least_residual_);
+  energy_gains_.push_back(progress.energy_gain);
+  const std::size_t intervals = least_residuals_.size() - 1;
+  if (intervals % 2 != 0) return false;
+
   // The first iterations of any method gain much, and say little of the rest.
-  const Count window = std::min(interval_, iterations / 2);
-  const double before = std::ranges::min(history.first(history.size() - window));
-  const double now = std::ranges::min(history);
-  const double allowed =
-      std::min(most_intervals_to_go * static_cast<double>(interval_), static_cast<double>(iterations_left));
-  return now * std::pow(now / before, allowed / static_cast<double>(window)) > target;
+  const std::size_t window = intervals == 2 ? 1 : 2;
+  const double rate = least_residual_ / least_residuals_[intervals - window];
+  const double allowed = std::min(most_intervals_to_go, static_cast<double>(iterations_left) / interval_);
+  if (least_residual_ * std::pow(rate, allowed / static_cast<double>(window)) <= progress.target) return false;
+  return !error_falls_well(allowed, progress.iterations, iterations_left);
 }
 
 }  // namespace krylane

@@ -1,27 +1,40 @@
+// Tells when an attempt should make way for a stronger one. It looks at fixed iterations, so batches do not matter.
 #pragma once
 
 #include <limits>
 #include <span>
+#include <vector>
 
+#include "solver/krylov/progress.hpp"
 #include "solver/settings.hpp"
 
 namespace krylane {
 
-// Tells from the residuals alone when an attempt should make way for a stronger one.
+// Follows one run of a method.
 class StallWatch {
  public:
   // Never gives up.
   StallWatch() = default;
-  StallWatch(const SolverSettings& settings, Count rows);
+  StallWatch(const SolverSettings& settings, Count rows, bool is_first_attempt);
 
-  // It looks when the iterations are a multiple of this.
+  // It must be asked whenever the run's iterations are a multiple of this.
   Count interval() const { return interval_; }
 
-  // Whether, at its recent rate, the attempt would need too many more iterations to reach `target`.
-  bool has_stalled(std::span<const double> history, double target, Count iterations_left) const;
+  void start(double residual) { least_residuals_ = {least_residual_ = residual}; }
+
+  // Takes the residuals of the latest iterations. True if, at its recent rate, the run would need too many more.
+  bool has_stalled(std::span<const double> residuals, const Progress& progress, Count iterations_left);
 
  private:
-  Count interval_ = std::numeric_limits<Count>::max();
+  bool error_falls_well(double intervals_allowed, Count iterations, Count iterations_left) const;
+
+  Count interval_ = std::numeric_limits<Count>::max();  // half a span
+  Count iterations_to_build_ = 0;
+  double least_residual_ = 0;
+
+  // At the start, and after each interval.
+  std::vector<double> least_residuals_;
+  std::vector<double> energy_gains_{0};
 };
 
 }  // namespace krylane

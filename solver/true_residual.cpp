@@ -1,6 +1,6 @@
 #include "solver/true_residual.hpp"
 
-#include <algorithm>
+#include <bit>
 
 #include "core/parallel.hpp"
 #include "formats/submatrix.hpp"
@@ -101,72 +101,125 @@ struct PartOfProduct {
   Buffer<RowSum> long_sums;
 };
 
-struct Norms {
-  Norm plain;
-  Norm row_scaled;
+struct SquaredSizes {
+  Norm exact;
   Norm rounded;
   Norm terms;
 
-  KRYLANE_ANYWHERE Norms operator+(const Norms& other) const {
-    return {plain + other.plain, row_scaled + other.row_scaled, rounded + other.rounded, terms + other.terms};
+  KRYLANE_ANYWHERE SquaredSizes operator+(const SquaredSizes& other) const {
+    return {exact + other.exact, rounded + other.rounded, terms + other.terms};
+  }
+  ResidualSize value() const { return {exact.value(), rounded.value(), epsilon * terms.value()}; }
+};
+
+// Which magnitudes occur among some sizes: a bit for each factor of 16, with 1 in the middle.
+struct Magnitudes {
+  static constexpr int octaves = 4;
+  std::uint64_t bits = 0;
+
+  KRYLANE_ANYWHERE static Magnitudes of(double size) {
+    return {std::uint64_t{1} << (ilogb(std::fmin(std::fmax(size, 0x1p-128), 0x1p+127)) + 128) / octaves};
+  }
+  KRYLANE_ANYWHERE Magnitudes operator+(Magnitudes other) const { return {bits | other.bits}; }
+
+  // A solution that dies away leaves no gaps, or many.
+  double field_ratio() const {
+    constexpr int most_fields = 4;
+    const std::uint64_t tops = bits & ~(bits >> 1);
+    if (tops == 0 || std::popcount(tops) > most_fields) return 1;
+    return std::ldexp(1.0, octaves * (63 - std::countl_zero(tops) - std::countr_zero(tops)));
+  }
+};
+
+struct MeasuredSums {
+  SquaredSizes plain;
+  SquaredSizes scaled;
+  Norm x;
+  double energy = 0;
+  Largest<double> componentwise_error;
+  Magnitudes magnitudes;
+
+  KRYLANE_ANYWHERE MeasuredSums operator+(const MeasuredSums& other) const {
+    return {plain + other.plain,
+            scaled + other.scaled,
+            x + other.x,
+            energy + other.energy,
+            componentwise_error + other.componentwise_error,
+            magnitudes + other.magnitudes};
+  }
+};
+
+// Uniform in [-1/2, 1/2), by SplitMix64's finaliser, and the same on any number of ranks.
+KRYLANE_ANYWHERE inline double noise_of_row(Count row) {
+  auto bits = (static_cast<std::uint64_t>(row) + 1) * 0x9E3779B97F4A7C15;
+  bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9;
+  bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EB;
+  return static_cast<double>(bits >> 11) * 0x1p-53 - 0.5;
+}
+
+struct LargestParts {
+  Largest<double> plain;
+  Largest<double> scaled;
+
+  KRYLANE_ANYWHERE LargestParts operator+(LargestParts other) const {
+    return {plain + other.plain, scaled + other.scaled};
   }
 };
 
 template <class T>
-double largest_part(Context& context, Span<const T> b) {
-  const auto part = [=] KRYLANE_DEVICE(Index i) {
-    return Largest<double>{std::fmax(std::fabs(real_part(b[i])), std::fabs(imaginary_part(b[i])))};
-  };
-  return global_total<Largest<double>>(context, static_cast<Index>(b.size()), part).value;
+LargestParts largest_parts(Context& context, Span<const T> b, Span<const double> row_weights) {
+  return global_total<LargestParts>(context, static_cast<Index>(b.size()), [=] KRYLANE_DEVICE(Index i) {
+    const double part = std::fmax(std::fabs(real_part(b[i])), std::fabs(imaginary_part(b[i])));
+    return LargestParts{{part}, {part * row_weights[i]}};
+  });
 }
 
 }  // namespace
 
-double normalising_scale(double size) {
-  constexpr int widest_exponent = 1000;
-  return size == 0 ? 1 : std::ldexp(1.0, -std::clamp(std::ilogb(size), -widest_exponent, widest_exponent));
-}
-
-Buffer<double> row_weights_from(Context& context, Span<const double> row_maxima) {
-  return tabulate<double>(context, static_cast<Index>(row_maxima.size()), [=] KRYLANE_DEVICE(Index i) {
-    return row_maxima[i] == 0 ? 1 : 1 / std::fmax(row_maxima[i], 0x1p-1020);
-  });
+template <class T>
+TrueResidual<T>::TrueResidual(Context& context, const ExaminedMatrix<T>& matrix, Span<const T> b)
+    : context_(context), matrix_(matrix), b_(b) {
+  const LargestParts largest = largest_parts<T>(context, b, matrix.row_weights);
+  scale_ = normalising_scale(largest.plain.value);
+  unit_ = normalising_scale(scale_ * largest.scaled.value);
 }
 
 template <class T>
-TrueResidual<T>::TrueResidual(Context& context, const SplitMatrix<T>& a, Span<const double> row_weights,
-                              Span<const T> b, ResidualNorm norm)
-    : context_(context),
-      a_(a),
-      row_weights_(row_weights),
-      b_(b),
-      norm_(norm),
-      scale_(normalising_scale(largest_part(context, b))) {}
-
-template <class T>
-ResidualNorms TrueResidual<T>::measure(Span<const T> x, Span<T> r) const {
+ResidualNorms TrueResidual<T>::measure(Span<const T> x, Span<T> r, Noise noise) const {
+  const SplitMatrix<T>& a = matrix_.a;
   PartOfProduct<T> inside, outside;
-  if (!x.empty()) inside = {context_, a_.local, x, scale_};
-  if (!x.empty() && a_.coupling) outside = {context_, a_.coupling->nonlocal, a_.coupling->halo->gather(x), scale_};
+  if (!x.empty()) inside = {context_, a.local, x, scale_};
+  if (!x.empty() && a.coupling) outside = {context_, a.coupling->nonlocal, a.coupling->halo->gather(x), scale_};
   const RowSums<T> local = inside.view(), nonlocal = outside.view();
   const Span<const T> b = b_;
-  const Span<const double> row_weight = row_weights_;
-  const double scale = scale_;
-  const bool is_scaled = norm_ == ResidualNorm::scaled;
-  const auto norms = global_total<Norms>(context_, a_.rows(), [=] KRYLANE_DEVICE(Index i) {
+  const Span<const double> row_weights = matrix_.row_weights;
+  const Span<const RowKind> kinds = matrix_.row_kinds;
+  const double scale = scale_, unit = unit_;
+  const Count first_row = a.first_row();
+  const auto sums = global_total<MeasuredSums>(context_, a.rows(), [=] KRYLANE_DEVICE(Index i) {
     RowSum sum = local(i);
     if (!nonlocal.terms.x.empty()) sum = sum + nonlocal(i);
     sum.add(T{scale}, b[i]);
     const T rounded = scalar_from<T>({sum.re.rounded, sum.im.rounded});
-    const T exact = rounded + scalar_from<T>({sum.re.lost, sum.im.lost});
-    const double weight = is_scaled ? row_weight[i] : 1;
+    T exact = rounded + scalar_from<T>({sum.re.lost, sum.im.lost});
+    if (noise != Noise::none)
+      exact = (noise == Noise::added ? exact : T{}) + epsilon * sum.size * noise_of_row(first_row + i);
     r[i] = exact;
-    return Norms{Norm(exact), Norm(row_weight[i] * exact), Norm(weight * rounded), Norm(weight * sum.size)};
+    const double weight = row_weights[i];
+    MeasuredSums row;
+    row.plain = {Norm(exact), Norm(rounded), Norm(sum.size)};
+    row.scaled = {Norm(weight * exact), Norm(weight * rounded), Norm(weight * sum.size)};
+    if (x.empty()) return row;
+    row.x = Norm(scale * x[i]);
+    row.energy = -real_part(conjugate(scale * x[i]) * (scale * b[i] + exact)) / 2;
+    if (kinds[i] != RowKind::floating || sum.size == 0) return row;
+    row.componentwise_error = {(std::fabs(real_part(exact)) + std::fabs(imaginary_part(exact))) / sum.size};
+    row.magnitudes = Magnitudes::of(unit * weight * sum.size);
+    return row;
   });
-  const double exact = (is_scaled ? norms.row_scaled : norms.plain).value();
-  const double rounded = norms.rounded.value();
-  return {norms.plain.value(), norms.row_scaled.value(), exact, rounded > exact ? rounded : exact,
-          epsilon * norms.terms.value()};
+  return {
+      sums.plain.value(),           sums.scaled.value(), sums.x.value(), sums.energy, sums.componentwise_error.value,
+      sums.magnitudes.field_ratio()};
 }
 
 template class TrueResidual<double>;

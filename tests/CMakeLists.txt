@@ -20,8 +20,8 @@ add_test(NAME host COMMAND krylane_host_tests)
 set(contract
   core/parallel_test.cpp formats/product_test.cpp formats/rearrange_test.cpp formats/schur_complement_test.cpp
   formats/slice_columns_test.cpp precond/factorisation_test.cpp precond/factors_test.cpp precond/ordering_test.cpp
-  precond/preconditioner_test.cpp solver/attempts_test.cpp solver/endings_test.cpp solver/library_test.cpp
-  solver/methods_test.cpp solver/null_space_test.cpp)
+  precond/preconditioner_test.cpp solver/attempts_test.cpp solver/convergence_test.cpp solver/endings_test.cpp
+  solver/library_test.cpp solver/matrix_kinds_test.cpp solver/methods_test.cpp solver/null_space_test.cpp)
 list(TRANSFORM contract PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 add_executable(krylane_cpu_tests ${contract} core/parallel_kernels.cpp core/shared_lists_test.cpp
   precond/serial_factors_test.cpp precond/serial_triangle_test.cpp formats/vector_slices_test.cpp)

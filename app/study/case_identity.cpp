@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/options.hpp"
+#include "io/format_version.hpp"
 #include "io/location.hpp"
 
 namespace krylane::app {
@@ -60,7 +61,7 @@ std::string content_named(const Option& option, const std::string& value, FileDi
 
 CaseIdentity identify(Deck& deck, FileDigests& digests) {
   std::map<std::string, std::string> keys = changed_keys(deck);
-  CaseIdentity identity{{}, {}, unused_keys(deck)};
+  CaseIdentity identity{{}, {}, {}, unused_keys(deck)};
   for (const std::string& key : identity.unused_keys) keys.erase(key);
   if (deck.study.repeats.value > 1) keys["study.repeats"] = std::to_string(deck.study.repeats.value);
   // Even its default settles what would otherwise be refused as ambiguous.
@@ -68,15 +69,22 @@ CaseIdentity identify(Deck& deck, FileDigests& digests) {
     keys["problem.index_base"] = std::to_string(base.value);
 
   const Options of_problem = options(deck.problem);
-  std::string all;
-  for (const auto& [key, value] : keys) {
+  const auto line_of = [&](const std::string& key, const std::string& value) {
     const Option* option = find_option(of_problem, key);
     const bool is_file = option != nullptr && option->allowed.kind == Allowed::Kind::path && value.starts_with('/');
-    const std::string line = key + "=" + (is_file ? content_named(*option, value, digests) : value) + "\n";
+    return key + "=" + (is_file ? content_named(*option, value, digests) : value) + "\n";
+  };
+  auto keys_in_1_0 = keys;
+  drop_defaults_of_release_1_0(keys_in_1_0);
+  std::string all, all_in_1_0;
+  for (const auto& [key, value] : keys) {
+    const std::string line = line_of(key, value);
     all += line;
+    if (keys_in_1_0.contains(key)) all_in_1_0 += line;
     if (const int tier = tier_of(key, deck.settings); tier >= 0) identity.tiers.at(tier) += line;
   }
   identity.id = short_hash(all);
+  identity.id_in_1_0 = short_hash(all_in_1_0);
   return identity;
 }
 

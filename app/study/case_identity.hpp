@@ -12,6 +12,7 @@ struct CaseIdentity {
   // From the contents of the input files, and the settings that are in use and not at their defaults. So it outlasts
   // moves of the files and releases with more keys. Stored studies depend on it.
   std::string id;
+  std::string id_in_1_0;  // under that release's defaults
 
   // Those settings by what a change costs: reading, starting a device, set-up, and a refresh.
   std::array<std::string, 4> tiers;

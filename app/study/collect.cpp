@@ -34,10 +34,15 @@ std::string figure_text(const std::optional<Number>& figure) {
   return figure ? fmt::format("{}", *figure) : "";
 }
 
+std::string warnings_text(Record record) {
+  if (record.has_old_test) record.warnings.emplace_back(old_test_warning);
+  return fmt::format("{}", fmt::join(record.warnings, " | "));
+}
+
 // Times can be compared only among cases that agree in these keys. tools/plotting/study.py has the same rule.
 bool states_the_task(const std::string& key) {
   return (key.starts_with("problem.") && key != "problem.partition") || key == "solver.rtol" || key == "solver.atol" ||
-         key == "solver.norm";
+         key == "solver.norm" || key == "solver.error_tolerance";
 }
 
 class Winners {
@@ -45,7 +50,8 @@ class Winners {
   explicit Winners(const StudyPlan& plan) : plan_(plan) {}
 
   void add(const Row& row, const Record& record) {
-    const std::string task = plan_.describe(row, states_the_task);
+    std::string task = plan_.describe(row, states_the_task);
+    if (record.has_old_test) task += task.empty() ? "the test of Krylane 1.0" : " with the test of Krylane 1.0";
     const auto [place, is_new] = places_.try_emplace(task, winners_.size());
     if (is_new) winners_.push_back({task});
     Winner& winner = winners_[place->second];
@@ -88,8 +94,9 @@ class Winners {
 }  // namespace
 
 void collect(const StudyPlan& plan) {
-  std::string table = csv_line(
-      "id", plan.keys(), {"status", "iterations", "relative_residual", "setup_seconds", "solve_seconds", "message"});
+  std::string table = csv_line("id", plan.keys(),
+                               {"status", "iterations", "relative_residual", "setup_seconds", "solve_seconds",
+                                "message", "error_estimate", "warnings"});
   Winners winners(plan);
   Count missing = 0;
   for (const Row& row : plan.rows()) {
@@ -99,7 +106,8 @@ void collect(const StudyPlan& plan) {
     if (!record) continue;
     table += csv_line(row.id, row.values,
                       {record->status, figure_text(record->iterations), figure_text(record->relative_residual),
-                       figure_text(record->setup_seconds), figure_text(record->solve_seconds), record->message});
+                       figure_text(record->setup_seconds), figure_text(record->solve_seconds), record->message,
+                       figure_text(record->error_estimate), warnings_text(*record)});
     winners.add(row, *record);
   }
   const std::string file = plan.folder() / "results.csv";

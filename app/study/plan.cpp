@@ -8,6 +8,7 @@
 
 #include "app/inputs.hpp"
 #include "app/study/case_identity.hpp"
+#include "app/study/records.hpp"
 #include "app/summary.hpp"
 #include "core/options.hpp"
 #include "core/text.hpp"
@@ -96,6 +97,8 @@ void StudyPlan::add_rows(Count combinations, const std::string& name) {
     if (!seen.insert(row.values).second) continue;
     const CaseIdentity identity = identify(deck, digests_);
     row.id = identity.id;
+    row.id_in_1_0 = identity.id_in_1_0;
+    row.id = Records(*this).stored_id(row);
     std::erase_if(idle_keys_,
                   [&](const std::string& key) { return std::ranges::count(identity.unused_keys, key) == 0; });
     most_threads_ = std::max(most_threads_, deck.settings.compute.threads.value.value_or(0));

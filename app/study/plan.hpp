@@ -16,6 +16,7 @@ struct Row {
   std::vector<std::string> values{};
   std::string why_skipped{};
   Backend backend = Backend::automatic;
+  std::string id_in_1_0{};
 };
 
 class StudyPlan {

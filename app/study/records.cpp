@@ -41,6 +41,9 @@ Record record_of(const Json& report) {
   for (auto* seconds : {&record.solve_seconds, &record.total_seconds}) {
     if (*seconds) **seconds += figure("/resumed/solve_seconds").value_or(0);
   }
+  record.error_estimate = figure("/error_estimate");
+  record.warnings = report.value("warnings", Json::array());
+  record.has_old_test = record.iterations && !report.contains("error_estimate");
   return record;
 }
 
@@ -64,7 +67,18 @@ bool Records::is_finished(const Row& row) const {
   return !plan_.base().study.keep_solutions.value || std::filesystem::exists(result_file(row));
 }
 
-void Records::withdraw(const Row& row) const {
+std::string Records::stored_id(const Row& row) const {
+  const Row old{row.id_in_1_0};
+  if (old.id == row.id || read(row)) return row.id;
+  const std::optional<Record> record = read(old);
+  return record && record->has_old_test && is_finished(old) ? old.id : row.id;
+}
+
+void Records::prepare(const Row& row) const {
+  if (const Row old{row.id_in_1_0}; old.id != row.id && !read(old)) {
+    std::error_code none_or_superseded;
+    std::filesystem::copy_file(result_file(old), result_file(row), none_or_superseded);
+  }
   if (const std::optional<Record> record = read(row); record && !record->is_retried())
     std::filesystem::remove(file(row, ".json"));
 }
@@ -109,7 +123,7 @@ void Records::print(const Row& row, const Json& report) const {
                         : "";
   fmt::print("{}  {}{}: {}\n", row.id, record.status, figures, as_utf8(plan_.describe(row)));
   if (!record.message.empty()) fmt::print("{:16}  {}\n", "", as_utf8(record.message));
-  for (const Json& warning : report.at("warnings")) fmt::print("{:16}  warning: {}\n", "", as_utf8(warning));
+  for (const std::string& warning : record.warnings) fmt::print("{:16}  warning: {}\n", "", as_utf8(warning));
   static_cast<void>(std::fflush(stdout));
 }
 

@@ -12,6 +12,10 @@ constexpr auto names(Mishap /*tag*/) {
   return std::to_array<std::string_view>({"invalid_input", "out_of_memory", "crashed"});
 }
 
+inline constexpr const char* old_test_warning =
+    "judged by the old test of Krylane 1.0, on the residual alone, so x may be far off; delete a case's file in cases/ "
+    "to solve it anew";
+
 // What tables need of a record. The figures are missing after a mishap.
 struct Record {
   std::string status;
@@ -21,8 +25,11 @@ struct Record {
   std::optional<double> setup_seconds{};  // from nothing
   std::optional<double> solve_seconds{};  // of all runs, if it was interrupted
   std::optional<double> total_seconds{};  // as it was spent
+  std::optional<double> error_estimate{};
+  std::vector<std::string> warnings{};
+  bool has_old_test = false;  // it is from release 1.0, which tested the residual alone
 
-  bool has_converged() const { return status == name_of(Status::converged); }
+  bool has_converged() const { return is_converged(status); }
 
   // Even bad input, since a file may have been locked or out of reach.
   bool is_retried() const { return std::ranges::count(names(Mishap{}), status) > 0; }
@@ -38,8 +45,12 @@ class Records {
   bool is_finished(const Row& row) const;
   std::string result_file(const Row& row) const { return file(row, ".result.h5"); }
 
-  // Before a case runs again only for its x: its checkpoint would pass for that, beside the old record.
-  void withdraw(const Row& row) const;
+  // The row's own, unless only release 1.0 has finished the case, under another.
+  std::string stored_id(const Row& row) const;
+
+  // Before a case runs. If that is only for its x, its checkpoint would pass for that beside the old record, which so
+  // goes. A checkpoint of release 1.0 is taken over.
+  void prepare(const Row& row) const;
 
   // Each also prints a line.
   void write(const Row& row, const RunResult& result) const;

@@ -13,6 +13,8 @@ Tally::Tally(const StudyPlan& plan) {
       continue;
     }
     converged += record->has_converged() ? 1 : 0;
+    with_old_test += record->has_old_test ? 1 : 0;
+    with_warnings += record->warnings.empty() ? 0 : 1;
     to_retry += record->is_retried() ? 1 : 0;
     timed += record->total_seconds ? 1 : 0;
     seconds += record->total_seconds.value_or(0);
@@ -27,6 +29,10 @@ void print_tally(const StudyPlan& plan, const Tally& tally) {
        fmt::format("{}: {} converged, {} failed, {} remaining{}", plan.cases().size(), tally.converged,
                    tally.failed.size(), tally.remaining,
                    skipped == 0 ? "" : "; " + counted(skipped, "combination is", "combinations are") + " skipped"));
+  if (tally.with_warnings > 0)
+    line("warnings", counted(tally.with_warnings, "case has", "cases have") + " some; the table lists them");
+  if (tally.with_old_test > 0)
+    line("old test", counted(tally.with_old_test, "case was ", "cases were ") + old_test_warning);
 }
 
 }  // namespace krylane::app

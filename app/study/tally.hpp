@@ -11,6 +11,8 @@ struct Tally {
   Count converged = 0;
   std::vector<std::pair<const Row*, Record>> failed;
   Count remaining = 0;
+  Count with_warnings = 0;
+  Count with_old_test = 0;
   Count to_retry = 0;  // of the failed
   Count timed = 0;
   double seconds = 0;  // of the timed

@@ -68,7 +68,7 @@ class Worker {
   bool run_case(const Row* row) {
     const Deck deck = deck_of(row);
     if (row != nullptr) {
-      Records(*plan_).withdraw(*row);
+      Records(*plan_).prepare(*row);
       journal_.begin(row->id);
     }
     RunResult result;

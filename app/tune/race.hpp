@@ -13,7 +13,7 @@ struct Lap {
   std::size_t warnings = 0;
   Settings resolved{};
 
-  bool has_converged() const { return status == Status::converged; }
+  bool has_converged() const { return is_converged(status); }
 };
 
 struct RaceResult {

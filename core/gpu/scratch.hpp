@@ -7,7 +7,7 @@ namespace krylane::gpu {
 // The device memory behind Context::scratch, where the blocks of a reduction meet.
 struct Scratch {
   static constexpr int most_blocks = 2048;
-  static constexpr std::size_t largest_sum = 128;
+  static constexpr std::size_t largest_sum = 256;
 
   alignas(16) unsigned char parts[most_blocks * largest_sum];
   alignas(16) unsigned char total[largest_sum];

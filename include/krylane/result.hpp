@@ -2,13 +2,14 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 namespace krylane {
 
 enum class Status {
-  converged,  // the residual recomputed from x meets the tolerance
+  converged,  // the residuals recomputed from x, and its estimated error, meet their tolerances
   iteration_limit,
   time_limit,
   accuracy_limit,
@@ -19,11 +20,16 @@ enum class Status {
   preconditioner_failed,
   not_finite,
   reference_mismatch,
-  interrupted,  // only the command line listens to signals
+  interrupted,            // only the command line listens to signals
+  converged_to_rounding,  // x is estimated good enough, but rounding keeps a residual above rtol: auto
 };
 
 // The name that reports use, such as "iteration_limit".
 std::string to_string(Status status);
+
+inline bool is_converged(Status status) {
+  return status == Status::converged || status == Status::converged_to_rounding;
+}
 
 // What a solve took from the one before it.
 enum class Reuse {
@@ -49,7 +55,9 @@ struct Result {
   double setup_seconds = 0;
   double solve_seconds = 0;
 
-  bool converged() const { return status == Status::converged; }
+  std::optional<double> error_estimate;  // of x, relative; none with solver.error_tolerance: none
+
+  bool converged() const { return is_converged(status); }
 };
 
 }  // namespace krylane

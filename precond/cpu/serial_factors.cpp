@@ -120,7 +120,7 @@ class SerialFactors final : public Preconditioner<T> {
     } else {
       eliminate(matrix, values, pivots);
     }
-    if (auto failure = first_failed_pivot<T>(context_, pivots, pivot_rule(type_), {})) return failure;
+    if (auto failure = first_failed_pivot<T>(context_, pivots, pivot_rule(type_, shift.hints), {})) return failure;
     invert<T>(context_, pivots, inverse_pivots_);
 
     const PatternView a = matrix.pattern->view();

@@ -54,7 +54,8 @@ class Bicg final : public KrylovMethod<T> {
     const Index n = system_.n;
     const Weights weight = system_.weights;
     const Span<const T> diagonal = system_.diagonal;
-    const Span<T> x = system_.x, r = system_.r, kept = system_.kept, z = z_, rt = rt_, zt = zt_;
+    const Span<T> x = system_.x, r = system_.r, z = z_, rt = rt_, zt = zt_;
+    const Copies<T> copies = system_.copies;
     const Span<T> p = p_.span(), pt = pt_.span();
     const Span<T> q = z, qt = zt;  // z and zt are spent by then
     Progress* const progress = system_.progress;
@@ -66,7 +67,7 @@ class Bicg final : public KrylovMethod<T> {
       pt[i] = (diagonal.empty() ? zt[i] : conjugate(diagonal[i]) * rt[i]) + conjugate(s->beta) * pt[i];
       p[i] = next_p;
       x[i] = next_x;
-      if (progress->is_best != 0) kept[i] = next_x;
+      copies.take(progress, i, next_x);
     });
     system_.a.apply_adjoint(pt, qt);
     apply_and_dot<T>(context, system_.a, p, q, pt, [=] KRYLANE_DEVICE(T pq) {
@@ -103,10 +104,16 @@ class Bicg final : public KrylovMethod<T> {
     });
   }
 
+  void extend() override {
+    BicgScalars<T>* const s = scalars_.data();
+    once(system_.context, [=] KRYLANE_DEVICE() { s->owed = T{}; });
+    if (system_.diagonal.empty()) precondition();
+  }
+
   int applications_per_step() const override { return 2; }
 
  private:
-  KrylovSystem<T> system_;
+  const KrylovSystem<T>& system_;
   Buffer<T> z_;
   InputVector<T> p_;
   Buffer<T> rt_;

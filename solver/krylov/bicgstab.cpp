@@ -54,7 +54,8 @@ class Bicgstab final : public KrylovMethod<T> {
     const Index n = system_.n;
     const Weights weight = system_.weights;
     const Span<const T> diagonal = system_.diagonal;
-    const Span<T> x = system_.x, r = system_.r, kept = system_.kept;
+    const Span<T> x = system_.x, r = system_.r;
+    const Copies<T> copies = system_.copies;
     const Span<T> shadow = shadow_, p = p_, v = v_, t = t_, z = z_.span();
     Progress* const progress = system_.progress;
     BicgstabScalars<T>* const s = scalars_.data();
@@ -62,7 +63,7 @@ class Bicgstab final : public KrylovMethod<T> {
     for_each(context, n, [=] KRYLANE_DEVICE(Index i) {
       p[i] = r[i] + s->beta * (p[i] - s->omega * v[i]);
       if (!diagonal.empty()) z[i] = diagonal[i] * p[i];
-      if (progress->is_best != 0) kept[i] = x[i];
+      copies.take(progress, i, x[i]);
     });
     if (diagonal.empty()) system_.m.apply(p, z);
     apply_and_dot<T>(context, system_.a, z, v, shadow, [=] KRYLANE_DEVICE(T shadow_v) {
@@ -103,7 +104,7 @@ class Bicgstab final : public KrylovMethod<T> {
   int applications_per_step() const override { return 2; }
 
  private:
-  KrylovSystem<T> system_;
+  const KrylovSystem<T>& system_;
   Buffer<T> shadow_;
   Buffer<T> p_;
   Buffer<T> v_;

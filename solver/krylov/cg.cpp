@@ -1,4 +1,4 @@
-// Conjugate gradients (Hestenes and Stiefel, 1952). A and M must be Hermitian positive definite.
+// Conjugate gradients (Hestenes and Stiefel, 1952). A and M must be Hermitian and definite, of either sign.
 // The update of x waits for the next one of p, which reads p anyway.
 #include "solver/krylov/fusion.hpp"
 #include "solver/krylov/method.hpp"
@@ -14,10 +14,10 @@ struct CgScalars {
   double beta = 0;
   double owed = 0;  // x still lacks this multiple of p
 
-  KRYLANE_DEVICE void take_rho(double next, Progress* progress) {
+  KRYLANE_DEVICE void take_rho(double next, Signs signs, Progress* progress) {
     beta = progress->iterations == 0 ? 0 : next / rho;
     rho = next;
-    progress->require_positive(rho, Stop::indefinite_preconditioner);
+    progress->require_positive(signs.m * rho, Stop::indefinite_preconditioner);
     progress->consider_keeping();
   }
 };
@@ -41,8 +41,9 @@ class Cg final : public KrylovMethod<T> {
   void precondition() {
     Progress* const progress = system_.progress;
     CgScalars* const s = scalars_.data();
+    const Signs signs = system_.signs;
     apply_and_dot<T>(system_.context, system_.m, system_.r, z_, system_.r,
-                     [=] KRYLANE_DEVICE(T rho) { s->take_rho(real_part(rho), progress); });
+                     [=] KRYLANE_DEVICE(T rho) { s->take_rho(real_part(rho), signs, progress); });
   }
 
   void step() override {
@@ -50,7 +51,9 @@ class Cg final : public KrylovMethod<T> {
     const Index n = system_.n;
     const Weights weight = system_.weights;
     const Span<const T> diagonal = system_.diagonal;
-    const Span<T> x = system_.x, r = system_.r, kept = system_.kept, z = z_, p = p_.span();
+    const Span<T> x = system_.x, r = system_.r, z = z_, p = p_.span();
+    const Copies<T> copies = system_.copies;
+    const Signs signs = system_.signs;
     const Span<T> q = z;  // z is spent by then
     Progress* const progress = system_.progress;
     CgScalars* const s = scalars_.data();
@@ -60,12 +63,12 @@ class Cg final : public KrylovMethod<T> {
       const T next_x = x[i] + s->owed * p[i];
       p[i] = (diagonal.empty() ? z[i] : diagonal[i] * r[i]) + s->beta * p[i];
       x[i] = next_x;
-      if (progress->is_best != 0) kept[i] = next_x;
+      copies.take(progress, i, next_x);
     });
     apply_and_dot<T>(context, system_.a, p, q, p, [=] KRYLANE_DEVICE(T pq) {
       s->owed = 0;
       s->alpha = s->rho / real_part(pq);
-      progress->require_positive(real_part(pq), Stop::indefinite_matrix);
+      progress->require_positive(signs.a * real_part(pq), Stop::indefinite_matrix);
     });
     global_reduce<ResidualSums<double>>(
         context, n,
@@ -78,10 +81,11 @@ class Cg final : public KrylovMethod<T> {
         },
         [=] KRYLANE_DEVICE(ResidualSums<double> sums) {
           s->owed = s->alpha;
-          if (progress->iterations < steps.size()) steps[progress->iterations] = {s->alpha, s->beta};
+          if (progress->iterations < steps.size()) steps[progress->iterations] = {std::fabs(s->alpha), s->beta};
+          progress->energy_gain += std::fabs(s->alpha * s->rho);
           progress->record(std::sqrt(sums.squared_norm));
           progress->tally<T>(diagonal.empty() ? 5 + 3 + 2 : 6 + 4, 6);
-          if (!diagonal.empty()) s->take_rho(sums.rho, progress);
+          if (!diagonal.empty()) s->take_rho(sums.rho, signs, progress);
         },
         diagonal.empty() ? Reduce::with_next : Reduce::now);
     if (diagonal.empty()) precondition();
@@ -95,6 +99,12 @@ class Cg final : public KrylovMethod<T> {
     });
   }
 
+  void extend() override {
+    CgScalars* const s = scalars_.data();
+    once(system_.context, [=] KRYLANE_DEVICE() { s->owed = 0; });
+    if (system_.diagonal.empty()) precondition();
+  }
+
   std::vector<CgStep> cg_steps(Count iterations) const override {
     std::vector<CgStep> steps(std::min(iterations, most_steps_kept));
     if (!steps.empty()) system_.context.download(steps.data(), steps_.data(), steps.size() * sizeof(CgStep));
@@ -102,7 +112,7 @@ class Cg final : public KrylovMethod<T> {
   }
 
  private:
-  KrylovSystem<T> system_;
+  const KrylovSystem<T>& system_;
   Buffer<T> z_;
   InputVector<T> p_;
   Buffer<CgScalars> scalars_;

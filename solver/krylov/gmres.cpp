@@ -18,6 +18,8 @@ struct GmresScalars {
   int skips_second_pass = 1;
   double inverse_norm = 0;  // of w, which becomes v_j
   double cycle_start_residual = 0;
+  Index sample_columns = 0;  // of this cycle, that give the latest sample
+  int lacks_sample = 1;
 };
 
 // What the scalar steps work on.
@@ -61,6 +63,10 @@ struct Cycle {
     s->vectors = j + 2;
     progress->record(small.residual(j + 1));
     progress->tally<T>(3, 1);
+    if (progress->takes_sample()) {
+      s->sample_columns = j + 1;
+      s->lacks_sample = 0;
+    }
     if (j + 1 == length) progress->halt(Stop::cycle_end);
   }
 };
@@ -123,27 +129,36 @@ class Gmres final : public KrylovMethod<T> {
         [=] KRYLANE_DEVICE(double left) { cycle.end_pass(left, is_second_pass); });
   }
 
-  // x = x + M^-1 W^-1 V y
   void close() override {
+    {
+      const SkipWhen unneeded(system_.context, &cycle_.s->lacks_sample);
+      combine(&cycle_.s->sample_columns, system_.copies.sample);
+    }
+    combine(&cycle_.s->j, system_.x);
+  }
+
+  // into = x + M^-1 W^-1 V y, from the first `columns` of the cycle.
+  void combine(const Index* columns, Span<T> into) {
     Context& context = system_.context;
     const Cycle<T> cycle = cycle_;
     const Weights weight = system_.weights;
-    const Columns<T> v{basis_, system_.n, &cycle_.s->j};
+    const Columns<T> v{basis_, system_.n, columns};
     const Span<T> x = system_.x, w = w_, z = z_.span();
-    once(context, [=] KRYLANE_DEVICE() { cycle.small.solve(cycle.s->j); });
+    once(context, [=] KRYLANE_DEVICE() { cycle.small.solve(*columns); });
     const auto unweight = [=] KRYLANE_DEVICE(Index i, T vy) {
       w[i] = vy / weight[i];
       return 0;
     };
     reduce_combination<int, T>(context, v, cycle.small.y(), unweight, [] KRYLANE_DEVICE(int) {});
     system_.m.apply(w, z);
-    for_each(context, system_.n, [=] KRYLANE_DEVICE(Index i) { x[i] += z[i]; });
+    for_each(context, system_.n, [=] KRYLANE_DEVICE(Index i) { into[i] = x[i] + z[i]; });
   }
 
   void restart() override {
     const Cycle<T> cycle = cycle_;
     const Weights weight = system_.weights;
-    const Span<T> x = system_.x, r = system_.r, kept = system_.kept, w = w_;
+    const Span<T> x = system_.x, r = system_.r, w = w_;
+    const Copies<T> copies = system_.copies;
     Progress* const progress = system_.progress;
     close();
     system_.a.apply(x, w);
@@ -157,15 +172,13 @@ class Gmres final : public KrylovMethod<T> {
           progress->consider_keeping();
           cycle.begin(beta);
         });
-    for_each(system_.context, system_.n, [=] KRYLANE_DEVICE(Index i) {
-      if (progress->is_best != 0) kept[i] = x[i];
-    });
+    for_each(system_.context, system_.n, [=] KRYLANE_DEVICE(Index i) { copies.take(progress, i, x[i]); });
   }
 
   Index cycle_length() const override { return cycle_.length; }
 
  private:
-  KrylovSystem<T> system_;
+  const KrylovSystem<T>& system_;
   Buffer<T> basis_;
   Buffer<T> w_;
   InputVector<T> z_;

@@ -9,14 +9,15 @@ namespace krylane {
 template <class T>
 class LeastSquares {
  public:
-  static Count storage_for(Index columns) { return Count{columns + 1} * (columns + 3); }
+  static Count storage_for(Index columns) { return Count{columns + 1} * (columns + 4); }
 
   LeastSquares(Span<T> storage, Index columns)
       : height_(columns + 1),
         g_(storage.subspan(0, height_)),
         cosines_(storage.subspan(height_, height_)),
         sines_(storage.subspan(2 * height_, height_)),
-        h_(storage.subspan(3 * height_, height_ * columns)) {}
+        y_(storage.subspan(3 * height_, height_)),
+        h_(storage.subspan(4 * height_, height_ * columns)) {}
 
   KRYLANE_ANYWHERE void start(double beta) const { g_[0] = beta; }
   KRYLANE_ANYWHERE T& h(Index i, Index j) const { return h_[j * height_ + i]; }
@@ -42,21 +43,22 @@ class LeastSquares {
 
   KRYLANE_ANYWHERE double residual(Index columns) const { return modulus(g_[columns]); }
 
-  // Finds y, once.
+  // Finds y for the first of the columns so far.
   KRYLANE_ANYWHERE void solve(Index columns) const {
     for (Index i = columns - 1; i >= 0; --i) {
       T sum = g_[i];
-      for (Index j = i + 1; j < columns; ++j) sum -= h(i, j) * g_[j];
-      g_[i] = sum / real_part(h(i, i));
+      for (Index j = i + 1; j < columns; ++j) sum -= h(i, j) * y_[j];
+      y_[i] = sum / real_part(h(i, i));
     }
   }
-  KRYLANE_ANYWHERE Span<const T> y() const { return g_; }
+  KRYLANE_ANYWHERE Span<const T> y() const { return y_; }
 
  private:
   Count height_;
   Span<T> g_;
   Span<T> cosines_;
   Span<T> sines_;  // real
+  Span<T> y_;
   Span<T> h_;
 };
 

@@ -16,6 +16,24 @@ struct Weights {
   KRYLANE_ANYWHERE double operator[](Index i) const { return of_row.empty() ? 1 : of_row[i]; }
 };
 
+// Earlier iterates, whose residuals are in `Progress`.
+template <class T>
+struct Copies {
+  Span<T> kept;
+  Span<T> sample;
+
+  KRYLANE_DEVICE void take(const Progress* progress, Index i, T x) const {
+    if (progress->is_best != 0) kept[i] = x;
+    if (progress->is_sample != 0) sample[i] = x;
+  }
+};
+
+// Those that CG expects of A and of M.
+struct Signs {
+  double a = 1;
+  double m = 1;
+};
+
 // A x = r, to be solved from x = 0. The caller scales r to a norm near 1, so plain sums of squares are safe.
 template <class T>
 struct KrylovSystem {
@@ -25,13 +43,15 @@ struct KrylovSystem {
   Operator<T>& m;          // applies the preconditioner's inverse
   Span<const T> diagonal;  // its factors, if on every rank it only scales
   Weights weights;
-  Span<T> r;     // a method may overwrite it
-  Span<T> x;     // zero at the start
-  Span<T> kept;  // an earlier x, whose residual is progress->kept_residual
+  Span<T> r;  // a method may overwrite it
+  Span<T> x;  // zero at the start
+  Copies<T> copies;
+  Signs signs;
   Progress* progress;
 };
 
-// A Krylov method. Its functions only queue kernels, so `step` can be recorded once and replayed.
+// A Krylov method. Its functions only queue kernels, so `step` can be recorded once and replayed. It refers to its
+// system, whose weights may change before a `start`.
 template <class T>
 class KrylovMethod {
  public:
@@ -45,6 +65,10 @@ class KrylovMethod {
 
   // Brings x up to date after a stop, for a method that does not do so in each step.
   virtual void close() {}
+
+  // Goes on with its recurrence after Stop::target_met and `close`, from an x that is zero again. Not for a method
+  // that has cycles.
+  virtual void extend() {}
 
   // Goes on after Stop::cycle_end, which comes every `cycle_length` steps.
   virtual void restart() {}

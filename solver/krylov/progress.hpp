@@ -27,6 +27,13 @@ enum class Stop : int {
   interrupted,
 };
 
+inline bool is_limit(Stop stop) { return stop == Stop::iteration_limit || stop == Stop::time_limit; }
+
+// False where the numbers have shown that the method does not suit the system.
+inline bool leaves_method_sound(Stop stop) {
+  return is_limit(stop) || stop == Stop::target_met || stop == Stop::stalled || stop == Stop::paused;
+}
+
 // CG moves alpha along p = z + beta p.
 struct CgStep {
   double alpha = 0;
@@ -38,14 +45,18 @@ struct Progress {
   static constexpr int longest_batch = 64;
   static constexpr double growth_that_diverges = 1e12;
 
-  int stop = 0;     // a Stop, as the int that kernels skip on
-  int is_best = 0;  // the latest iterate is worth keeping, in case later ones are worse
+  int stop = 0;       // a Stop, as the int that kernels skip on
+  int is_best = 0;    // the latest iterate is worth keeping, in case later ones are worse
+  int is_sample = 0;  // or for the change of x since, which tells of its error
+  int has_sample = 0;
   Count iterations = 0;
   Count budget = 0;
   double target = 0;
   double first_residual = 0;
   double residual = 0;
   double kept_residual = 0;
+  double sample_residual = 0;
+  double energy_gain = 0;             // CG's: how far the square of the error's energy norm has fallen
   Work work_per_row;                  // of the vector updates; the operators count their own
   double recent[longest_batch] = {};  // the residual after iteration i + 1 is at i % longest_batch
 
@@ -80,10 +91,21 @@ struct Progress {
     if (iterations >= budget) halt(Stop::iteration_limit);
   }
 
-  // For a method that is about to copy its iterate if `is_best`. Asking for a halving keeps the copies few.
+  bool latest_has_least_residual() const { return residual <= kept_residual; }
+
+  // Whether the latest iterate is to be the sample. The last one lies about two decades before the target.
+  KRYLANE_ANYWHERE bool takes_sample() {
+    if (stop != 0 || !(residual < sample_residual / 10 && residual > 30 * target)) return false;
+    sample_residual = residual;
+    has_sample = 1;
+    return true;
+  }
+
+  // For a method that is about to hand its iterate to `Copies`. Asking for a halving keeps the copies few.
   KRYLANE_ANYWHERE void consider_keeping() {
     is_best = stop == 0 && residual < kept_residual / 2 ? 1 : 0;
     if (is_best != 0) kept_residual = residual;
+    is_sample = takes_sample() ? 1 : 0;
   }
 
   template <class T>

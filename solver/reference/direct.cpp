@@ -11,10 +11,9 @@ namespace {
 template <class S>
 EigenSolver<S> ldlt(const Sparse<S>& a) {
   const auto factors = std::make_shared<Eigen::SimplicialLDLT<Sparse<S>>>(a);
-  const auto solve = [factors](const Vector<S>& b, double) {
+  return [factors](const Vector<S>& b, double) {
     return factors->info() == Eigen::Success ? Vector<S>(factors->solve(b)) : no_answer<S>(b.size());
   };
-  return {solve, solve};
 }
 
 template <class S>
@@ -23,10 +22,7 @@ EigenSolver<S> lu(const Sparse<S>& a) {
   // With fewer entries than rows A is singular, and SparseLU's estimate of its memory is zero, on which it hangs.
   if (a.nonZeros() >= a.rows()) factors->compute(a);
   const bool is_usable = a.nonZeros() >= a.rows() && factors->info() == Eigen::Success;
-  return {[=](const Vector<S>& b, double) { return is_usable ? Vector<S>(factors->solve(b)) : no_answer<S>(b.size()); },
-          [=](const Vector<S>& b, double) {
-            return is_usable ? Vector<S>(factors->adjoint().solve(b)) : no_answer<S>(b.size());
-          }};
+  return [=](const Vector<S>& b, double) { return is_usable ? Vector<S>(factors->solve(b)) : no_answer<S>(b.size()); };
 }
 
 }  // namespace

@@ -16,13 +16,9 @@ template <class S>
 using Sparse = Eigen::SparseMatrix<S>;
 
 // One of Eigen's solvers, set up for a matrix. Its answers prove nothing until their residual has been recomputed.
-// Each function takes the relative residual to aim for, and gives NaN where Eigen gives up.
+// It takes the relative residual to aim for, and gives NaN where Eigen gives up.
 template <class S>
-struct EigenSolver {
-  using Solve = std::function<Vector<S>(const Vector<S>& b, double tolerance)>;
-  Solve solve;
-  Solve solve_adjoint;
-};
+using EigenSolver = std::function<Vector<S>(const Vector<S>& b, double tolerance)>;
 
 // A solver that is set up only when its turn comes. The matrix must outlive it.
 template <class S>
@@ -31,7 +27,7 @@ struct Candidate {
   std::function<EigenSolver<S>()> set_up;
 };
 
-// In the order to try. `may_be_definite`: A is Hermitian, with a positive diagonal.
+// In the order to try. `may_be_definite`: A is Hermitian, and its diagonal has one sign.
 template <class S>
 std::vector<Candidate<S>> direct_solvers(const Sparse<S>& a, bool may_be_definite);
 

@@ -17,15 +17,15 @@ struct CheckReport {
   Reference mode = Reference::residual;
   Verdict verdict = Verdict::inconclusive;
   std::string message;  // why, unless it agrees
-  double residual = 0;  // of x, relative, in the norm asked for
+  double residual = 0;  // of x, relative, plain unless solver.norm is scaled
   double plain_residual = 0;
   double scaled_residual = 0;
 
   // Where Eigen solved the system too.
   std::string solver;
   std::optional<double> reference_residual;
-  std::optional<double> difference;  // |x - Eigen's x| over |Eigen's x|
-  std::optional<double> bound;       // on that difference, for any x that meets the tolerance
+  std::optional<double> difference;  // |x - Eigen's x| over |Eigen's x|, plain or with A's columns scaled
+  std::optional<double> bound;       // the largest difference that counts as agreement
   double reference_seconds = 0;      // of Eigen's set-up, and its solves as far as the tolerance
 
   std::vector<CheckReport> columns{};  // with several right-hand sides; the rest is then that of the worst

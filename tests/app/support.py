@@ -18,6 +18,7 @@ IS_SANITIZED = "ASAN_OPTIONS" in os.environ
 LAUNCHER = os.environ.get("KRYLANE_LAUNCHER", "")
 HAS_METIS = os.environ.get("KRYLANE_METIS") == "ON"
 limits_memory = pytest.mark.skipif(IS_SANITIZED, reason="the sanitizer needs terabytes of addresses")
+TEXTBOOK_TEST = ("solver.norm=plain", "solver.error_tolerance=none")
 SLOWLY = {
     "solver": {"method": "cg", "rtol": 1e-5, "max_iterations": 10**9},
     "preconditioner": {"type": "none"},

@@ -10,7 +10,7 @@ import h5py
 import numpy as np
 import pytest
 from problems import plate, read_x, residual, tridiagonal, write_problem, write_slow_problem
-from support import HAS_METIS, ROOT, SLOWLY, descendants, settings, wait_for, write_deck
+from support import HAS_METIS, ROOT, SLOWLY, TEXTBOOK_TEST, descendants, settings, wait_for, write_deck
 
 SAMPLES = ROOT / "tests" / "samples"
 OFTEN = settings("output.checkpoint_seconds=0.02")
@@ -162,13 +162,16 @@ def test_ranks_with_no_rows_hold_no_checkpoint_up(krylane):
     assert residual(a, b, read_x("p.result.h5")) <= 1e-8
 
 
-def test_a_stored_checkpoint_carries_on_with_the_attempt_that_it_was_in(krylane):
+@pytest.mark.parametrize("old_defaults", [[], ["solver.rtol=1e-8", *TEXTBOOK_TEST]])
+def test_a_stored_checkpoint_carries_on_with_the_attempt_that_it_was_in(krylane, old_defaults):
     """The sample is from the second attempt on this matrix, after CG had found it indefinite."""
     shutil.copyfile(SAMPLES / "v1-interrupted.result.h5", "d.result.h5")
     stopped = stored_report()
     assert [attempt["status"] for attempt in stopped["attempts"]] == ["indefinite", "interrupted"]
     assert stopped["resume_point"]["iterations_spent"][0] > stopped["iterations"]
     write_problem("p.h5", tridiagonal(60, diagonal=1.95), np.eye(60)[0])
-    report = krylane.report("solve", "p.h5", "-o", "d.result.h5", *settings("preconditioner.type=jacobi"))
+    report = krylane.report(
+        "solve", "p.h5", "-o", "d.result.h5", *settings("preconditioner.type=jacobi", *old_defaults)
+    )
     assert report["attempts"][0]["name"] == stopped["attempts"][1]["name"]
     assert report["resumed"]["iterations"] == stopped["iterations"]

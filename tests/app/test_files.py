@@ -9,7 +9,7 @@ import pytest
 import scipy.io
 import scipy.sparse
 from problems import read_problem, read_x, residual, write_problem
-from support import ROOT, settings
+from support import ROOT, TEXTBOOK_TEST, settings
 
 SAMPLES = sorted((ROOT / "tests" / "samples").glob("v*.problem.h5"))
 
@@ -104,7 +104,7 @@ def test_a_generated_file_holds_the_system_that_a_deck_generates(krylane, family
 def test_files_of_every_format_version_still_open(krylane, sample):
     result = str(sample).replace(".problem.", ".result.")
     assert krylane.report("check", result, "--problem", sample)["check"]["verdict"] == "agrees"
-    assert krylane.report("solve", sample, *settings(f"problem.guess={result}"))["iterations"] == 0
+    assert krylane.report("solve", sample, *settings(f"problem.guess={result}", *TEXTBOOK_TEST))["iterations"] == 0
 
 
 def test_the_current_format_version_has_samples(krylane):

@@ -81,7 +81,13 @@ def test_rows_and_vectors_are_read_from_any_storage(krylane):
         assert residual(a, b, read_x("p.result.h5")) <= 1e-8
         assert sum(f"{a.nnz} repeated entries" in note for note in notes) == 1
     again = krylane.on(2).report(
-        "solve", "p.h5", "--rhs", "b.mtx", "-o", "x.h5", *settings("problem.guess=p.result.h5")
+        "solve",
+        "p.h5",
+        "--rhs",
+        "b.mtx",
+        "-o",
+        "x.h5",
+        *settings("problem.guess=p.result.h5", "solver.error_tolerance=none"),
     )
     assert again["iterations"] == 0
 
@@ -141,7 +147,7 @@ def test_a_block_that_is_all_zeros_is_no_singular_matrix(krylane):
 
 def test_a_singular_matrix_is_suspected_but_not_proved(krylane):
     a = tridiagonal(40).tolil()
-    a[30, :] = 0
+    a[30, :] = a[5, :]
     write_problem("p.h5", a.tocsr(), waves(40))
     assert "A may be singular, or the blocks" in krylane.on(3).report("solve", "p.h5", expect=1)["message"]
 

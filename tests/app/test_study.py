@@ -12,6 +12,7 @@ from problems import plate, read_x, tridiagonal, write_problem
 from support import IS_SANITIZED, ROOT, read_records, read_table, settings, stamps, wait_for, write_deck
 
 OUTCOME = ["status", "iterations", "relative_residual", "setup_seconds", "solve_seconds", "message"]
+OUTCOME += ["error_estimate", "warnings"]
 
 
 def run(krylane, *words, expect=0, problem=None, **study):
@@ -275,7 +276,7 @@ def test_a_stored_study_opens_whole(krylane):
     table, before = read_table("v1.study"), stamps("v1.study")
     krylane.run("study", "run", "v1.yaml", expect=1)
     assert stamps("v1.study") == before
-    assert read_table("v1.study") == table
+    assert [{key: row[key] for key in table[0]} for row in read_table("v1.study")] == table
     assert set(column(table, "status")) == {"converged", "iteration_limit", "skipped"}
 
     record = next(Path("v1.study/cases").glob("*.json"))

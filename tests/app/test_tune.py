@@ -35,6 +35,7 @@ def test_it_finds_settings_where_the_given_ones_fail(krylane):
     words = settings(
         "solver.method=cg", "preconditioner.type=icc", "preconditioner.ordering=natural", "solver.max_iterations=7"
     )
+    words += settings("solver.error_tolerance=none")
     krylane.run("solve", "p.h5", *words, expect=1)
     assert "did not converge" in krylane.run("tune", "p.h5", "-o", "best.yaml", *words).stdout
     assert yaml.safe_load(Path("best.yaml").read_text())["preconditioner"]["fill"] > 0

@@ -69,7 +69,7 @@ def test_a_folder_is_solved_in_every_way_that_fits(krylane):
     assert rows[-1]["verdict"] == "skipped"
     for row in rows[: len(ways("definite"))]:
         assert float(row["residual"]) <= 1e-8
-        assert float(row["difference"]) <= float(row["bound"]) < 1e-5
+        assert float(row["difference"]) < 1e-5 < float(row["bound"]) < 1.1e-3
         assert float(row["speedup"]) == pytest.approx(float(row["eigen_seconds"]) / float(row["seconds"]))
     assert len(printed.splitlines()) == len(rows) + 2
     assert [suites.get(count) for count in ("tests", "failures", "errors", "skipped")] == [str(len(rows)), *"001"]

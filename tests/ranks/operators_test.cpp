@@ -5,6 +5,7 @@
 #include "formats/symmetry.hpp"
 #include "precond/factorisation.hpp"
 #include "precond/schwarz.hpp"
+#include "solver/row_scales.hpp"
 #include "tests/ranks/world.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
@@ -81,7 +82,7 @@ TYPED_TEST(SharedOperators, SymmetryIsJudgedAcrossRanks) {
     const Csr<T> whole(context, a);
     const SplitMatrix<T> parts = this->split(a);
     const Symmetry expected = examine_symmetry(context, whole, row_maxima(context, whole));
-    const Symmetry found = examine_symmetry(context, parts, row_maxima(context, parts));
+    const Symmetry found = examine_symmetry(context, parts, measure_rows(context, parts).maxima);
     EXPECT_EQ(found.pattern_is_symmetric, expected.pattern_is_symmetric);
     EXPECT_EQ(found.diagonal.positive, expected.diagonal.positive);
     const auto place = [](const Symmetry& symmetry) {

@@ -31,7 +31,7 @@ std::string first(const MatrixFacts& facts, const std::vector<std::string>& assi
 
 TEST(AttemptPlan, StartsFromSymmetryAndTheDiagonal) {
   EXPECT_EQ(first(definite), "cg with icc(0)");
-  EXPECT_EQ(first(negative), "gmres(30) with ilu(0)");
+  EXPECT_EQ(first(negative), "cg with icc(0)");
   EXPECT_EQ(first(indefinite), "gmres(30) with ilut(0.001), amd, matching");
   EXPECT_EQ(first(general), "gmres(30) with ilu(0)");
   EXPECT_EQ(first(saddle), "bicgstab with ilu(0)");
@@ -94,20 +94,55 @@ TEST(AttemptPlan, SkipsWhatWouldFailAlike) {
   EXPECT_EQ(next_after(plan.size() - 3, Status::indefinite, false), "bicgstab with jacobi");
 }
 
-TEST(StallWatch, GivesUpOnlyAtItsLooksAndOnlyIfTheEndIsFar) {
-  const StallWatch watch(given({"solver.method=bicgstab"}).solver, 1000);
-  const auto stalls = [&](double rate, Count iterations, Count left = 10'000) {
-    std::vector<double> history{1};
-    while (std::ssize(history) <= iterations) history.push_back(rate * history.back());
-    return watch.has_stalled(history, 1e-8, left);
+TEST(AttemptPlan, IsNotMisledByEmptyRowsConstraintsOrRowsOfTheOtherSign) {
+  MatrixFacts facts = definite;
+  facts.symmetry.diagonal = {.positive = 994, .zero = 6, .weak = 6};
+  EXPECT_EQ(first(facts), "bicgstab with ilu(0)");
+  facts.row_statistics.empty = 6;
+  EXPECT_EQ(first(facts), "cg with icc(0)");
+  facts = negative;
+  facts.symmetry.diagonal = {.positive = 100, .negative = 900};
+  facts.is_dominant = true;
+  EXPECT_EQ(first(facts), "gmres(30) with ilu(0)");
+}
+
+TEST(AttemptPlan, CgMakesWayOnlyForStrongerFactors) {
+  const auto makes_way = [](const MatrixFacts& facts, const std::vector<std::string>& assignments) {
+    const std::vector<Settings> plan = plan_attempts(given(assignments), facts, plenty);
+    return may_make_way(plan.front(), std::span(plan).subspan(1));
   };
-  EXPECT_FALSE(stalls(0.96, 100));  // 452 iterations in all
-  EXPECT_TRUE(stalls(0.96, 100, 300));
-  EXPECT_TRUE(stalls(0.98, 100));  // 912
-  EXPECT_TRUE(stalls(1.5, 100));
-  EXPECT_FALSE(stalls(1, 99));
-  EXPECT_EQ(StallWatch(given({"solver.method=cg"}).solver, 250'000).interval(), 2000);
-  EXPECT_FALSE(StallWatch().has_stalled(std::vector<double>(101, 1), 1e-8, 1));
+  EXPECT_TRUE(makes_way(definite, {}));
+  EXPECT_FALSE(makes_way(definite, {"preconditioner.type=jacobi"}));
+  EXPECT_TRUE(makes_way(general, {"preconditioner.type=jacobi"}));
+}
+
+// The iteration at which a run of 1,000 rows is given up, or 0. Its residual and its gain change by these rates.
+Count stalls_at(StallWatch watch, double residual_rate, double gain_rate = 0, Count budget = 10'000) {
+  Progress progress;
+  progress.target = 1e-8;
+  watch.start(1);
+  for (double residual = 1; progress.iterations < budget && residual > progress.target;) {
+    residual *= residual_rate;
+    progress.energy_gain += std::pow(gain_rate, static_cast<double>(++progress.iterations));
+    if (watch.has_stalled(std::span(&residual, 1), progress, budget - progress.iterations)) return progress.iterations;
+  }
+  return 0;
+}
+
+TEST(StallWatch, GivesUpOnlyAtItsLooksAndOnlyIfTheEndIsFar) {
+  const StallWatch watch(given({"solver.method=bicgstab"}).solver, 1000, true);
+  EXPECT_EQ(stalls_at(watch, 0.96), 0);  // 452 iterations in all
+  EXPECT_EQ(stalls_at(watch, 0.96, 0, 400), 100);
+  EXPECT_EQ(stalls_at(watch, 0.98), 100);  // 912
+  EXPECT_EQ(stalls_at(watch, 1.5), 100);
+  EXPECT_EQ(stalls_at(StallWatch(), 1), 0);
+}
+
+TEST(StallWatch, JudgesCgByItsErrorWhileItsResidualStandsStill) {
+  const SolverSettings cg = given({"solver.method=cg"}).solver;
+  EXPECT_EQ(stalls_at({cg, 1000, false}, 1, 0.98), 2000);  // where its gains are lost in rounding
+  EXPECT_EQ(stalls_at({cg, 1000, false}, 1, 1), 400);
+  EXPECT_EQ(stalls_at({cg, 1000, true}, 1, 1), 1200);  // the first attempt has longer to build x
 }
 
 TEST(AttemptPlan, OverlapsOnlyOnSeveralRanksAndWhereItChoseIlut) {

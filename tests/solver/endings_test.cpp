@@ -15,13 +15,13 @@ class Endings : public SolverTest {
     return system;
   }
 
-  // Whatever the ending, x is finite, no worse than the start, and its residual is the one reported.
+  // Whatever the ending, x is finite and its residual is the one reported. Only CG may have raised that.
   static Report ending(const System<double>& system, const Settings& settings, Status status, const char* naming) {
     const Solution<double> solution = solve(system, settings);
     const Report& report = solution.report;
     EXPECT_EQ(name_of(report.status), name_of(status)) << report.message;
     EXPECT_NE(report.message.find(naming), std::string::npos) << report.message;
-    EXPECT_LE(report.relative_residual, 1);
+    EXPECT_LE(report.relative_residual, report.minimises_energy ? 10 : 1);
     EXPECT_NEAR(report.relative_residual, residual_of(system, solution), 1e-12);
     return report;
   }
@@ -83,7 +83,7 @@ TEST_F(Endings, ADriftedRecurrenceIsCarriedOnFromTheTrueResidual) {
 TEST_F(Endings, AbsoluteToleranceIsInTheUsersUnits) {
   System<double> system = chain();
   for (double& value : system.b) value *= 1e6;
-  const Report report = solve(system, settings_with("gmres", "none", {"solver.atol=100"})).report;
+  const Report report = solve(system, textbook(settings_with("gmres", "none", {"solver.atol=100"}))).report;
   const double size = std::sqrt(Oracle<double>::dot(system.b, system.b));
   EXPECT_EQ(report.status, Status::converged);
   EXPECT_NEAR(report.relative_residual * size, 95, 5);
@@ -108,7 +108,7 @@ TEST_F(Endings, ARotationStallsShortGmresAndBreaksBicg) {
 
 TEST_F(Endings, GmresReturnsTheLeastSquaresXOfASingularSystem) {
   const Report report =
-      ending({dense<double>({{1, 0}, {0, 0}}), {4, 3}}, settings_with("gmres", "none"), Status::breakdown, "singular");
+      ending({dense<double>({{1, 1}, {1, 1}}), {7, 1}}, settings_with("gmres", "none"), Status::breakdown, "singular");
   EXPECT_NEAR(report.relative_residual, 0.6, 1e-14);
 }
 
@@ -123,8 +123,8 @@ TEST_F(Endings, DivergenceReturnsAnEarlierX) {
 
 TEST_F(Endings, CgNamesWhatIsIndefinite) {
   const System<double> system{dense<double>({{1, 0}, {0, -2}}), {1, 2}};
-  ending(system, settings_with("cg", "none"), Status::indefinite, "A is not positive definite");
-  ending(system, settings_with("cg", "jacobi"), Status::indefinite, "preconditioner is not positive definite");
+  ending(system, settings_with("cg", "none"), Status::indefinite, "A is not definite");
+  ending(system, settings_with("cg", "jacobi"), Status::indefinite, "preconditioner is not definite");
   ending(system, settings_with("cg", "icc"), Status::preconditioner_failed, "row 2");
 }
 
@@ -149,7 +149,7 @@ TEST_F(Endings, AutoFollowsSymmetryAndNamedChoicesAreCheckedAgainstIt) {
     return name_of(settings.solver.method.value) + " " + name_of(settings.preconditioner.type.value);
   };
   EXPECT_EQ(chosen({{2, 1}, {1, 2}}), "cg icc");
-  EXPECT_EQ(chosen({{2, 1}, {1, -2}}), "gmres ilut");
+  EXPECT_EQ(chosen({{2, 3}, {3, -2}}), "gmres ilut");
   EXPECT_EQ(chosen({{2, 1}, {0, 2}}), "gmres ilu");
   const System<double> lopsided{dense<double>({{2, 1}, {0, 2}}), {1, 1}};
   EXPECT_THROW(solve(lopsided, settings_with("cg", "none")), InputError);

@@ -27,7 +27,7 @@ class Methods : public SolverTest {
     EXPECT_LT(Oracle<T>::error(solution.x, expected), 1e-5);
     EXPECT_EQ(std::ssize(report.history), report.iterations + 1);
     EXPECT_NEAR(report.history.back(), report.relative_residual, 1e-12);
-    EXPECT_EQ(report.passes, 1);
+    EXPECT_GT(report.error_estimate, Oracle<T>::error(solution.x, expected) / 30 - epsilon);
   }
 
   static void expect_solutions(const std::string& method, const std::string& factors) {
@@ -155,7 +155,8 @@ TYPED_TEST(Methods, GmresKeepsItsBasisOrthogonal) {
   for (Index i = 0; i < 60; ++i) entries.add(i, i, std::pow(10.0, -i / 6.0));
   const System<T> system{assemble(60, 60, entries), random_values<T>(60, 4)};
   const Report report =
-      solve(system, this->settings_with("gmres", "none", {"solver.restart=60", "solver.rtol=1e-5"})).report;
+      solve(system, this->textbook(this->settings_with("gmres", "none", {"solver.restart=60", "solver.rtol=1e-5"})))
+          .report;
   EXPECT_EQ(report.status, Status::converged);
   EXPECT_LE(report.iterations, 60);
 }
@@ -197,7 +198,7 @@ TYPED_TEST(Methods, TheScaledNormSeesPastAPenaltyRow) {
   system.a.values[0] = system.b[0] = 1e20;
   const auto expected = Oracle<T>::solve(system.a, system.b);
   for (const auto& [method, factors] : with_factors) {
-    const Solution<T> fooled = solve(system, this->settings_with(method, "jacobi"));
+    const Solution<T> fooled = solve(system, this->textbook(this->settings_with(method, "jacobi")));
     EXPECT_GT(fooled.report.scaled_residual, 0.1) << method;
     EXPECT_EQ(fooled.report.warnings.size(), 1U) << method;
     for (const auto& [preconditioner, ordering] :
@@ -241,7 +242,7 @@ TYPED_TEST(Methods, IteratingAllocatesNothingAndMovesNoVector) {
       EXPECT_LT(context.counters().bytes_to_host - before.bytes_to_host, b.size() * Count{sizeof(T)});
       return context.counters().allocations - before.allocations;
     };
-    EXPECT_EQ(counted(1), counted(5)) << method;
+    EXPECT_EQ(counted(4), counted(7)) << method;
   }
 }
 

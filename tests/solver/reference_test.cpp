@@ -25,7 +25,7 @@ TYPED_TEST(EigenCheck, AcceptsARightXAndRejectsASpoiltOne) {
       auto x = Oracle<T>::solve(system.a, system.b);
       const CheckReport right = check_with_eigen(system, x, {}, mode);
       EXPECT_EQ(right.verdict, Verdict::agrees) << name_of(mode) << ": " << right.message;
-      EXPECT_EQ(right.bound.value_or(1) < 1e-5, mode != Reference::residual);
+      EXPECT_EQ(right.bound.value_or(1) < 1.1e-3, mode != Reference::residual);
       x[7] += 1e-6;
       EXPECT_EQ(check_with_eigen(system, x, {}, mode).verdict, Verdict::disagrees) << name_of(mode);
       x[7] = std::numeric_limits<double>::quiet_NaN();
@@ -55,26 +55,50 @@ TYPED_TEST(EigenCheck, WantsTheSolutionWithNoPartInTheNullSpace) {
   }
 }
 
-TEST(EigenBound, FollowsTheToleranceAndTheConditioningButNotX) {
-  const System<double> system{dense<double>({{1, 0}, {0, 1e-3}}), {1, 0}};
+SolverSettings textbook_test() {
+  SolverSettings settings;
+  settings.norm.value = ResidualNorm::plain;
+  settings.error_tolerance.value = 0;
+  return settings;
+}
+
+TEST(EigenBound, IsTenTimesTheErrorToleranceWhateverTheConditioning) {
+  const System<double> system{dense<double>({{1, 0}, {0, 1e-12}}), {1, 1e-12}};
   for (const Reference mode : {Reference::direct, Reference::iterative}) {
-    const CheckReport exact = check_with_eigen(system, {1, 0}, {}, mode);
-    const CheckReport worst = check_with_eigen(system, {1, 0.99e-5}, {}, mode);
-    EXPECT_NEAR(exact.bound.value_or(0), 4 * 1e3 * 1e-8, 1e-7);
-    EXPECT_EQ(worst.bound, exact.bound);
-    EXPECT_EQ(worst.verdict, Verdict::agrees);
-    EXPECT_NEAR(worst.difference.value_or(0), 0.99e-5, 1e-12);
+    SolverSettings settings = textbook_test();
+    const CheckReport near = check_with_eigen(system, {1, 1.001}, settings, mode);
+    EXPECT_EQ(near.verdict, Verdict::agrees);
+    EXPECT_NEAR(near.bound.value_or(0), 1e-3, 1e-8);
+    EXPECT_NEAR(near.difference.value_or(0), 1e-3 / std::sqrt(2), 1e-12);
+    EXPECT_EQ(check_with_eigen(system, {1, 1.002}, settings, mode).verdict, Verdict::disagrees);
+    settings.error_tolerance.value = 1e-5;
+    EXPECT_EQ(check_with_eigen(system, {1, 1.001}, settings, mode).verdict, Verdict::disagrees);
   }
 }
 
-TEST(EigenBound, IsInconclusiveWhenUselessOrWhenEigenFails) {
-  const System<double> ill{dense<double>({{1, 0}, {0, 1e-12}}), {1, 1e-12}};
-  EXPECT_EQ(check_with_eigen(ill, {1, 500}, {}, Reference::direct).verdict, Verdict::inconclusive);
-  SolverSettings scaled;
-  scaled.norm.value = ResidualNorm::scaled;
-  EXPECT_EQ(check_with_eigen(ill, {1, 500}, scaled, Reference::direct).verdict, Verdict::disagrees);
-  EXPECT_EQ(check_with_eigen(ill, {1, 1}, scaled, Reference::direct).verdict, Verdict::agrees);
+TEST(EigenBound, SeesAFieldOfSmallNumbers) {
+  const System<double> system{dense<double>({{1e9, 1}, {1e9, -1}}), {2, 0}};
+  SolverSettings loose = textbook_test();
+  loose.atol.value = 1;
+  EXPECT_EQ(check_with_eigen(system, {1e-9, 1}, loose, Reference::direct).verdict, Verdict::agrees);
+  EXPECT_EQ(check_with_eigen(system, {1.1e-9, 1}, loose, Reference::direct).verdict, Verdict::disagrees);
+}
 
+TEST(EigenResidual, IsTestedInBothNormsAndMayBeRoundingOnlyWithoutADemand) {
+  const System<double> penalised{dense<double>({{1e20, 0}, {0, 1}}), {1e20, 1}};
+  EXPECT_EQ(check_with_eigen(penalised, {1, 0}, textbook_test(), Reference::residual).verdict, Verdict::agrees);
+  EXPECT_EQ(check_with_eigen(penalised, {1, 0}, {}, Reference::residual).verdict, Verdict::disagrees);
+
+  const System<double> stiff{dense<double>({{1, 0}, {-1e12, 3e12}}), {1, 0}};
+  SolverSettings demand;
+  EXPECT_EQ(check_with_eigen(stiff, {1, 1.0 / 3}, demand, Reference::direct).verdict, Verdict::agrees);
+  demand.rtol.value = 1e-8;
+  EXPECT_EQ(check_with_eigen(stiff, {1, 1.0 / 3}, demand, Reference::direct).verdict, Verdict::disagrees);
+}
+
+TEST(EigenBound, IsInconclusiveOnlyWhereEigensAnswerIsUncertain) {
+  const System<double> ill{dense<double>({{1, 1}, {1, 1 + 0x1p-51}}), {2, 2}};
+  EXPECT_EQ(check_with_eigen(ill, {1, 1}, {}, Reference::direct).verdict, Verdict::inconclusive);
   for (const Reference mode : {Reference::direct, Reference::iterative}) {
     const System<double> singular{dense<double>({{1, -1}, {-1, 1}}), {1, -1}};
     EXPECT_EQ(check_with_eigen(singular, {1, 0}, {}, mode).verdict, Verdict::inconclusive) << name_of(mode);

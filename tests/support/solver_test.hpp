@@ -19,6 +19,13 @@ class SolverTest : public BackendTest {
     return deck.settings;
   }
 
+  // With the plain residual as the only test.
+  static Settings textbook(Settings settings) {
+    settings.solver.norm.value = ResidualNorm::plain;
+    settings.solver.error_tolerance.value = 0;
+    return settings;
+  }
+
   template <class T>
   static double residual_of(const System<T>& system, const Solution<T>& solution) {
     return Oracle<T>::error(Oracle<T>::multiply(system.a, solution.x), system.b);

@@ -1,6 +1,6 @@
 """Krylane's CPU back end beside PETSc."""
 
-from programs import TEXTBOOK, Case, Timing
+from programs import TEXTBOOK, TEXTBOOK_TEST, Case, Timing
 from table import Ratio, print_table
 
 
@@ -13,7 +13,7 @@ def cpu_row(case: Case, rounds: int = 5) -> list[object]:
     petsc, textbook, default = [], [], []
     for _ in range(rounds):
         petsc += [case.peer("krylane_petsc", factors) for factors in sorted({case.factors, "ilu"})]
-        textbook.append(case.krylane({"backend": "cpu", "threads": 1}, type=case.factors, **TEXTBOOK))
+        textbook.append(case.krylane({"backend": "cpu", "threads": 1}, TEXTBOOK_TEST, type=case.factors, **TEXTBOOK))
         default.append(case.krylane({"backend": "cpu", "threads": 2}))
     theirs, one, two = fastest(petsc), fastest(textbook), fastest(default)
     return [case.name, theirs, one, Ratio(theirs.total_ms / one.total_ms), two, Ratio(theirs.total_ms / two.total_ms)]

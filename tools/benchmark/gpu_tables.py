@@ -7,7 +7,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from programs import TEXTBOOK, Case, Report, Timing, milliseconds, run_json, run_timed
+from programs import TEXTBOOK, TEXTBOOK_TEST, Case, Report, Timing, milliseconds, run_json, run_timed
 from table import Ratio, print_table
 
 CUDA: dict[str, object] = {"backend": "cuda"}
@@ -39,7 +39,7 @@ def measure(case: Case) -> Measured:
         case,
         baseline_ilu=case.peer("krylane_baseline", "ilu"),
         baseline_jacobi=case.peer("krylane_baseline", "jacobi"),
-        textbook=case.krylane(CUDA, type=case.factors, **TEXTBOOK),
+        textbook=case.krylane(CUDA, TEXTBOOK_TEST, type=case.factors, **TEXTBOOK),
         jacobi=case.krylane(CUDA, type="jacobi"),
         default=case.krylane(CUDA),
         products=run_json(case.build / "krylane_products", case.system),
@@ -78,7 +78,7 @@ def memory_row(m: Measured) -> list[object]:
 
 
 def fill_row(case: Case) -> list[object]:
-    timing = case.krylane(CUDA, type=case.factors, fill=1, **TEXTBOOK)
+    timing = case.krylane(CUDA, TEXTBOOK_TEST, type=case.factors, fill=1, **TEXTBOOK)
     return [case.name, f"{timing.report['preconditioner']['entries']:,}", timing, milliseconds(timing.setup_ms)]
 
 

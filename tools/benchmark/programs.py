@@ -10,6 +10,7 @@ from typing import Any
 
 TOLERANCE = 1e-8
 TEXTBOOK = {"ordering": "natural", "precision": "double", "triangular_sweeps": 0, "shift": "none"}
+TEXTBOOK_TEST: dict[str, object] = {"solver.norm": "plain", "solver.error_tolerance": "none"}
 
 Report = dict[str, Any]
 

@@ -49,14 +49,7 @@ def task_section(task: str, cases: list[Case], is_drawn: bool) -> list[str]:
     if solved:
         headings = ["Rank", "Settings", "Time", "Set-up", "Solve", "Iterations", "Reused", "Case", "Warnings"]
         rows: list[list[object]] = [
-            [
-                k,
-                case.describe(of_task=False),
-                *times(case),
-                case.report["reused"],
-                case.id,
-                "; ".join(case.report["warnings"]),
-            ]
+            [k, case.describe(of_task=False), *times(case), case.report["reused"], case.id, case.warnings]
             for k, case in enumerate(solved, start=1)
         ]
         if not any(row[-1] for row in rows):

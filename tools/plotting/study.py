@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 OUTCOME = ["status", "iterations", "relative_residual", "setup_seconds", "solve_seconds", "message"]
-TOLERANCES = ("solver.rtol", "solver.atol", "solver.norm")
+CONVERGED = ("converged", "converged_to_rounding")
+TOLERANCES = ("solver.rtol", "solver.atol", "solver.norm", "solver.error_tolerance")
 
 
 class BadInput(Exception):
@@ -33,7 +34,12 @@ class Case:
 
     @property
     def has_converged(self) -> bool:
-        return self.status == "converged"
+        return self.status in CONVERGED
+
+    @property
+    def warnings(self) -> str:
+        old_test = [] if "error_estimate" in self.report else ["judged by Krylane 1.0, on the residual alone"]
+        return "; ".join([*self.report["warnings"], *old_test])
 
     @property
     def seconds(self) -> float:
@@ -95,8 +101,8 @@ def load(folder: Path) -> Study:
         with table.open(newline="", encoding="utf-8-sig") as file:
             reader = csv.DictReader(file, restval="")
             rows, headings = list(reader), list(reader.fieldnames or [])
-        keys = headings[1 : -len(OUTCOME)]
-        if headings != ["id", *keys, *OUTCOME] or not keys or not rows:
+        keys = headings[1 : headings.index("status")] if "status" in headings else []
+        if headings[: 1 + len(keys) + len(OUTCOME)] != ["id", *keys, *OUTCOME] or not keys or not rows:
             raise ValueError("it is not a table of cases")
         for key in keys:
             shorten_paths(rows, key)

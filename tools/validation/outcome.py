@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 Report = dict[str, Any]
+CONVERGED = ("converged", "converged_to_rounding")
 
 
 class Refusal(Exception):
@@ -63,9 +64,9 @@ class Outcome:
             self.message = f"the launcher was asked for {self.ranks} ranks, and gave {record['ranks']}"
         elif any(part["status"] == "reference_mismatch" for part in [checked, *checked.get("columns", [])]):
             self.verdict, self.message, self.exit_code = "DISAGREES", check["message"], 1
-        elif self.status == "converged" and record["passes"] == 0:
+        elif self.status in CONVERGED and record["passes"] == 0:
             self.verdict, self.message = "skipped", "b is zero, or the guess is an answer already"
-        elif self.status == "converged":
+        elif self.status in CONVERGED:
             self.verdict, self.message = check["verdict"], check["message"]
             if self.eigen_solver:
                 self.eigen_seconds = checked["seconds"]["reference"]

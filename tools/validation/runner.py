@@ -23,7 +23,8 @@ UNSET = ("solver.method=auto", "preconditioner.type=auto")
 
 def fits(method: str, preconditioner: str, matrix: Report) -> bool:
     diagonal = matrix["diagonal"]
-    may_be_definite = matrix["symmetry"] in ("symmetric", "hermitian") and diagonal["positive"] == matrix["rows"]
+    has_one_sign = matrix["rows"] in (diagonal["positive"], diagonal["negative"])
+    may_be_definite = matrix["symmetry"] in ("symmetric", "hermitian") and has_one_sign
     if (method == "cg" or preconditioner == "icc") and not may_be_definite:
         return False
     return (method, preconditioner) != ("cg", "ilut") and (preconditioner != "jacobi" or diagonal["zero"] == 0)

@@ -1,0 +1,94 @@
+#include "solver/row_scales.hpp"
+
+#include "core/parallel.hpp"
+
+namespace krylane::KRYLANE_BACKEND {
+namespace {
+
+template <class T>
+struct RowEntries {
+  T sum{};
+  T diagonal{};
+  double moduli = 0;
+  Largest<double> largest;
+
+  KRYLANE_ANYWHERE RowEntries operator+(const RowEntries& other) const {
+    return {sum + other.sum, diagonal + other.diagonal, moduli + other.moduli, largest + other.largest};
+  }
+};
+
+// Over the row's largest modulus, so that single precision holds them.
+struct alignas(16) RowShape {
+  float sum;  // its modulus, with a minus if it opposes the diagonal
+  float moduli;
+  float diagonal;
+};
+
+template <class T>
+Buffer<RowShape> shapes_of_rows(Context& context, const SplitMatrix<T>& matrix, Span<double> maxima) {
+  const PatternView a = matrix.local.pattern->view();
+  const Span<const T> values = *matrix.local.values;
+  const PatternView b = matrix.coupling ? matrix.coupling->nonlocal.pattern->view() : PatternView{};
+  const Span<const T> nonlocal = matrix.coupling ? *matrix.coupling->nonlocal.values : Span<const T>{};
+  Buffer<RowShape> all(context, matrix.rows());
+  const Span<RowShape> shapes = all;
+  reduce_groups<RowEntries<T>>(
+      context, matrix.rows(), setup_lanes(context.shape(), matrix.local.pattern->profile),
+      [=] KRYLANE_DEVICE(Index i, Team team) {
+        RowEntries<T> row;
+        const auto add = [&row](T value, bool is_diagonal) {
+          const double size = modulus(value);
+          row = row + RowEntries<T>{value, is_diagonal ? value : T{}, size, {size}};
+        };
+        for (Index k = a.starts[i] + team.lane; k < a.starts[i + 1]; k += team.size) add(values[k], a.columns[k] == i);
+        if (nonlocal.empty()) return row;
+        for (Index k = b.starts[i] + team.lane; k < b.starts[i + 1]; k += team.size) add(nonlocal[k], false);
+        return row;
+      },
+      [=] KRYLANE_DEVICE(Index i, RowEntries<T> row) {
+        const double size = maxima[i] = row.largest.value;
+        const double sign = (real_part(row.sum) < 0) == (real_part(row.diagonal) < 0) ? 1 : -1;
+        shapes[i] = {to_single(sign * modulus(row.sum) / size), to_single(row.moduli / size),
+                     to_single(modulus(row.diagonal) / size)};
+      });
+  return all;
+}
+
+}  // namespace
+
+template <class T>
+RowScales measure_rows(Context& context, const SplitMatrix<T>& a) {
+  RowScales scales{{context, a.rows()}, {context, a.rows()}, {context, a.rows()}, {}};
+  const Buffer<RowShape> all = shapes_of_rows<T>(context, a, scales.maxima);
+  const Span<const RowShape> shapes = all;
+  const Span<double> maxima = scales.maxima, weights = scales.weights;
+  const Span<RowKind> kinds = scales.kinds;
+  const auto first_row = static_cast<double>(a.first_row());
+  scales.statistics = global_total<RowStatistics>(context, a.rows(), [=] KRYLANE_DEVICE(Index i) {
+    const double size = maxima[i];
+    const RowShape shape = shapes[i];
+    weights[i] = size == 0 ? 1 : 1 / std::fmax(size, 0x1p-1020);
+    kinds[i] = size == 0 ? RowKind::empty : shape.moduli > 1.5F ? RowKind::floating : RowKind::anchored;
+    RowStatistics row;
+    if (size == 0) {
+      row.empty = 1;
+      row.first_empty = {first_row + i};
+      return row;
+    }
+    row.sizes = Extent::of(size);
+    if (kinds[i] == RowKind::floating) row.floating_sizes = row.sizes;
+    if (shape.diagonal > 0) row.diagonals = Extent::of(size * shape.diagonal);
+    row.margin = {2 * shape.diagonal / shape.moduli - 1};
+    row.diagonal_share = {shape.diagonal};
+    row.sum_defect = {std::fabs(shape.sum) / shape.moduli};
+    row.sum_moduli = std::fabs(shape.sum);
+    row.sum_signed = shape.sum;
+    return row;
+  });
+  return scales;
+}
+
+template RowScales measure_rows(Context&, const SplitMatrix<double>&);
+template RowScales measure_rows(Context&, const SplitMatrix<Complex>&);
+
+}  // namespace krylane::KRYLANE_BACKEND
