@@ -13,7 +13,7 @@ install(FILES ${PROJECT_BINARY_DIR}/krylane-config.cmake ${PROJECT_BINARY_DIR}/k
         DESTINATION ${package})
 
 set(manual ${CMAKE_INSTALL_DATADIR}/doc/krylane)
-install(FILES LICENSE README.md DESTINATION ${manual})
+install(FILES CHANGELOG.md LICENSE README.md DESTINATION ${manual})
 install(DIRECTORY docs DESTINATION ${manual})
 if(NOT KRYLANE_PROGRAM)
   return()

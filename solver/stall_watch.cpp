@@ -12,8 +12,8 @@ constexpr double most_intervals_to_go = 10;
 
 // Sound solves take iterations in proportion to the width of the mesh, which is at most about the root of the rows;
 // and the larger the system, the dearer the next attempt. CG cannot fail to converge, so it gets more patience.
-StallWatch::StallWatch(const SolverSettings& settings, Count rows, bool is_first_attempt) {
-  const double patience = settings.method.value == Method::cg ? 4 : 1;
+StallWatch::StallWatch(const SolverSettings& settings, Count rows, bool is_first_attempt) : is_cg_(settings.method.value == Method::cg) {
+  const double patience = is_cg_ ? 4 : 1;
   interval_ = static_cast<Count>(std::min(patience * std::max(std::sqrt(rows), 100.0), 3000.0) / 2);
   if (settings.method.value == Method::gmres)
     interval_ = std::max<Count>(interval_, settings.restart.value.value_or(0));
@@ -41,11 +41,13 @@ bool StallWatch::has_stalled(std::span<const double> residuals, const Progress& 
   const std::size_t intervals = least_residuals_.size() - 1;
   if (intervals % 2 != 0) return false;
 
-  // The first iterations of any method gain much, and say little of the rest.
-  const std::size_t window = intervals == 2 ? 1 : 2;
-  const double rate = least_residual_ / least_residuals_[intervals - window];
+  // The first iterations of any method gain much, and say little of the rest. CG tends to speed up.
+  const auto rate_over = [&](std::size_t window) {
+    return std::pow(least_residual_ / least_residuals_[intervals - window], 1 / static_cast<double>(window));
+  };
+  const double rate = intervals == 2 ? rate_over(1) : std::min(rate_over(2), is_cg_ ? rate_over(1) : 1);
   const double allowed = std::min(most_intervals_to_go, static_cast<double>(iterations_left) / interval_);
-  if (least_residual_ * std::pow(rate, allowed / static_cast<double>(window)) <= progress.target) return false;
+  if (least_residual_ * std::pow(rate, allowed) <= progress.target) return false;
   return !error_falls_well(allowed, progress.iterations, iterations_left);
 }
 

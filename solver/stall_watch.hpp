@@ -28,6 +28,7 @@ class StallWatch {
  private:
   bool error_falls_well(double intervals_allowed, Count iterations, Count iterations_left) const;
 
+  bool is_cg_ = false;
   Count interval_ = std::numeric_limits<Count>::max();  // half a span
   Count iterations_to_build_ = 0;
   double least_residual_ = 0;

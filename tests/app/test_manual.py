@@ -11,7 +11,7 @@ import scipy.io
 from problems import plate
 from support import LAUNCHER, ROOT, settings, skip_without_library_for
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 DEPENDS_ON_THE_MACHINE = ("device", "time", "rates", "note", "result", "spectrum", "Total Test time")
 
 
@@ -103,4 +103,4 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_readme_lists_every_page():
-    assert all(f"(docs/{page.name})" in PAGES[0].read_text() for page in PAGES[1:])
+    assert all(f"({page.relative_to(ROOT)})" in PAGES[0].read_text() for page in PAGES[1:])
