@@ -5,7 +5,7 @@ krylane_sources(krylane_solver
        reference/direct.cpp reference/iterative.cpp reference/reference.cpp
   DISPATCH linear_solver.cpp
   BACKENDS engine.cpp examined_matrix.cpp prepared_system.cpp refinement.cpp solver.cpp
-  KERNELS attempts.cpp correction_solves.cpp field_norms.cpp null_defect.cpp null_space.cpp pass.cpp row_scales.cpp
+  KERNELS attempts.cpp correction_solves.cpp entry_rounding.cpp field_norms.cpp null_defect.cpp null_space.cpp pass.cpp row_scales.cpp
           solvability.cpp true_residual.cpp
           krylov/bicg.cpp krylov/bicgstab.cpp krylov/cg.cpp krylov/gmres.cpp)
 target_link_libraries(krylane_solver PUBLIC krylane_precond PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)

@@ -174,7 +174,7 @@ class Attempts {
     if (outcome.status == Status::time_limit && pauses_.agree_on_stopping()) interrupt(outcome);
     record.iterations = std::max(record.iterations, outcome.iterations);
     if (!is_converged(outcome.status)) outcome.shortfall.inconsistency = inconsistency;
-    if (given_.solver.estimates_error() && !inconsistency) check_row_sums(outcome, b, x);
+    if (given_.solver.estimates_error() && !inconsistency) check_rounding(outcome, b, x);
     if (outcome.shortfall.inconsistency) end_short(outcome, record);
     column.is_open = !column.is_solved() && calls_for_another(outcome, column.best ? &*column.best : nullptr);
     keep_better(column, outcome, trial, column_of(system_.x, j));
@@ -212,12 +212,11 @@ class Attempts {
     system_.checkpoint(finish(std::move(report), columns), best);
   }
 
-  // Row sums that all lean one way may be meant, like a weak spring. Rounding is not, and no x should rest on it.
-  void check_row_sums(Outcome& outcome, Span<const T> b, Span<const T> x) {
+  void check_rounding(Outcome& outcome, Span<const T> b, Span<const T> x) {
     if (!is_converged(outcome.status) && outcome.status != Status::accuracy_limit) return;
-    outcome.rests_on_row_sums = rests_on_row_sums(context_, matrix_, b, x);
-    if (outcome.rests_on_row_sums && matrix_.facts.row_statistics.sums_are_rounding())
-      outcome.shortfall.inconsistency = {Inconsistency::Kind::huge_x};
+    const Resting resting = rests_on_rounding(context_, matrix_, b, x);
+    outcome.rests_on_rounding = resting != Resting::no;
+    if (resting == Resting::surely) outcome.shortfall.inconsistency = {Inconsistency::Kind::huge_x};
   }
 
   bool is_better(const Outcome& latest, const Column& column) const {
@@ -245,8 +244,10 @@ class Attempts {
       end_exhausted(*column.best, report_.attempts, given_, matrix_.null_space.has_value(), matrix_.facts.ranks);
     }
     const RowStatistics& rows = matrix_.facts.row_statistics;
-    if (!matrix_.null_space && rows.sums_are_about_zero() && rows.empty < matrix_.facts.rows) {
-      column.best->message += ". " + null_space_advice(guess_null_space(context_, matrix_), rows);
+    if (!matrix_.null_space && (rows.sums_are_about_zero() || matrix_.facts.sums_are_rounding()) &&
+        rows.empty < matrix_.facts.rows) {
+      column.best->message +=
+          ". " + null_space_advice(guess_null_space(context_, matrix_), matrix_.facts.sums_are_rounding());
     }
   }
 

@@ -34,6 +34,11 @@ std::string stronger_settings(const Settings& settings) {
   return "a lower preconditioner.drop_tolerance with a higher max_fill";
 }
 
+std::string other_preconditioner(const Settings& settings) {
+  return has_factors(settings.preconditioner.type.value) ? "preconditioner.shift: 0.1 or another preconditioner.type"
+                                                         : stronger_settings(settings);
+}
+
 // The figures are those of the report.
 std::string describe_residual(const Shortfall& shortfall) {
   return fmt::format("a {}residual of {:.1e}", shortfall.is_scaled ? "row-scaled " : "", shortfall.residual);
@@ -42,7 +47,8 @@ std::string describe_residual(const Shortfall& shortfall) {
 std::string describe_gap(const Outcome& outcome, const SolverSettings& solver) {
   const Shortfall& shortfall = outcome.shortfall;
   if (shortfall.is_met() && outcome.error_estimate) {
-    if (*outcome.error_estimate <= solver.allowed_error())
+    if (*outcome.error_estimate <= solver.allowed_error() ||
+        (*outcome.error_estimate >= 1 && !outcome.is_ill_conditioned))
       return "the residual met, but the error of x not yet confirmed";
     return fmt::format("an estimated error of {:.1e} in x, above the tolerance of {:.1e}", *outcome.error_estimate,
                        solver.allowed_error());
@@ -78,7 +84,8 @@ Ending at_error_limit(const Outcome& outcome, const SolverSettings& solver) {
                     : "check A for a missing support or boundary condition, and that b is in its range"};
 }
 
-Ending at_accuracy_limit(const Outcome& outcome, const SolverSettings& solver) {
+Ending at_accuracy_limit(const Outcome& outcome, const Settings& settings) {
+  const SolverSettings& solver = settings.solver;
   const Shortfall& shortfall = outcome.shortfall;
   if (outcome.is_ill_conditioned || shortfall.is_met()) return at_error_limit(outcome, solver);
   const std::string advice =
@@ -105,7 +112,7 @@ Ending at_accuracy_limit(const Outcome& outcome, const SolverSettings& solver) {
           fmt::format("the method's own residual met the tolerance of {:.1e}, but x keeps {}: A or "
                       "its preconditioner is nearly singular, or x is too small for double precision",
                       shortfall.tolerance, describe_residual(shortfall)),
-          "try preconditioner.shift: 0.1 or another preconditioner.type"};
+          "try " + other_preconditioner(settings)};
 }
 
 Ending after_failed_pivot(const SetupReport& setup) {
@@ -164,7 +171,7 @@ Ending ending(const Outcome& outcome, const SetupReport& setup) {
           Status::breakdown,
           fmt::format("GMRES found no new direction, at {}: A or its preconditioner is singular to working precision",
                       where),
-          "check A, or try preconditioner.shift: 0.1 or another preconditioner.type"};
+          "check A, or try " + other_preconditioner(setup.settings)};
     case Stop::indefinite_matrix:
       return {Status::indefinite, "A is not definite, which CG needs", "try solver.method: gmres"};
     case Stop::indefinite_preconditioner:
@@ -172,14 +179,14 @@ Ending ending(const Outcome& outcome, const SetupReport& setup) {
               "try preconditioner.type: icc if A is definite, and otherwise solver.method: gmres"};
     case Stop::not_finite:
       return {Status::not_finite, "a value overflowed or became NaN",
-              "scale A, b and the guess nearer to 1, or try preconditioner.shift: 0.1 or another preconditioner.type"};
+              "scale A, b and the guess nearer to 1, or try " + other_preconditioner(setup.settings)};
     case Stop::failed_pivot: return after_failed_pivot(setup);
     case Stop::too_costly:
       return {Status::preconditioner_failed, "the factors would cost more than auto spends on an attempt",
               "give preconditioner.fill or drop_tolerance to make them all the same"};
     default: break;
   }
-  return at_accuracy_limit(outcome, solver);
+  return at_accuracy_limit(outcome, setup.settings);
 }
 
 // Empty if there is none: a setting of the user's that holds every attempt back.
@@ -235,7 +242,7 @@ void end_exhausted(Outcome& outcome, std::span<const Attempt> attempts, const Se
                    int ranks) {
   const Attempt& best = attempts[outcome.attempt];
   const Shortfall& shortfall = outcome.shortfall;
-  Ending found = shortfall.is_at_null_defect() ? at_accuracy_limit(outcome, given.solver) : ending(outcome, best);
+  Ending found = shortfall.is_at_null_defect() ? at_accuracy_limit(outcome, given) : ending(outcome, best);
   const auto is_cg = [](const Attempt& attempt) { return attempt.settings.solver.method.value == Method::cg; };
   // That A does not suit CG is no reason why the others failed.
   if (found.status == Status::indefinite && !std::ranges::all_of(attempts, is_cg)) {
@@ -253,9 +260,11 @@ void end_exhausted(Outcome& outcome, std::span<const Attempt> attempts, const Se
   outcome.message = found.cause + "; " + found.advice;
 }
 
-std::string null_space_advice(NullSpaceKind kind, const RowStatistics& rows) {
-  const std::string fact = rows.sums_are_rounding() ? "A times ones is about zero, so A is singular"
-                                                    : "A times ones is nearly zero, so A is singular or nearly so";
+std::string null_space_advice(NullSpaceKind kind, bool is_certain) {
+  const std::string fact =
+      is_certain
+          ? "A times ones is about zero, so A is singular"
+          : "A times ones is nearly zero, so the level of x is held only weakly. Perhaps A is meant to be singular";
   const std::string of_structure = "fix it, or give its rigid-body modes in a file as problem.nullspace";
   const std::string of_parts = "a file with a vector for each part, if the mesh has several that are not connected";
   switch (kind) {
@@ -263,7 +272,7 @@ std::string null_space_advice(NullSpaceKind kind, const RowStatistics& rows) {
       return fmt::format("{}, like a pressure equation with only Neumann walls: set problem.nullspace: constant, or {}",
                          fact, of_parts);
     case NullSpaceKind::several_constants:
-      return fact + ", and it falls into parts that are not connected: give problem.nullspace a vector for each";
+      return fact + ", in parts that are hardly or not at all connected: give problem.nullspace a vector for each";
     case NullSpaceKind::rigid_body_modes: return fact + ", like a structure with no supports: " + of_structure;
     default:
       return fmt::format(

@@ -19,7 +19,7 @@ void end_exhausted(Outcome& outcome, std::span<const Attempt> attempts, const Se
                    int ranks);
 
 // For a matrix whose rows sum to about zero.
-std::string null_space_advice(NullSpaceKind kind, const RowStatistics& rows);
+std::string null_space_advice(NullSpaceKind kind, bool is_certain);
 
 // Why an attempt ended, without the advice.
 void describe_ending(Attempt& attempt, const Outcome& worst);

@@ -9,6 +9,9 @@ constexpr double extrapolation_margin = 30;
 // Above this tolerance, the user has asked for a rough x, and gets less caution.
 constexpr double usual_tolerance = 1e-4;
 
+// What a matrix's condition is taken for if a screening has failed, or no iteration has shown anything of it.
+constexpr double worst_condition = 1e10;
+
 }  // namespace
 
 ErrorEstimate::ErrorEstimate(double tolerance, const MatrixFacts& facts, const ResidualNorms& start)
@@ -52,7 +55,9 @@ double ErrorEstimate::fall_to_go() const {
 // modes only where the tests below find them, and definite ones seldom do unless they fail the screening. Any other
 // is taken to be ill-conditioned, and so is any whose residual has not yet fallen far enough to tell.
 double ErrorEstimate::doubt_of_condition() const {
-  const double severe = std::pow(std::max(tolerance_, usual_tolerance), is_screened_ == false ? -2.5 : -2);
+  const bool can_screen = facts_.may_be_definite() && !facts_.is_dominant;
+  const double caution = can_screen ? usual_tolerance : std::max(tolerance_, usual_tolerance);
+  const double severe = is_screened_ == false ? worst_condition : 1 / (caution * caution);
   const double condition = facts_.is_dominant ? std::min(severe, static_cast<double>(facts_.rows)) : severe;
   const double doubt = condition * now_.scaled.backward_error() / tolerance_;
   const bool is_trusted = facts_.is_dominant || (facts_.may_be_definite() && is_screened_.value_or(!has_fallen_far()));
@@ -75,26 +80,37 @@ double ErrorEstimate::rounding_over_weakest_row() const {
   return over_weakest_row(now_.plain.rounding, now_.scaled.rounding);
 }
 
-// A stiff region that hangs on weak rows can be wrong as a whole while only they feel it (Vuik, Segal and Meijerink,
-// 1999). So the residual must be well below the force of the weakest row, moved by a typical entry of x.
-double ErrorEstimate::doubt_of_weak_rows() const {
-  const double rows_in_series = 0.01 / std::max(tolerance_, usual_tolerance);
-  return rows_in_series * std::sqrt(static_cast<double>(facts_.rows)) *
-         over_weakest_row(now_.plain.exact, now_.scaled.exact);
+// A stiff region that hangs on weak rows or entries can be wrong as a whole while only they feel it (Vuik, Segal and
+// Meijerink, 1999). So the residual must be well below the force of the weakest, moved by a typical entry of x.
+double ErrorEstimate::doubt_of_weak_parts() const {
+  const RowStatistics& rows = facts_.row_statistics;
+  const double in_series = 0.01 / std::max(tolerance_, usual_tolerance);
+  double moved = over_weakest_row(now_.plain.exact, now_.scaled.exact);
+  if (const double share = rows.weak_link_share(); share < 1 && (facts_.is_dominant || facts_.may_be_definite()))
+    moved = std::max(moved, std::min(now_.plain.exact / rows.weakest_link.value, now_.scaled.exact / share) / now_.x);
+  return in_series * std::sqrt(static_cast<double>(facts_.rows)) * moved;
 }
 
 // Rows that nearly sum to zero hold the level of x only weakly. If they do so to rounding, any level is right.
 double ErrorEstimate::doubt_of_constant() const {
   const RowStatistics& rows = facts_.row_statistics;
-  if (rows.sums_are_rounding()) return 0;
+  if (facts_.sums_are_rounding()) return 0;
   return now_.scaled.exact / now_.x * static_cast<double>(facts_.rows) / rows.sum_moduli / tolerance_;
+}
+
+// A guess near its rounding level, as in a steady state, is as good as any solver's x.
+double ErrorEstimate::doubt_of_guess() const {
+  if (iterations_ > 0 || now_.x == 0) return infinity;
+  const double error = worst_condition * now_.scaled.backward_error() * field_factor();
+  return std::max({error / tolerance_, doubt_of_weak_parts(), doubt_of_constant()});
 }
 
 double ErrorEstimate::doubt_in_norm() const {
   const double by_dominance = bound_by_dominance() / tolerance_;
+  if (doubt_of_guess() <= 1) return std::min(by_dominance, doubt_of_guess());
   if (!has_recent_change_ || now_.x == 0 || by_dominance == 0) return by_dominance;
   return std::min(by_dominance, std::max({extrapolation_margin * extrapolated_.value_or(0) / tolerance_,
-                                          doubt_of_condition(), doubt_of_weak_rows(), doubt_of_constant()}));
+                                          doubt_of_condition(), doubt_of_weak_parts(), doubt_of_constant()}));
 }
 
 // How much larger the error may be in the smallest field than in x as a whole.
@@ -104,22 +120,25 @@ double ErrorEstimate::field_factor() const {
 }
 
 double ErrorEstimate::doubt() const {
+  if (doubt_of_guess() <= 1) return doubt_in_norm();
   const double error = std::min(extrapolation_margin * extrapolated_.value_or(infinity), bound_by_dominance());
   return std::max(doubt_in_norm(), field_factor() > 1 ? error * field_factor() / tolerance_ : 0);
 }
 
 bool ErrorEstimate::needs_probe() const {
-  constexpr double harmless_rounding = 0.01;
+  constexpr double harmless_rounding = 0.01, few_decades = 4;
   if (bound_by_dominance() <= tolerance_) return false;
   const double decades = std::log10(first_residual_ / std::max(now_.scaled.exact, now_.scaled.rounding));
-  return static_cast<double>(iterations_) <= decades || rounding_over_weakest_row() > harmless_rounding * tolerance_;
+  const bool was_sudden = decades >= few_decades && static_cast<double>(iterations_) <= decades;
+  return was_sudden || rounding_over_weakest_row() > harmless_rounding * tolerance_;
 }
 
 // Doubt that is left counts as error. Above 1, a figure would say no more. A field that even a probe has left in doubt
 // is taken to be zero, and so to have no relative error.
 double ErrorEstimate::value() const {
   const double bound = bound_by_dominance();
-  const double seen = std::max(extrapolated_.value_or(1), is_probed_ ? 0 : rounding_over_weakest_row());
+  const double unmoved = doubt_of_guess() <= 1 ? worst_condition * now_.scaled.backward_error() : 1;
+  const double seen = std::max(extrapolated_.value_or(unmoved), is_probed_ ? 0 : rounding_over_weakest_row());
   const double in_norm = has_recent_change_ || bound > tolerance_ ? std::min(seen, bound) : bound;
   const double in_fields = in_norm * field_factor();
   double error = doubt() > 1 && is_finite(doubt()) ? std::max(in_fields, tolerance_ * doubt()) : in_fields;

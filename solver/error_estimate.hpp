@@ -49,8 +49,9 @@ class ErrorEstimate {
   double doubt_of_condition() const;
   double over_weakest_row(double plain, double scaled) const;
   double rounding_over_weakest_row() const;
-  double doubt_of_weak_rows() const;
+  double doubt_of_weak_parts() const;
   double doubt_of_constant() const;
+  double doubt_of_guess() const;
   double field_factor() const;
 
   double tolerance_;

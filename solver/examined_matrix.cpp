@@ -1,6 +1,7 @@
 #include "solver/examined_matrix.hpp"
 
 #include "formats/symmetry.hpp"
+#include "solver/entry_rounding.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 
@@ -28,8 +29,8 @@ ExaminedMatrix<T>::ExaminedMatrix(Context& context, SplitMatrix<T> matrix, const
   row_kinds = std::move(scales.kinds);
   facts.row_statistics = scales.statistics;
   facts.is_dominant = scales.statistics.margin.value > least_dominant_margin;
-  if (wants_symmetry(settings) || !null_vectors.empty() || scales.statistics.empty > 0 ||
-      scales.statistics.sums_are_about_zero()) {
+  if (scales.statistics.tiny_sums > 0) facts.entry_rounding = entry_rounding(context, a, facts.rows);
+  if (wants_symmetry(settings) || !null_vectors.empty() || scales.statistics.empty > 0 || facts.sums_are_rounding()) {
     facts.symmetry = examine_symmetry(context, a, scales.maxima);
     if (auto& found = facts.symmetry.first_asymmetry) {
       found->row = a.user_row(found->row);

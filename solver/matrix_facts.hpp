@@ -1,6 +1,8 @@
 // What is known of a matrix before any solve. It is the same on all ranks.
 #pragma once
 
+#include <bit>
+
 #include "core/sums.hpp"
 #include "formats/row_profile.hpp"
 #include "formats/symmetry_facts.hpp"
@@ -20,6 +22,14 @@ struct Extent {
   double ratio() const { return is_empty() ? 1 : most.value / least.value; }
 };
 
+// Which magnitudes occur among some sizes: a bit for each factor of 16.
+struct Magnitudes {
+  static constexpr int octaves = 4;
+  std::uint64_t bits = 0;
+
+  KRYLANE_ANYWHERE Magnitudes operator+(Magnitudes other) const { return {bits | other.bits}; }
+};
+
 // A row's size is its largest modulus. A row is anchored if one entry is at least twice all its others together, like
 // a Dirichlet row; the others can float with their neighbours. Empty rows are only counted.
 struct RowStatistics {
@@ -33,6 +43,9 @@ struct RowStatistics {
   double sum_signed = 0;       // the same with a minus where the sum opposes the diagonal
   Count empty = 0;
   Smallest first_empty;
+  Magnitudes links;       // of the floating rows' entries over their row's size, with 1 in the lowest bit
+  Smallest weakest_link;  // the least modulus in a floating row that is more than the rounding of a zero
+  Count tiny_sums = 0;    // rows whose sum is neither zero nor more than a printed entry's rounding
 
   KRYLANE_ANYWHERE RowStatistics operator+(const RowStatistics& other) const {
     return {sizes + other.sizes,
@@ -44,14 +57,26 @@ struct RowStatistics {
             sum_moduli + other.sum_moduli,
             sum_signed + other.sum_signed,
             empty + other.empty,
-            first_empty + other.first_empty};
+            first_empty + other.first_empty,
+            links + other.links,
+            weakest_link + other.weakest_link,
+            tiny_sums + other.tiny_sums};
   }
 
   bool sums_are_about_zero() const { return sum_defect.value <= largest_null_defect; }
+  bool sums_lean_one_way() const { return std::fabs(sum_signed) >= 0.9 * sum_moduli; }
 
-  // Whether the sums are about zero, and all that is left of them is the rounding of A's entries.
-  bool sums_are_rounding() const {
-    return sum_defect.value <= 8 * epsilon || (sums_are_about_zero() && std::fabs(sum_signed) < 0.9 * sum_moduli);
+  // Entries from this bit of `links` on, under about 1e-12 of their row, are taken for the rounding of zeros.
+  static constexpr int negligible_link = 10;
+
+  // The relative size of the weakest group of entries that a gap sets apart, or 1. Entries that are small by chance,
+  // as beside a mesh's near right angles, thin out with no gap.
+  double weak_link_share() const {
+    int weakest = negligible_link;
+    while (weakest > 0 && ((links.bits >> weakest) & 1) != 0) --weakest;
+    const std::uint64_t kept = links.bits & ((std::uint64_t{2} << weakest) - 1);
+    const std::uint64_t after_gaps = kept & ~(kept << 1) & ~std::uint64_t{0b111};
+    return after_gaps == 0 ? 1 : std::ldexp(1.0, -Magnitudes::octaves * (63 - std::countl_zero(after_gaps)));
   }
 };
 
@@ -64,6 +89,15 @@ struct MatrixFacts {
   Count entries = profile.entries;
   int ranks = 1;
   RowStatistics row_statistics{};
+  double entry_rounding = 0;  // see solver/entry_rounding.hpp; zero too if no row's sum shows it
+
+  // Whether the rows' sums are about zero, and all that is left of them is the rounding of A's entries.
+  bool sums_are_rounding() const {
+    constexpr double of_assembly = 1e-11;
+    const double defect = row_statistics.sum_defect.value;
+    return defect <= 8 * epsilon ||
+           (defect <= std::max(entry_rounding, of_assembly) && !row_statistics.sums_lean_one_way());
+  }
 
   bool is_hermitian() const { return !symmetry.first_asymmetry; }
 

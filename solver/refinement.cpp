@@ -122,13 +122,15 @@ class Refinement {
       const double reduction = next_reduction(estimate);
       if (reduction >= 1) break;
       Stop stop = aim_at({infinity, reduction * of_x_.scaled.governing()});
-      const bool has_moved = has_gained_ || of_x_.componentwise_error < componentwise / 2 || of_x_.x > 2 * size;
+      const bool has_gained = has_gained_;
+      const bool has_moved = has_gained || of_x_.componentwise_error < componentwise / 2 || of_x_.x > 2 * size;
       if (solves_.has_met_null_vector()) return end_singular(estimate);
       if (is_limit(stop)) return stop;
       if ((stop == Stop::stalled || stop == Stop::stagnated) && of_x_.scaled.exact > 100 * scaled_floor()) return stop;
       if (stop = reduce_residual(); !is_settled()) return stop;
       if (is_cleared(estimate)) return Stop::target_met;
       if (!has_moved) break;
+      if (has_gained && of_x_.x < 1.1 * size) solves_.remember();
     }
     return probe_and_correct(estimate);
   }
@@ -188,7 +190,7 @@ class Refinement {
     }
   }
 
-  // What x has gained since its residual was first settled is a null vector, of no use.
+  // What x has gained since it was last remembered is a null vector, of no use.
   Stop end_singular(ErrorEstimate& estimate) {
     solves_.go_back();
     estimate.take_probe(1, true);

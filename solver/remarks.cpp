@@ -68,16 +68,19 @@ void add_warnings(Report& report) {
 
   const double error = report.error_estimate.value_or(0);
   const auto digits = static_cast<int>(-std::log10(std::max(error, epsilon)));
-  warn(digits > 0 ? fmt::format("A is so ill-conditioned that rounding leaves an estimated error of {:.1e} in x: trust "
-                                "about {} digit{}",
-                                error, digits, digits == 1 ? "" : "s")
-                  : "A is singular to working precision, so x is one of many that fit b: trust no digits of its part "
-                    "in A's null space, such as a pressure's level",
+  warn(digits > 0
+           ? fmt::format(
+                 "A is singular or so ill-conditioned that rounding leaves an estimated error of {:.1e} in x: trust "
+                 "about {} digit{}",
+                 error, digits, digits == 1 ? "" : "s")
+           : "A is singular to working precision, so x is one of many that fit b: trust no digits of its part "
+             "in A's null space, such as a pressure's level. The rest has met only the residual's tolerance; with "
+             "problem.nullspace its error is checked too",
        [](const Outcome& column) { return column.is_ill_conditioned && is_converged(column.status); });
   warn(
-      "the rows of A nearly sum to zero, and the size of x rests on the little that is left; if that is only the "
-      "rounding of a file with few digits, A is singular and x is meaningless",
-      [](const Outcome& column) { return column.rests_on_row_sums && is_converged(column.status); });
+      "x is so large beside b that it rests on the last digits of A's entries, which look rounded: if they are, x may "
+      "be far off, and A may lack a support or a boundary condition; write A with all its digits",
+      [](const Outcome& column) { return column.rests_on_rounding && is_converged(column.status); });
 
   // Judged against what was asked or, if atol ended the solve, what was reached.
   constexpr double suspicious_ratio = 1000;

@@ -76,7 +76,7 @@ struct Outcome {
   double scaled_residual = 0;
   std::optional<double> error_estimate;
   bool is_ill_conditioned = false;  // rounding keeps the estimate above its tolerance
-  bool rests_on_row_sums = false;   // which are nearly zero
+  bool rests_on_rounding = false;   // of A's entries
   double energy = 0;                // see ResidualNorms
   bool minimises_energy = false;    // x is from a CG that met nothing indefinite
 

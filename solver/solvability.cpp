@@ -55,7 +55,7 @@ Inconsistency find_inconsistency(Context& context, const ExaminedMatrix<T>& matr
                                  Span<const T> b) {
   const RowStatistics& rows = matrix.facts.row_statistics;
   const bool is_exact = rows.sum_defect.value <= 8 * epsilon;
-  const bool lacks_constants = !matrix.null_space && matrix.facts.is_hermitian() && rows.sums_are_rounding() &&
+  const bool lacks_constants = !matrix.null_space && matrix.facts.is_hermitian() && matrix.facts.sums_are_rounding() &&
                                (is_exact || settings.estimates_error()) && rows.empty < matrix.facts.rows;
   if (rows.empty == 0 && !lacks_constants) return {};
   const Moments<T> of_b = moments_of(context, matrix, b);
@@ -71,15 +71,19 @@ Inconsistency find_inconsistency(Context& context, const ExaminedMatrix<T>& matr
 }
 
 template <class T>
-bool rests_on_row_sums(Context& context, const ExaminedMatrix<T>& matrix, Span<const T> b, Span<const T> x) {
-  const RowStatistics& rows = matrix.facts.row_statistics;
-  if (matrix.null_space || !rows.sums_are_about_zero()) return false;
+Resting rests_on_rounding(Context& context, const ExaminedMatrix<T>& matrix, Span<const T> b, Span<const T> x) {
+  const MatrixFacts& facts = matrix.facts;
+  const RowStatistics& rows = facts.row_statistics;
+  const bool sums_look_rounded = facts.sums_are_rounding() || rows.sum_defect.value <= facts.entry_rounding ||
+                                 (rows.sums_are_about_zero() && !rows.sums_lean_one_way());
+  if (matrix.null_space || (!sums_look_rounded && facts.entry_rounding == 0)) return Resting::no;
   const Moments<T> of_x = moments_of(context, matrix, x);
-  const double size = of_x.norm.value();
-  const double share_of_b = rows.sum_moduli / static_cast<double>(matrix.facts.rows) * size /
-                            moments_of(context, matrix, b).scaled_norm.value();
-  const bool is_nearly_constant = constant_part(of_x, matrix.facts) > 0.995 * size;
-  return share_of_b > (is_nearly_constant ? 0.01 : 10);
+  const double size = of_x.norm.value(), over_b = size / moments_of(context, matrix, b).scaled_norm.value();
+  const double share_of_b = rows.sum_moduli / static_cast<double>(facts.rows) * over_b;
+  const bool is_nearly_constant = constant_part(of_x, facts) > 0.995 * size;
+  if (sums_look_rounded && share_of_b > (is_nearly_constant ? 0.01 : 10))
+    return facts.sums_are_rounding() ? Resting::surely : Resting::perhaps;
+  return facts.entry_rounding * over_b > 1 ? Resting::perhaps : Resting::no;
 }
 
 template <class T>
@@ -97,8 +101,8 @@ template Inconsistency find_inconsistency(Context&, const ExaminedMatrix<double>
                                           Span<const double>);
 template Inconsistency find_inconsistency(Context&, const ExaminedMatrix<Complex>&, const SolverSettings&,
                                           Span<const Complex>);
-template bool rests_on_row_sums(Context&, const ExaminedMatrix<double>&, Span<const double>, Span<const double>);
-template bool rests_on_row_sums(Context&, const ExaminedMatrix<Complex>&, Span<const Complex>, Span<const Complex>);
+template Resting rests_on_rounding(Context&, const ExaminedMatrix<double>&, Span<const double>, Span<const double>);
+template Resting rests_on_rounding(Context&, const ExaminedMatrix<Complex>&, Span<const Complex>, Span<const Complex>);
 template NullSpaceKind guess_null_space(Context&, const ExaminedMatrix<double>&);
 template NullSpaceKind guess_null_space(Context&, const ExaminedMatrix<Complex>&);
 

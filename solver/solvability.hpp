@@ -11,9 +11,10 @@ template <class T>
 Inconsistency find_inconsistency(Context& context, const ExaminedMatrix<T>& matrix, const SolverSettings& settings,
                                  Span<const T> b);
 
-// Whether x is so large that the little that A's rows sum to holds it in place, and not their entries.
+// Whether x is so large that what looks like the rounding of A's entries is all that holds it in place.
+enum class Resting { no, perhaps, surely };
 template <class T>
-bool rests_on_row_sums(Context& context, const ExaminedMatrix<T>& matrix, Span<const T> b, Span<const T> x);
+Resting rests_on_rounding(Context& context, const ExaminedMatrix<T>& matrix, Span<const T> b, Span<const T> x);
 
 // For rows that sum to about zero.
 template <class T>

@@ -12,7 +12,8 @@ constexpr double most_intervals_to_go = 10;
 
 // Sound solves take iterations in proportion to the width of the mesh, which is at most about the root of the rows;
 // and the larger the system, the dearer the next attempt. CG cannot fail to converge, so it gets more patience.
-StallWatch::StallWatch(const SolverSettings& settings, Count rows, bool is_first_attempt) : is_cg_(settings.method.value == Method::cg) {
+StallWatch::StallWatch(const SolverSettings& settings, Count rows, bool is_first_attempt)
+    : is_cg_(settings.method.value == Method::cg) {
   const double patience = is_cg_ ? 4 : 1;
   interval_ = static_cast<Count>(std::min(patience * std::max(std::sqrt(rows), 100.0), 3000.0) / 2);
   if (settings.method.value == Method::gmres)

@@ -112,24 +112,20 @@ struct SquaredSizes {
   ResidualSize value() const { return {exact.value(), rounded.value(), epsilon * terms.value()}; }
 };
 
-// Which magnitudes occur among some sizes: a bit for each factor of 16, with 1 in the middle.
-struct Magnitudes {
-  static constexpr int octaves = 4;
-  std::uint64_t bits = 0;
+// With 1 in the middle bit.
+KRYLANE_ANYWHERE inline Magnitudes magnitude_of(double size) {
+  return {std::uint64_t{1} << (ilogb(std::fmin(std::fmax(size, 0x1p-128), 0x1p+127)) + 128) / Magnitudes::octaves};
+}
 
-  KRYLANE_ANYWHERE static Magnitudes of(double size) {
-    return {std::uint64_t{1} << (ilogb(std::fmin(std::fmax(size, 0x1p-128), 0x1p+127)) + 128) / octaves};
-  }
-  KRYLANE_ANYWHERE Magnitudes operator+(Magnitudes other) const { return {bits | other.bits}; }
-
-  // A solution that dies away leaves no gaps, or many.
-  double field_ratio() const {
-    constexpr int most_fields = 4;
-    const std::uint64_t tops = bits & ~(bits >> 1);
-    if (tops == 0 || std::popcount(tops) > most_fields) return 1;
-    return std::ldexp(1.0, octaves * (63 - std::countl_zero(tops) - std::countr_zero(tops)));
-  }
-};
+// A solution that dies away leaves no gaps, or many.
+double field_ratio(Magnitudes terms, Magnitudes anchored) {
+  constexpr int most_fields = 4;
+  // An anchored row can hide others, but is not hidden itself.
+  if (std::bit_floor(anchored.bits) > terms.bits) terms.bits |= std::bit_floor(anchored.bits);
+  const std::uint64_t tops = terms.bits & ~(terms.bits >> 1);
+  if (tops == 0 || std::popcount(tops) > most_fields) return 1;
+  return std::ldexp(1.0, Magnitudes::octaves * (63 - std::countl_zero(tops) - std::countr_zero(tops)));
+}
 
 struct MeasuredSums {
   SquaredSizes plain;
@@ -138,6 +134,7 @@ struct MeasuredSums {
   double energy = 0;
   Largest<double> componentwise_error;
   Magnitudes magnitudes;
+  Magnitudes anchored;
 
   KRYLANE_ANYWHERE MeasuredSums operator+(const MeasuredSums& other) const {
     return {plain + other.plain,
@@ -145,7 +142,8 @@ struct MeasuredSums {
             x + other.x,
             energy + other.energy,
             componentwise_error + other.componentwise_error,
-            magnitudes + other.magnitudes};
+            magnitudes + other.magnitudes,
+            anchored + other.anchored};
   }
 };
 
@@ -212,14 +210,18 @@ ResidualNorms TrueResidual<T>::measure(Span<const T> x, Span<T> r, Noise noise) 
     if (x.empty()) return row;
     row.x = Norm(scale * x[i]);
     row.energy = -real_part(conjugate(scale * x[i]) * (scale * b[i] + exact)) / 2;
-    if (kinds[i] != RowKind::floating || sum.size == 0) return row;
+    if (sum.size == 0) return row;
+    (kinds[i] == RowKind::floating ? row.magnitudes : row.anchored) = magnitude_of(unit * weight * sum.size);
+    if (kinds[i] != RowKind::floating) return row;
     row.componentwise_error = {(std::fabs(real_part(exact)) + std::fabs(imaginary_part(exact))) / sum.size};
-    row.magnitudes = Magnitudes::of(unit * weight * sum.size);
     return row;
   });
-  return {
-      sums.plain.value(),           sums.scaled.value(), sums.x.value(), sums.energy, sums.componentwise_error.value,
-      sums.magnitudes.field_ratio()};
+  return {sums.plain.value(),
+          sums.scaled.value(),
+          sums.x.value(),
+          sums.energy,
+          sums.componentwise_error.value,
+          field_ratio(sums.magnitudes, sums.anchored)};
 }
 
 template class TrueResidual<double>;

@@ -21,11 +21,12 @@ class EigenAnswers {
     std::string solver;
     double seconds = 0;                   // of set-up, and the solves as far as the tolerance
     std::optional<double> uncertainty{};  // relative; none if it could not be estimated
+    std::vector<Long> fields{};           // in which y is that certain too
   };
 
   // Eigen is given A with its rows and columns scaled, since its pivots and its stopping tests would see only the
   // largest.
-  EigenAnswers(const TrueSystem<T>& system, bool is_direct) : system_(system) {
+  EigenAnswers(const TrueSystem<T>& system, bool is_direct) : system_(system), is_direct_(is_direct) {
     const Sparse<S> a = system.null_space.empty() ? system.a : system.null_space.pin(system.a, system.row_sizes);
     const bool is_definite = may_be_definite(a);
     left_ = is_definite ? Vector<double>(Vector<S>(a.diagonal()).cwiseAbs().cwiseSqrt()) : system.row_sizes;
@@ -49,10 +50,15 @@ class EigenAnswers {
     return best;
   }
 
-  // The larger of two: in the plain norm, and with A's columns scaled, which shows a field of small numbers.
-  double relative_size(const Long& change, const Long& y) const {
-    const auto columns = right_.cast<Wide>().asDiagonal();
-    return static_cast<double>(std::max(change.norm() / y.norm(), (columns * change).norm() / (columns * y).norm()));
+  // The largest in the plain norm, with A's columns scaled, and in each field.
+  double relative_size(const Long& change, const Long& y, std::span<const Long> fields) const {
+    const auto in = [&](const Long& weights) {
+      return change.cwiseProduct(weights).norm() / y.cwiseProduct(weights).norm();
+    };
+    long double largest = std::max(change.norm() / y.norm(), in(right_.cast<Wide>()));
+    for (const Long& field : fields)
+      largest = y.cwiseProduct(field).isZero(0) ? infinity : std::max(largest, in(field));
+    return static_cast<double>(largest);
   }
 
  private:
@@ -97,21 +103,20 @@ class EigenAnswers {
   }
 
   // How far y moves if each row of the system changes by a random ulp (Kenney and Laub, 1994). None if a solve fails.
-  std::optional<double> sensitivity(const EigenSolver<S>& solver, const Long& rounding, const Long& y) const {
+  std::vector<Long> moves_by_noise(const EigenSolver<S>& solver, const Long& rounding, const Long& y) const {
     constexpr int samples = 2;
     // Noise has about 1 / sqrt(n) of the worst direction, which a rougher solve could miss altogether.
     const long double goal = 0.01 / std::sqrt(static_cast<double>(y.size())) * system_.scaled_norm(rounding);
     std::mt19937_64 random(1);  // NOLINT(cert-msc32-c, cert-msc51-cpp): a check must repeat
     std::normal_distribution<double> normal;
-    double largest = 0;
+    std::vector<Long> moves;
     for (int sample = 0; sample < samples; ++sample) {
       const Long signs = Long::NullaryExpr(y.size(), [&] { return Wide(normal(random)); });
       Long change = Long::Zero(y.size());
-      if (refine(solver, system_.null_space.without_left(signs.cwiseProduct(rounding)), goal, change) > goal)
-        return std::nullopt;
-      largest = std::max(largest, relative_size(change, y));
+      if (refine(solver, system_.null_space.without_left(signs.cwiseProduct(rounding)), goal, change) > goal) return {};
+      moves.push_back(std::move(change));
     }
-    return largest;
+    return moves;
   }
 
   std::optional<Answer> solve_with(std::size_t k, const Long& b, double tolerance, double wanted_error) {
@@ -125,17 +130,31 @@ class EigenAnswers {
     const Long rounding = system_.rounding(b, answer.y);
     const long double floor = system_.scaled_norm(rounding);
     if (answer.y.isZero(0) || reached > std::max(goal, floor)) return std::nullopt;
-    const std::optional<double> moved = sensitivity(solver, rounding, answer.y);
-    if (!moved) return answer;
+    const std::vector<Long> moves = moves_by_noise(solver, rounding, answer.y);
+    if (moves.empty()) return answer;
 
     // At worst all of a residual lies in the direction of which noise has only its share.
-    const long double error_per_residual = *moved * std::sqrt(static_cast<double>(b.size())) / floor;
-    const long double left = refine(solver, b, std::min(goal, wanted_error / error_per_residual) / 100, answer.y);
-    answer.uncertainty = static_cast<double>(10 * *moved + error_per_residual * left);
+    const auto uncertainty = [&](std::span<const Long> fields, long double residual) {
+      double moved = 0;
+      for (const Long& move : moves) moved = std::max(moved, relative_size(move, answer.y, fields));
+      return static_cast<double>(moved * (10 + std::sqrt(static_cast<double>(b.size())) * residual / floor));
+    };
+    const auto drop_uncertain_fields = [&](long double residual) {
+      std::erase_if(answer.fields,
+                    [&](const Long& field) { return !(uncertainty({&field, 1}, residual) <= wanted_error); });
+    };
+    // A Krylov solver is as blind to a small field as the x under test may be.
+    if (is_direct_) answer.fields = system_.fields(rounding);
+    drop_uncertain_fields(0);
+    const long double harmless = floor * wanted_error / uncertainty(answer.fields, floor);
+    const long double left = refine(solver, b, std::min(goal, harmless) / 100, answer.y);
+    drop_uncertain_fields(left);
+    answer.uncertainty = uncertainty(answer.fields, left);
     return answer;
   }
 
   const TrueSystem<T>& system_;
+  bool is_direct_;
   Vector<double> left_;  // what the rows and the columns are divided by
   Vector<double> right_;
   Sparse<S> scaled_;

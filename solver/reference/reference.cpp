@@ -98,7 +98,7 @@ class Checker {
       report.message = "the residual is confirmed, but Eigen could not solve the system to the tolerance";
       return;
     }
-    const double difference = eigen_->relative_size(x - answer->y, answer->y);
+    const double difference = eigen_->relative_size(x - answer->y, answer->y, answer->fields);
     report.solver = answer->solver;
     report.reference_seconds = answer->seconds;
     report.reference_residual = relative(system_.residual(b, answer->y), b, first_norm());

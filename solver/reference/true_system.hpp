@@ -1,6 +1,7 @@
 // The check's own view of A: residuals in long double, whose range also makes their norms safe.
 #pragma once
 
+#include <algorithm>
 #include <span>
 
 #include "solver/reference/null_vectors.hpp"
@@ -41,6 +42,31 @@ struct TrueSystem {
 
   long double scaled_norm(const Long& r) const {
     return (r.array() / row_sizes.cast<long double>().array()).matrix().norm();
+  }
+
+  // Sets of unknowns, as vectors of ones and zeros, whose errors a norm of all x may hide: those with and without a
+  // diagonal entry, like velocities and pressures, and those whose rows' terms are far smaller than the others'.
+  std::vector<Long> fields(const Long& rounding) const {
+    constexpr long double gap = 100;
+    const Eigen::Index rows = a.rows(), fewest = rows / 20 + 1;
+    std::vector<Long> found;
+    const auto split = [&](const Eigen::Array<bool, Eigen::Dynamic, 1>& is_in) {
+      if (is_in.count() < fewest || rows - is_in.count() < fewest) return;
+      found.emplace_back(is_in.cast<long double>().matrix().template cast<Wide>());
+      found.emplace_back(Long::Ones(rows) - found.back());
+    };
+    split(Vector<S>(a.diagonal()).cwiseAbs().array() == 0);
+    const Vector<long double> terms = rounding.real().cwiseQuotient(row_sizes.cast<long double>());
+    Vector<long double> sorted = terms;
+    std::sort(sorted.begin(), sorted.end());
+    std::vector<long double> below_gaps;
+    for (Eigen::Index i = 1; i < rows; ++i) {
+      if (sorted[i - 1] > 0 && sorted[i] > gap * sorted[i - 1]) below_gaps.push_back(sorted[i - 1]);
+    }
+    // A solution that dies away has many gaps.
+    if (below_gaps.size() > 3) return found;
+    for (const long double size : below_gaps) split(terms.array() <= size);
+    return found;
   }
 
   Sparse<S> a;

@@ -67,6 +67,16 @@ def test_the_check_finds_a_wrong_x_behind_a_small_residual(krylane, mode):
     assert check["difference"] == pytest.approx(error(read_x("p.result.h5"), LINEAR), rel=1e-3)
 
 
+def test_the_check_finds_a_wrong_field_of_small_numbers(krylane):
+    a = scipy.sparse.block_diag([scipy.sparse.identity(SIDE * SIDE), plate(SIDE)], "csr")
+    write_problem("p.h5", a, a @ np.r_[LINEAR, 1e-12 * LINEAR])
+    krylane.run("solve", "p.h5", *settings(*TEXTBOOK_TEST))
+    wrong = error(read_x("p.result.h5")[SIDE * SIDE :], 1e-12 * LINEAR)
+    check = krylane.report("check", "p.result.h5", expect=1)["check"]
+    assert check["difference"] == pytest.approx(wrong, rel=1e-3)
+    assert krylane.report("solve", "p.h5", *settings("check.reference=direct"))["check"]["verdict"] == "agrees"
+
+
 def test_a_wrong_x_as_the_guess_is_put_right(krylane):
     write_penalty("p.h5")
     krylane.run("solve", "p.h5", "-o", "wrong.h5", *settings(*TEXTBOOK_TEST))

@@ -83,6 +83,24 @@ TYPED_TEST(Convergence, StiffLayersDoNotStayAtTheirGuess) {
   }
 }
 
+TYPED_TEST(Convergence, APartBehindWeakLinksIsReached) {
+  using T = TypeParam;
+  for (const auto& [weak, rtol] : {std::pair(0x1p-30, "solver.rtol=auto"), {0x1p-20, "solver.rtol=1e-5"}}) {
+    Plate<T> plate;
+    plate.link = [weak](Index i, Index j) { return i / 96 == j / 96 ? 1 : weak; };
+    plate.leak = [](Index i) { return i < 24 ? 1 : 0; };
+    this->expect_trap({{plate.matrix(), table_of<T>(plate.rows(), plate.leak)}, std::vector<T>(plate.rows(), 1)},
+                      this->settings_with("auto", "auto", {rtol}));
+  }
+}
+
+TYPED_TEST(Convergence, AGuessAtItsRoundingLevelTakesNoIteration) {
+  using T = TypeParam;
+  Posed<T> posed = this->made_from(Plate<T>::held().matrix(), rough_field<T>(24 * 24));
+  posed.system.guess = posed.x;
+  EXPECT_EQ(this->expect_right(posed).iterations, 0);
+}
+
 TYPED_TEST(Convergence, OneWeakSpringStillSetsTheLevel) {
   using T = TypeParam;
   Plate<T> plate;

@@ -137,14 +137,34 @@ TYPED_TEST(MatrixKinds, ASingularOneWithAFittingBIsSolved) {
   }
 }
 
-TYPED_TEST(MatrixKinds, AWeakLeakIsSolvedWithAWarning) {
+TYPED_TEST(MatrixKinds, ExactEntriesAreNotTakenForRounding) {
   using T = TypeParam;
   testing::Plate<T> plate;
-  plate.leak = [](Index) { return 0x1p-18; };
+  plate.leak = [](Index) { return 1e-5; };
   const Solution<T> solution = this->unaided({plate.matrix(), std::vector<T>(this->rows, 1)});
-  EXPECT_EQ(solution.report.status, Status::converged) << solution.report.message;
-  EXPECT_LT(Oracle<T>::error(solution.x, std::vector<T>(this->rows, 0x1p18)), 1e-6);
-  EXPECT_NE(solution.report.warnings.at(0).find("nearly sum to zero"), std::string::npos);
+  EXPECT_LT(Oracle<T>::error(solution.x, std::vector<T>(this->rows, 1e5)), 1e-6);
+  EXPECT_EQ(solution.report.warnings, std::vector<std::string>{});
+
+  plate.leak = [](Index i) { return i % 2 == 0 ? 1e-6 : -5e-7; };
+  const Solution<T> mixed = this->unaided({plate.matrix(), testing::table_of<T>(this->rows, plate.leak)});
+  EXPECT_TRUE(is_converged(mixed.report.status)) << mixed.report.message;
+  EXPECT_LT(Oracle<T>::error(mixed.x, std::vector<T>(this->rows, 1)), 1e-6);
+}
+
+TYPED_TEST(MatrixKinds, AHugeXInOnePartOfARoundedMatrixIsNotSilent) {
+  using T = TypeParam;
+  const auto in_single = [](Index, Index, T value) {
+    return static_cast<double>(static_cast<float>(real_part(value)));
+  };
+  for (const HostCsr<T>& part :
+       {this->with_six_digits(this->uneven_neumann()), testing::changed(this->uneven_neumann(), in_single)}) {
+    Triplets<T> entries = this->moved(part, [](Index i) { return i + 1; });
+    entries.add(0, 0, 1.0);
+    const Report report =
+        this->unaided({assemble(this->rows + 1, this->rows + 1, entries), std::vector<T>(this->rows + 1, 1)}).report;
+    ASSERT_EQ(report.warnings.size(), 1U) << report.message;
+    EXPECT_NE(report.warnings[0].find("look rounded"), std::string::npos);
+  }
 }
 
 TYPED_TEST(MatrixKinds, AStructureWithNoSupportsIsNotGivenAConstantNullSpace) {
