@@ -1,8 +1,8 @@
 add_executable(krylane)
 krylane_sources(krylane
-  HOST check.cpp completion.cpp convert.cpp devices.cpp inputs.cpp inspect.cpp keys.cpp main.cpp progress_line.cpp
+  HOST check.cpp completion.cpp convert.cpp devices.cpp inputs.cpp inspect.cpp keys.cpp main.cpp outputs.cpp progress_line.cpp
        signals.cpp solve.cpp solve_runner.cpp sparsity_picture.cpp summary.cpp version.cpp
-       study/case_identity.cpp study/collect.cpp study/file_digests.cpp study/journal.cpp study/plan.cpp
+       study/case_identity.cpp study/claims.cpp study/collect.cpp study/file_digests.cpp study/journal.cpp study/plan.cpp
        study/process.cpp study/records.cpp study/run.cpp study/slurm_script.cpp study/status.cpp study/submit.cpp
        study/tally.cpp study/worker.cpp study/worker_process.cpp
        tune/candidates.cpp tune/command.cpp tune/race.cpp)

@@ -22,6 +22,7 @@ struct SolveArguments {
   int repeats = 1;
   bool json = false;
   bool quiet = false;
+  bool force = false;
 };
 Exit solve_command(const SolveArguments& arguments, const Communicator& ranks);
 
@@ -39,6 +40,7 @@ struct ConvertArguments {
   std::string output;
   std::optional<std::string> rhs;
   Assignments assignments;
+  bool force = false;
 };
 Exit convert_command(const ConvertArguments& arguments);
 
@@ -47,6 +49,7 @@ struct GenerateArguments {
   std::string output;
   std::string rows;
   std::string seed = "1";
+  bool force = false;
 };
 Exit generate_command(const GenerateArguments& arguments, const Communicator& ranks);
 
@@ -77,6 +80,7 @@ struct TuneArguments {
   std::string output;
   Assignments assignments;
   double budget = 60;
+  bool force = false;
 };
 Exit tune_command(const TuneArguments& arguments, const Communicator& ranks);
 

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "app/inputs.hpp"
+#include "app/outputs.hpp"
 #include "app/progress_line.hpp"
 #include "app/summary.hpp"
 #include "io/problem_file.hpp"
@@ -22,8 +23,7 @@ void describe(const std::string& output, Count rows, Count columns, Count entrie
   fmt::print("wrote {}: {} by {}, {} entries{}\n", output, rows, columns, entries, vectors);
 }
 
-Exit write_and_describe(const ProblemSettings& problem, const std::string& input, const std::string& output) {
-  require_safe_output(output, input, problem);
+Exit write_and_describe(const ProblemSettings& problem, const std::string& output) {
   const ProblemData data = make_problem_file(problem, output);
   print_notes(data.notes);
   if (data.null_vectors)
@@ -39,7 +39,8 @@ Exit write_and_describe(const ProblemSettings& problem, const std::string& input
 Exit convert_command(const ConvertArguments& arguments) {
   refuse_deck_name(arguments.output);
   const Deck deck = deck_from(arguments.matrix, arguments.rhs, arguments.assignments);
-  return write_and_describe(deck.problem, arguments.matrix, arguments.output);
+  require_safe_output({arguments.output, OutputKind::problem, arguments.force}, arguments.matrix, deck.problem);
+  return write_and_describe(deck.problem, arguments.output);
 }
 
 Exit generate_command(const GenerateArguments& arguments, const Communicator& ranks) {
@@ -48,13 +49,14 @@ Exit generate_command(const GenerateArguments& arguments, const Communicator& ra
   set_key(deck, "problem.generate.family", arguments.family, "FAMILY");
   set_key(deck, "problem.generate.rows", arguments.rows, "--rows");
   set_key(deck, "problem.generate.seed", arguments.seed, "--seed");
+  if (ranks.is_first()) require_safe_output({arguments.output, OutputKind::problem, arguments.force}, "", deck.problem);
   const ModelSettings& model = deck.problem.generate;
   const auto grid = grid_model(model);
   if (ranks.is_alone() || !grid) {
     if (!ranks.is_first()) return Exit::success;
     if (!ranks.is_alone())
       print_notes({"rank 0 held the whole matrix, because only the grid families can be made by rows"});
-    return write_and_describe(deck.problem, "", arguments.output);
+    return write_and_describe(deck.problem, arguments.output);
   }
   write_problem_file(arguments.output, *grid, model.seed.value, ranks);
   if (ranks.is_first())

@@ -1,8 +1,6 @@
 #include "app/inputs.hpp"
 
-#include <fmt/format.h>
-
-#include "io/hdf5_writer.hpp"
+#include "core/text.hpp"
 #include "io/location.hpp"
 
 namespace krylane::app {
@@ -21,25 +19,13 @@ Deck deck_from(const std::string& input, const std::optional<std::string>& rhs, 
 }
 
 std::string stem_of(const std::string& input) {
-  const std::filesystem::path file = Location::parse(input).file;
-  return (file.extension() == ".gz" ? file.stem() : file).stem();
-}
-
-void refuse_deck_name(const std::string& output) {
-  if (is_deck_name(output))
-    throw InputError(output + ": is the name of a deck, but HDF5 is to be written; end it in .h5");
-}
-
-void require_safe_output(const std::string& output, const std::string& input, const ProblemSettings& problem) {
-  std::vector<std::string> inputs = problem.files();
-  inputs.push_back(Location::parse(input).file);
-  for (const std::string& file : inputs) {
-    if (std::error_code missing; std::filesystem::equivalent(output, file, missing)) {
-      throw InputError(
-          fmt::format("{}: is an input of this run, and would be overwritten; name another output", output));
-    }
-  }
-  hdf5::require_writable(output);
+  std::filesystem::path name = std::filesystem::path(Location::parse(input).file).filename();
+  if (name.extension() == ".gz") name = name.stem();
+  const std::string extension = lowercase(name.extension().string());
+  constexpr std::array formats_with_digits{".h5", ".hd5", ".hdf5", ".he5", ".h5ad", ".nc4", ".jld2"};
+  const bool is_numbered = extension.find_first_of("0123456789") != std::string::npos &&
+                           std::ranges::count(formats_with_digits, extension) == 0;
+  return is_numbered ? name : name.stem();
 }
 
 }  // namespace krylane::app

@@ -15,13 +15,7 @@ Deck deck_from(const std::string& input, const std::optional<std::string>& rhs, 
 // This program, by an absolute path.
 inline std::string own_program() { return std::filesystem::canonical("/proc/self/exe"); }
 
-// The input's name less `.gz` and one extension.
+// The input's name less `.gz` and one extension, unless that tells it from its siblings, as in step.001.
 std::string stem_of(const std::string& input);
-
-// Refuses an output that is one of the inputs under any name, or that cannot be written.
-void require_safe_output(const std::string& output, const std::string& input, const ProblemSettings& problem);
-
-// For an HDF5 file that is to be written, which would replace a deck, or be taken for one.
-void refuse_deck_name(const std::string& output);
 
 }  // namespace krylane::app

@@ -63,12 +63,17 @@ class CommandLine {
         ->allow_extra_args(false);
   }
 
+  static void add_force(CLI::App& command, bool& force) {
+    command.add_flag("--force", force, "Replace an output file even if this command has not written it");
+  }
+
   void add_solve() {
     CLI::App& command = add("solve", "Solve one system", [this] { return solve_command(solve_, ranks_); });
     command.add_option("INPUT", solve_.input, "A YAML deck, or a matrix file to take with all defaults")->required();
     command.add_option("--rhs", solve_.rhs, "The right-hand side")->type_name("FILE[:/path]");
     command.add_option("-o,--output", solve_.output, "The result file")->type_name("FILE");
     add_set(command, solve_.assignments);
+    add_force(command, solve_.force);
     command.add_flag("--json", solve_.json, "Print the report as JSON, and nothing else");
     command.add_flag("--quiet", solve_.quiet, "Print only warnings and failures");
     command.add_option("--repeat", solve_.repeats, "Set up and solve N times, and report the median times")
@@ -92,6 +97,7 @@ class CommandLine {
     command.add_option("OUT", convert_.output, "The HDF5 file to write")->required();
     command.add_option("--rhs", convert_.rhs, "The right-hand side to store with it")->type_name("FILE[:/path]");
     add_set(command, convert_.assignments);
+    add_force(command, convert_.force);
   }
 
   void add_generate() {
@@ -101,6 +107,7 @@ class CommandLine {
     command.add_option("OUT", generate_.output, "The HDF5 file to write")->required();
     command.add_option("--rows", generate_.rows, "About how many rows")->type_name("N")->required();
     command.add_option("--seed", generate_.seed, "The seed of its coefficients and of b")->type_name("S");
+    add_force(command, generate_.force);
   }
 
   void add_inspect() {
@@ -149,6 +156,7 @@ class CommandLine {
         ->type_name("SECONDS")
         ->check(CLI::Range(1e-3, 1e9));
     add_set(command, tune_.assignments);
+    add_force(command, tune_.force);
   }
 
   void add_devices() {

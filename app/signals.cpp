@@ -29,7 +29,7 @@ void take_request(int number) {
     static_cast<void>(std::raise(number));
   }
   if (has_nothing_to_save) {
-    constexpr std::string_view message = "krylane: interrupted while reading, with nothing new to save\n";
+    constexpr std::string_view message = "krylane: interrupted, with nothing new to save\n";
     [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, message.data(), message.size());
     _exit(static_cast<int>(Exit::interrupted));
   }

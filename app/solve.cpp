@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "app/inputs.hpp"
+#include "app/outputs.hpp"
 #include "app/signals.hpp"
 #include "app/solve_runner.hpp"
 #include "app/summary.hpp"
@@ -12,8 +13,9 @@ Exit solve_command(const SolveArguments& arguments, const Communicator& ranks) {
   if (arguments.output) set_key(deck, "output.file", *arguments.output, "-o");
   std::string& output = deck.output_file.value;
   if (output == "auto") output = std::filesystem::absolute(stem_of(arguments.input) + ".result.h5");
-  if (output != "none" && ranks.is_first()) require_safe_output(output, arguments.input, deck.problem);
   refuse_deck_name(output);
+  if (output != "none" && ranks.is_first())
+    require_safe_output({output, OutputKind::result, arguments.force}, arguments.input, deck.problem);
   if (output != "none") listen_for_signals();
 
   const RunResult result = SolveRunner(ranks).run(deck, {arguments.repeats, !arguments.quiet});

@@ -83,8 +83,43 @@ class SolveRunner::Run {
   // Describes and stores a solution, or a checkpoint.
   Json conclude(std::vector<T> x, Report& outcome, const Communicator& ranks, bool is_unfinished) {
     if (is_whole()) x = system_.gather(ranks, std::move(x));
-    Json report = ranks.is_first() ? describe(x, outcome, is_unfinished) : Json();
+    Json report = ranks.is_first() ? describe(outcome, is_unfinished) : Json();
     report["bytes"]["peak_on_host"] = ranks.most(peak_host_bytes());
+    if (ranks.is_first() && !is_unfinished && outcome.settings.check.reference.value != Reference::none) {
+      Json unchecked = report;
+      unchecked["warnings"].push_back("the Eigen check was stopped before its verdict; run krylane check");
+      store(x, outcome, ranks, false, unchecked);
+      check(x, outcome, report);
+    }
+    store(std::move(x), outcome, ranks, is_unfinished, report);
+    return report;
+  }
+
+  Json describe(Report& outcome, bool is_unfinished) {
+    outcome.seconds.read = read_seconds_;
+    outcome.notes.insert(outcome.notes.begin(), notes_.begin(), notes_.end());
+    outcome.warnings.insert(outcome.warnings.begin(), loaded_.warnings.begin(), loaded_.warnings.end());
+    Json report = to_json(outcome, deck_);
+    if (!earlier_.is_null()) report["resumed"] = earlier_;
+    if (is_unfinished) add_resume_point(report, outcome, given_);
+    return report;
+  }
+
+  // It may take far longer than the solve, so x is stored first.
+  void check(const std::vector<T>& x, Report& outcome, Json& report) {
+    const NothingToSave while_checking;
+    const Stopwatch watch;
+    progress_.phase("checking with Eigen");
+    Reference& mode = outcome.settings.check.reference.value;
+    const CheckReport found = check_with_eigen(whole(), x, outcome.settings.solver, mode);
+    mode = found.mode;
+    report["settings"]["check"]["reference"] = name_of(mode);
+    add_check(report, found);
+    report["seconds"]["check"] = watch.seconds();
+    report["bytes"]["peak_on_host"] = std::max<Json>(report["bytes"]["peak_on_host"], peak_host_bytes());
+  }
+
+  void store(std::vector<T> x, const Report& outcome, const Communicator& ranks, bool is_unfinished, Json& report) {
     const bool is_stored = has_file() && (request_.keeps_result || is_unfinished);
     const Stopwatch phase;
     const auto finish_report = [&] {
@@ -92,34 +127,12 @@ class SolveRunner::Run {
       report["seconds"]["total"] = watch_.seconds();
       return report;
     };
-    if (!is_stored || (is_whole() && !ranks.is_first())) return finish_report();
+    if (!is_stored || (is_whole() && !ranks.is_first())) return static_cast<void>(finish_report());
     if (!is_unfinished) progress_.phase("writing");
     Deck resolved = deck_;
     resolved.settings = outcome.settings;
     write_result_file(deck_.output_file.value, is_whole() ? Communicator() : ranks, std::move(x), outcome.columns,
                       resolved, checksums_.get(), finish_report);
-    return report;
-  }
-
-  Json describe(const std::vector<T>& x, Report& outcome, bool is_unfinished) {
-    outcome.seconds.read = read_seconds_;
-    outcome.notes.insert(outcome.notes.begin(), notes_.begin(), notes_.end());
-    outcome.warnings.insert(outcome.warnings.begin(), loaded_.warnings.begin(), loaded_.warnings.end());
-    const Stopwatch watch;
-    std::optional<CheckReport> check;
-    if (Reference& mode = outcome.settings.check.reference.value; mode != Reference::none && !is_unfinished) {
-      progress_.phase("checking with Eigen");
-      check = check_with_eigen(whole(), x, outcome.settings.solver, mode);
-      mode = check->mode;
-    }
-    Json report = to_json(outcome, deck_);
-    if (check) {
-      add_check(report, *check);
-      report["seconds"]["check"] = watch.seconds();
-    }
-    if (!earlier_.is_null()) report["resumed"] = earlier_;
-    if (is_unfinished) add_resume_point(report, outcome, given_);
-    return report;
   }
 
   SolveRunner& runner_;

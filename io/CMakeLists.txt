@@ -1,12 +1,12 @@
 add_library(krylane_io STATIC)
 krylane_sources(krylane_io
   HOST binsparse_writer.cpp checkpoint.cpp checksums.cpp deck.cpp deck_reader.cpp deck_schema.cpp deck_text.cpp
-       device_trials.cpp hdf5_dataset.cpp hdf5_reader.cpp hdf5_writer.cpp json.cpp matrix_source.cpp problem.cpp
-       problem_file.cpp problem_settings.cpp replacement.cpp result_file.cpp shared_system.cpp study_axes.cpp
+       device_trials.cpp hdf5_dataset.cpp hdf5_links.cpp hdf5_reader.cpp hdf5_writer.cpp json.cpp matrix_source.cpp problem.cpp
+       problem_file.cpp problem_settings.cpp process_mark.cpp replacement.cpp result_file.cpp shared_system.cpp study_axes.cpp
        study_settings.cpp text_file.cpp
        input/array_tree.cpp input/binsparse_descriptor.cpp input/descriptor.cpp input/entries.cpp input/input_file.cpp
        input/input_files.cpp input/library_guard.cpp input/matlab5_frame.cpp input/matrix_market.cpp
-       input/matrix_market_header.cpp input/npy.cpp input/petsc.cpp input/plain_vector.cpp input/raw_numbers.cpp
+       input/matrix_market_header.cpp input/npy.cpp input/petsc.cpp input/petsc_values.cpp input/plain_vector.cpp input/raw_numbers.cpp
        input/raw_tree.cpp input/scanner.cpp input/scipy_descriptor.cpp input/file_hints.cpp input/stored_array.cpp
        input/stored_parts.cpp input/tree_file.cpp input/vector_tables.cpp
        models/diffusion.cpp models/elasticity.cpp models/grid.cpp models/models.cpp models/network.cpp models/point_cloud.cpp)

@@ -10,7 +10,7 @@
 namespace krylane {
 namespace {
 
-// Any other file is simply replaced by the new result, unless it is too new to tell.
+// Null for any other file, unless it is too new to tell.
 std::unique_ptr<ResultReader> open_if_interrupted(const std::string& file) {
   if (!hdf5::is_hdf5_file(file)) return nullptr;
   try {
@@ -24,11 +24,19 @@ std::unique_ptr<ResultReader> open_if_interrupted(const std::string& file) {
   return nullptr;
 }
 
-// Empty if there is none that bears on x.
+// Limits, tolerances and the machine change where a solve ends, and not what it has gained.
+bool leaves_checkpoint_valid(const std::string& key) {
+  constexpr std::array keys{
+      "check.reference", "solver.atol", "solver.error_tolerance", "solver.max_iterations", "solver.max_seconds",
+      "solver.norm",     "solver.rtol"};
+  return key.starts_with("compute.") || std::ranges::count(keys, key) > 0;
+}
+
+// Empty if there is none that matters.
 std::string first_difference(const Json& before, const Json& now) {
   for (const auto& [one, other] : {std::pair(&before, &now), std::pair(&now, &before)}) {
     for (const auto& [key, value] : one->items()) {
-      if (key == "compute.threads" || key == "check.reference") continue;
+      if (leaves_checkpoint_valid(key)) continue;
       if (!other->contains(key) || other->at(key) != value) return key;
     }
   }
@@ -72,9 +80,7 @@ std::optional<Checkpoint<T>> read_checkpoint(const std::string& file, const Json
   std::string differs;
   if (stored) {
     const Json& point = stored->report().at("resume_point");
-    std::map<std::string, std::string> asked = request;
-    if (!stored->report().contains("error_estimate")) drop_defaults_of_release_1_0(asked);
-    differs = first_difference(point.at("request"), asked);
+    differs = first_difference(point.at("request"), request);
     if (stored->checksums().rhs != now.rhs || stored->columns() * system.own.a.rows != std::ssize(system.own.b))
       differs = "b";
     if (stored->checksums().matrix != now.matrix || stored->rows() != system.blocks.rows()) differs = "the matrix";

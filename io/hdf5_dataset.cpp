@@ -2,18 +2,15 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
+#include <memory>
 #include <numeric>
 #include <utility>
 
+#include "core/text.hpp"
+
 namespace krylane::hdf5 {
 namespace {
-
-// A link may lead into another file.
-std::string file_of(hid_t object) {
-  std::string name(std::max<ssize_t>(H5Fget_name(object, nullptr, 0), 0), '\0');
-  H5Fget_name(object, name.data(), name.size() + 1);
-  return name;
-}
 
 Count product_of(const std::vector<Count>& extents) {
   return std::accumulate(extents.begin(), extents.end(), Count{1}, std::multiplies());
@@ -38,6 +35,12 @@ std::vector<hsize_t> select_box(hid_t space, const std::vector<Count>& extents, 
 
 }  // namespace
 
+std::string file_of(hid_t object) {
+  std::string name(std::max<ssize_t>(H5Fget_name(object, nullptr, 0), 0), '\0');
+  H5Fget_name(object, name.data(), name.size() + 1);
+  return name;
+}
+
 std::string last_cause() {
   std::string cause = "no cause is given";
   const auto take_innermost = [](unsigned depth, const H5E_error2_t* error, void* text) {
@@ -59,11 +62,13 @@ std::optional<std::vector<Count>> extents_of(hid_t dataset) {
 
 Handle complex_memory_type(hid_t stored) {
   constexpr std::array<std::pair<const char*, const char*>, 3> spellings{{{"r", "i"}, {"real", "imag"}, {"re", "im"}}};
+  std::map<std::string, std::string> members;  // by their names in lower case
+  for (int k = 0; H5Tget_class(stored) == H5T_COMPOUND && k < H5Tget_nmembers(stored); ++k) {
+    const std::unique_ptr<char, herr_t (*)(void*)> name(H5Tget_member_name(stored, k), H5free_memory);
+    if (name) members[lowercase(name.get())] = name.get();
+  }
   for (const auto& [real, imaginary] : spellings) {
-    if (H5Tget_class(stored) == H5T_COMPOUND && H5Tget_member_index(stored, real) >= 0 &&
-        H5Tget_member_index(stored, imaginary) >= 0) {
-      return complex_type(real, imaginary);
-    }
+    if (members.contains(real) && members.contains(imaginary)) return complex_type(members[real], members[imaginary]);
   }
   return Handle(H5I_INVALID_HID);
 }
@@ -71,7 +76,6 @@ Handle complex_memory_type(hid_t stored) {
 bool is_written(hid_t dataset, const std::vector<Count>& extents) {
   const Handle properties(H5Dget_create_plist(dataset));
   const H5D_layout_t layout = H5Pget_layout(properties);
-  if (layout == H5D_VIRTUAL || H5Pget_external_count(properties) > 0) return true;
   if (layout != H5D_CHUNKED) {
     hsize_t file_bytes = 0;
     H5Fget_filesize(Handle(H5Iget_file_id(dataset)), &file_bytes);

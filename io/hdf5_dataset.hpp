@@ -9,6 +9,9 @@
 
 namespace krylane::hdf5 {
 
+// A link may have led into another file than the one that was opened.
+std::string file_of(hid_t object);
+
 // In the library's words, of the call that has just failed.
 std::string last_cause();
 
@@ -24,7 +27,7 @@ Handle memory_type_for(hid_t stored) {
   return native_type<T>();
 }
 
-// False if the library would make up some of its values.
+// For one whose values lie in its own file: false if the library would make up some of them.
 bool is_written(hid_t dataset, const std::vector<Count>& extents);
 
 // Where its values lie in `file`, if they lie there in one piece and as `type` has them.

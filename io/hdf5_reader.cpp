@@ -9,6 +9,7 @@
 #include "core/host_memory.hpp"
 #include "core/text.hpp"
 #include "io/hdf5_dataset.hpp"
+#include "io/hdf5_links.hpp"
 #include "io/lzf/filter.hpp"
 #include "io/text_file.hpp"
 
@@ -127,7 +128,7 @@ std::vector<double> Reader::numbers_attribute(const std::string& path, const std
   if (!attribute.is_valid()) return {};
   const H5T_class_t kind = H5Tget_class(Handle(H5Aget_type(attribute)));
   const hssize_t count = H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute)));
-  if ((kind != H5T_INTEGER && kind != H5T_FLOAT) || count < 1 || count > H5S_MAX_RANK) return {};
+  if ((kind != H5T_INTEGER && kind != H5T_FLOAT && kind != H5T_ENUM) || count < 1 || count > H5S_MAX_RANK) return {};
   std::vector<double> values(count);
   if (H5Aread(attribute, H5T_NATIVE_DOUBLE, values.data()) < 0) fail(path, "its attribute '" + name + "' is corrupt");
   return values;
@@ -165,9 +166,28 @@ Content Reader::content(const std::string& path) const {
 
 void Reader::require_written(const std::string& path) const {
   const LibraryGuard guarded = guard(path);
-  if (const Count count = size(path); count > 0 && !is_written(open_object(id_, path), shape(path))) {
-    fail(path, fmt::format("should hold {} values, but some or all were never written", count));
+  if (const auto cause = size(path) > 0 ? why_incomplete(open_object(id_, path)) : std::nullopt)
+    fail(path, fmt::format("should hold {} values, but {}", size(path), *cause));
+}
+
+std::vector<std::string> Reader::named_files() const {
+  const LibraryGuard guarded = guard("/");
+  return files_named_in(id_);
+}
+
+std::vector<std::string> linked_files(const std::string& file) {
+  std::error_code missing;
+  std::vector<std::string> files{std::filesystem::canonical(file, missing)};
+  for (std::size_t k = 0; k < files.size(); ++k) {
+    try {
+      for (const std::string& named : Reader(k == 0 ? file : files[k]).named_files()) {
+        std::string found = std::filesystem::canonical(named, missing);
+        if (std::ranges::count(files, found) == 0) files.push_back(std::move(found));
+      }
+    } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): it has another format, or its reader will refuse it
+    }
   }
+  return {files.begin() + 1, files.end()};
 }
 
 void Reader::read(const std::string& path, Count first, Destination destination) const {

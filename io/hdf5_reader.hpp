@@ -7,6 +7,9 @@ namespace krylane::hdf5 {
 
 bool is_hdf5_file(const std::string& file);
 
+// The other files in which this one keeps values, by any chain of links. None if it is not HDF5.
+std::vector<std::string> linked_files(const std::string& file);
+
 // An open HDF5 file.
 class Reader final : public ArrayTree {
  public:
@@ -22,6 +25,9 @@ class Reader final : public ArrayTree {
   std::vector<Count> shape(const std::string& path) const override;
   Content content(const std::string& path) const override;
   void require_written(const std::string& path) const override;
+
+  // See files_named_in.
+  std::vector<std::string> named_files() const;
 
  private:
   void read(const std::string& path, Count first, Destination destination) const override;

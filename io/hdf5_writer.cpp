@@ -12,7 +12,7 @@ void require_writable(const std::string& file) { const Writer trial(file); }
 Writer::Writer(const std::string& file) : replacement_(file) {
   silence_library();
   errno = 0;
-  id_ = H5Fcreate(replacement_.temporary().c_str(), H5F_ACC_EXCL, H5P_DEFAULT, H5P_DEFAULT);
+  id_ = H5Fcreate(replacement_.temporary().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);
   require(id_ >= 0);
 }
 

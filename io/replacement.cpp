@@ -2,14 +2,16 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
-#include <array>
-#include <csignal>
 #include <fstream>
 #include <random>
+#include <vector>
 
 #include "core/errors.hpp"
+#include "io/process_mark.hpp"
 
 namespace krylane {
 namespace {
@@ -34,36 +36,37 @@ bool reaches_disk(const std::string& file) {
   return close(descriptor) == 0 && is_synced;
 }
 
-// A process that nobody has waited for still has its number, but no program.
-bool has_ended(pid_t process) {
-  if (kill(process, 0) != 0) return errno == ESRCH;
-  std::error_code error;
-  return fs::read_symlink(fmt::format("/proc/{}/exe", process), error).empty() &&
-         error == std::errc::no_such_file_or_directory;
-}
-
-// The number of the process follows it.
-std::string prefix_of_this_machine() {
-  std::array<char, 65> host{};
-  gethostname(host.data(), host.size() - 1);
-  return fmt::format(".krylane-{}@", host.data());
-}
+constexpr std::string_view temporary_start = ".krylane-", temporary_end = ".tmp";
 
 // A hidden name in this folder that no other process on any machine has.
 std::string temporary_name(const fs::path& folder) {
-  return folder / fmt::format("{}{}-{:08x}.tmp", prefix_of_this_machine(), getpid(), std::random_device()());
+  return folder /
+         fmt::format("{}{}-{:08x}{}", temporary_start, own_process_mark(), std::random_device()(), temporary_end);
+}
+
+// If the group cannot be kept, another must not get its rights. File systems without permissions refuse all this.
+void copy_permissions(const std::string& from, const std::string& to) {
+  struct stat old{};
+  if (stat(from.c_str(), &old) != 0) return;
+  const bool has_group = chown(to.c_str(), old.st_uid, old.st_gid) == 0 || chown(to.c_str(), -1, old.st_gid) == 0;
+  constexpr const char* access_list = "system.posix_acl_access";
+  std::vector<char> list(std::max<ssize_t>(getxattr(from.c_str(), access_list, nullptr, 0), 0));
+  removexattr(to.c_str(), access_list);  // the folder's default
+  if (!list.empty() && getxattr(from.c_str(), access_list, list.data(), list.size()) > 0)
+    setxattr(to.c_str(), access_list, list.data(), list.size(), 0);
+  chmod(to.c_str(), old.st_mode & (has_group ? 0777 : 0707));
 }
 
 }  // namespace
 
 void remove_abandoned_temporaries(const fs::path& folder) {
-  const std::string prefix = prefix_of_this_machine();
-  std::error_code ignored;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+  constexpr std::chrono::days longest_write{30};
+  std::error_code error;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
     const std::string name = entry.path().filename();
-    if (!name.starts_with(prefix) || !name.ends_with(".tmp")) continue;
-    const auto process = static_cast<pid_t>(std::strtol(&name[prefix.size()], nullptr, 10));
-    if (process > 0 && has_ended(process)) fs::remove(entry, ignored);
+    if (!name.starts_with(temporary_start) || !name.ends_with(temporary_end)) continue;
+    const bool is_old = entry.last_write_time(error) < fs::file_time_type::clock::now() - longest_write && !error;
+    if (is_old || is_known_to_have_ended(name.substr(temporary_start.size()))) fs::remove(entry, error);
   }
 }
 
@@ -78,12 +81,16 @@ Replacement::Replacement(const std::string& file)
   if (!fs::is_regular_file(file_)) refuse_to_write(file_, "it exists, and is not a regular file");
   // Renaming would replace a file that its owner has protected.
   if (access(file_.c_str(), W_OK) != 0) cannot_write(file_);
+  // The file may be private, so its successor is until it gets the same permissions.
+  const int descriptor = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+  if (descriptor < 0 || close(descriptor) != 0) cannot_write(file_);
 }
 
 Replacement::~Replacement() { unlink(temporary_.c_str()); }
 
 void Replacement::commit(Durability durability) const {
   if (durability == Durability::on_disk && !reaches_disk(temporary_)) cannot_write(file_);
+  copy_permissions(file_, temporary_);
   if (std::rename(temporary_.c_str(), file_.c_str()) != 0) cannot_write(file_);
 }
 

@@ -6,7 +6,7 @@
 
 namespace krylane {
 
-// Removes the temporary files that killed processes of this machine have left.
+// Removes the temporary files that killed processes have left. Those of other machines must be a month old.
 void remove_abandoned_temporaries(const std::filesystem::path& folder);
 
 [[noreturn]] void cannot_write(const std::string& file, int error_number = errno);
@@ -14,7 +14,7 @@ void remove_abandoned_temporaries(const std::filesystem::path& folder);
 // A file that can be made again need not wait for the disk, if its readers notice one that a power cut has emptied.
 enum class Durability { on_disk, in_cache };
 
-// What is written to `temporary` replaces the file on `commit`, and is removed otherwise.
+// What is written to `temporary` replaces the file on `commit`, with its permissions, and is removed otherwise.
 class Replacement {
  public:
   explicit Replacement(const std::string& file);

@@ -64,7 +64,7 @@ class Factorisation {
 
   void match() {
     const HostCsr<T> host = a_.to_host();
-    const Matching matching = match_largest_product(host);
+    const Matching matching = match_largest_product(host, request_.budget);
     b_ = Csr<T>(context_, matched(host, matching));
     maps_ = {{context_, matching.rows}, {}, {context_, matching.row_scales}, {context_, matching.column_scales}};
     pattern_is_symmetric_ = pattern_is_symmetric_ && std::ranges::is_sorted(matching.rows);
@@ -91,7 +91,7 @@ class Factorisation {
     } else if (ordering == Ordering::rcm || ordering == Ordering::amd) {
       const HostPattern graph = (pattern_is_symmetric_ ? b_ : pad_to_symmetric(context_, b_)).pattern->to_host();
       renumber_by(Buffer<Index>(context_, ordering == Ordering::amd
-                                              ? approximate_minimum_degree(graph)
+                                              ? approximate_minimum_degree(graph, request_.budget)
                                               : reverse_cuthill_mckee(graph.starts, graph.columns)));
     }
   }

@@ -13,7 +13,8 @@ constexpr double far = std::numeric_limits<double>::infinity();
 // Every slack, cost - row dual - column dual, is at least zero, and those of matched entries are zero.
 class Assignment {
  public:
-  Assignment(const std::vector<Index>& starts, const std::vector<Index>& columns, std::vector<double> costs)
+  Assignment(const std::vector<Index>& starts, const std::vector<Index>& columns, std::vector<double> costs,
+             const FactorBudget& budget)
       : starts_(starts),
         columns_(columns),
         costs_(std::move(costs)),
@@ -28,7 +29,9 @@ class Assignment {
     start_duals();
     match_cheaply();
     for (Index i = 0; i < size_; ++i) {
-      if (column_of_row_[i] == no_index) augment_from(i);
+      if (column_of_row_[i] != no_index) continue;
+      if (!budget.has_time()) throw BudgetSpent(true);
+      augment_from(i);
     }
   }
 
@@ -161,10 +164,10 @@ class Assignment {
 }  // namespace
 
 template <class T>
-Matching match_largest_product(const HostCsr<T>& a) {
+Matching match_largest_product(const HostCsr<T>& a, const FactorBudget& budget) {
   std::vector<double> costs(a.entries());
   std::ranges::transform(a.values, costs.begin(), [](T value) { return -1 - std::log2(modulus(0.5 * value)); });
-  return Assignment(a.starts, a.columns, std::move(costs)).result();
+  return Assignment(a.starts, a.columns, std::move(costs), budget).result();
 }
 
 template <class T>
@@ -182,8 +185,8 @@ HostCsr<T> matched(const HostCsr<T>& a, const Matching& matching) {
   return b;
 }
 
-template Matching match_largest_product(const HostCsr<double>&);
-template Matching match_largest_product(const HostCsr<Complex>&);
+template Matching match_largest_product(const HostCsr<double>&, const FactorBudget&);
+template Matching match_largest_product(const HostCsr<Complex>&, const FactorBudget&);
 template HostCsr<double> matched(const HostCsr<double>&, const Matching&);
 template HostCsr<Complex> matched(const HostCsr<Complex>&, const Matching&);
 

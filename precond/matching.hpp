@@ -1,6 +1,7 @@
 #pragma once
 
 #include "formats/host_csr.hpp"
+#include "precond/budget.hpp"
 
 namespace krylane {
 
@@ -16,7 +17,7 @@ struct Matching {
 };
 
 template <class T>
-Matching match_largest_product(const HostCsr<T>& a);
+Matching match_largest_product(const HostCsr<T>& a, const FactorBudget& budget = {});
 
 template <class T>
 HostCsr<T> matched(const HostCsr<T>& a, const Matching& matching);

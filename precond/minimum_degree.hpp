@@ -1,11 +1,12 @@
 #pragma once
 
 #include "formats/host_csr.hpp"
+#include "precond/budget.hpp"
 
 namespace krylane {
 
 // The approximate minimum degree order (Amestoy, Davis and Duff, 1996) of a symmetric pattern, as old rows listed by
 // new number.
-std::vector<Index> approximate_minimum_degree(const HostPattern& pattern);
+std::vector<Index> approximate_minimum_degree(const HostPattern& pattern, const FactorBudget& budget = {});
 
 }  // namespace krylane

@@ -106,6 +106,13 @@ class Refinement {
     return is_settled() && found.tolerance < least_share * found.rounding;
   }
 
+  // A huge x in one region lifts the rounding level of the whole norm, above what is still wrong in the other rows.
+  bool is_rounding_in_each_row() const {
+    constexpr double unsolved = 0.1;
+    return of_x_.beyond_rounding <= settings_.relative_tolerance() * of_b_.scaled.exact &&
+           of_x_.scaled.exact < unsolved * of_b_.scaled.exact;
+  }
+
   // A null vector that is exact only to a few digits acts like rounding.
   double scaled_floor() const {
     const double defect = task_.matrix.null_space ? task_.matrix.null_space->defect() : 0;
@@ -170,7 +177,7 @@ class Refinement {
     // Noise has about 1 / sqrt(n) of the worst direction, which a rougher solve could miss.
     const double reduction = std::min(0.003 / std::sqrt(static_cast<double>(task_.matrix.facts.rows)), 1e-4);
     const Count iterations = estimate.has_fallen_far() ? 2 * outcome_.iterations + 100 : task_.limits.iterations;
-    for (double before = infinity;;) {
+    for (double before = infinity, uneven_before = infinity;;) {
       if (solves_.has_met_null_vector()) return end_singular(estimate);
       const auto [stop, size, is_cut_off] = solves_.try_noise(Noise::added, trial_norm(), reduction, iterations);
       if (is_cut_off) return stop;
@@ -183,7 +190,10 @@ class Refinement {
       estimate.take_probe(size, has_converged);
       const bool may_gain =
           has_converged && size < before / 4 && !(has_no_digit && of_x_.componentwise_error <= 100 * epsilon);
-      if (estimate.is_within_tolerance() || !may_gain) return has_no_digit ? end_singular(estimate) : Stop::target_met;
+      const bool is_good = estimate.is_within_tolerance() && (test_.is_met(of_x_) || is_rounding_in_each_row());
+      const bool may_even_out = estimate.is_within_tolerance() && of_x_.beyond_rounding < uneven_before / 4;
+      if (is_good || !(may_gain || may_even_out)) return has_no_digit ? end_singular(estimate) : Stop::target_met;
+      uneven_before = of_x_.beyond_rounding;
       before = size;
       if (const Stop ended = solves_.improve(trial_norm(), reduction); is_limit(ended)) return ended;
       if (const Stop ended = reduce_residual(); is_limit(ended)) return ended;
@@ -197,7 +207,7 @@ class Refinement {
     return Stop::target_met;
   }
 
-  void conclude(Stop stop, const std::optional<ErrorEstimate>& estimate) {
+  void conclude(Stop stop, std::optional<ErrorEstimate>& estimate) {
     outcome_.shortfall = shortfall(stop);
     outcome_.energy = of_x_.energy;
     if (!outcome_.b_is_zero) {
@@ -207,6 +217,9 @@ class Refinement {
     const bool is_met = test_.is_met(of_x_);
     outcome_.status = is_met ? Status::converged : Status::accuracy_limit;
     if (!estimate) return;
+    // A probe cannot see what such rows lack.
+    if (!is_met && estimate->is_probed() && estimate->is_within_tolerance() && !is_rounding_in_each_row())
+      estimate->take_probe(1, true);
     outcome_.error_estimate = outcome_.b_is_zero ? 0 : estimate->value();
     const bool is_good = estimate->is_within_tolerance();
     outcome_.is_ill_conditioned = estimate->is_probed() && !is_good;

@@ -135,6 +135,7 @@ struct MeasuredSums {
   Largest<double> componentwise_error;
   Magnitudes magnitudes;
   Magnitudes anchored;
+  Norm beyond_rounding;
 
   KRYLANE_ANYWHERE MeasuredSums operator+(const MeasuredSums& other) const {
     return {plain + other.plain,
@@ -143,7 +144,8 @@ struct MeasuredSums {
             energy + other.energy,
             componentwise_error + other.componentwise_error,
             magnitudes + other.magnitudes,
-            anchored + other.anchored};
+            anchored + other.anchored,
+            beyond_rounding + other.beyond_rounding};
   }
 };
 
@@ -212,8 +214,9 @@ ResidualNorms TrueResidual<T>::measure(Span<const T> x, Span<T> r, Noise noise) 
     row.energy = -real_part(conjugate(scale * x[i]) * (scale * b[i] + exact)) / 2;
     if (sum.size == 0) return row;
     (kinds[i] == RowKind::floating ? row.magnitudes : row.anchored) = magnitude_of(unit * weight * sum.size);
-    if (kinds[i] != RowKind::floating) return row;
-    row.componentwise_error = {(std::fabs(real_part(exact)) + std::fabs(imaginary_part(exact))) / sum.size};
+    const double backward_error = (std::fabs(real_part(exact)) + std::fabs(imaginary_part(exact))) / sum.size;
+    if (backward_error > 100 * epsilon) row.beyond_rounding = row.scaled.exact;
+    if (kinds[i] == RowKind::floating) row.componentwise_error = {backward_error};
     return row;
   });
   return {sums.plain.value(),
@@ -221,7 +224,8 @@ ResidualNorms TrueResidual<T>::measure(Span<const T> x, Span<T> r, Noise noise) 
           sums.x.value(),
           sums.energy,
           sums.componentwise_error.value,
-          field_ratio(sums.magnitudes, sums.anchored)};
+          field_ratio(sums.magnitudes, sums.anchored),
+          sums.beyond_rounding.value()};
 }
 
 template class TrueResidual<double>;

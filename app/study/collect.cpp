@@ -3,6 +3,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <fstream>
+#include <set>
+#include <sstream>
+
 #include "app/study/tally.hpp"
 #include "app/text.hpp"
 #include "io/replacement.hpp"
@@ -91,6 +95,21 @@ class Winners {
   std::vector<Winner> winners_;
 };
 
+std::set<std::string> ids_in(std::istream&& table) {
+  std::set<std::string> ids;
+  for (std::string row; std::getline(table, row);) ids.insert(row.substr(0, row.find(',')));
+  return ids;
+}
+
+// A table with cases that the new one lacks is kept under a number.
+void keep_wider_table(const std::filesystem::path& file, const std::string& table) {
+  if (std::ranges::includes(ids_in(std::istringstream(table)), ids_in(std::ifstream(file)))) return;
+  std::filesystem::path kept = file;
+  for (int number = 1; exists(kept); ++number) kept.replace_filename(fmt::format("results.{}.csv", number));
+  copy_file(file, kept, std::filesystem::copy_options::skip_existing);
+  line("note", "the earlier table has other cases, and is kept as " + as_utf8(kept));
+}
+
 }  // namespace
 
 void collect(const StudyPlan& plan) {
@@ -111,6 +130,7 @@ void collect(const StudyPlan& plan) {
     winners.add(row, *record);
   }
   const std::string file = plan.folder() / "results.csv";
+  keep_wider_table(file, table);
   write_text_file(file, table);
   winners.print();
   line("table",

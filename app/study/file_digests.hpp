@@ -14,7 +14,7 @@ class FileDigests {
  public:
   explicit FileDigests(std::filesystem::path folder) : folder_(std::move(folder)) {}
 
-  // Throws InputError.
+  // It covers the files that an HDF5 file links to. Throws InputError.
   const std::string& of(const std::string& file);
 
   // Since `of` was first asked.
@@ -28,9 +28,16 @@ class FileDigests {
     std::string digest;
     bool is_worth_saving = false;
   };
+  struct Input {
+    std::string digest;
+    std::vector<std::string> files;
+  };
+
+  const std::string& of_one(const std::string& file);
 
   std::filesystem::path folder_;
   std::map<std::string, Entry> entries_;
+  std::map<std::string, Input> inputs_;
 };
 
 }  // namespace krylane::app

@@ -41,6 +41,7 @@ Record record_of(const Json& report) {
   for (auto* seconds : {&record.solve_seconds, &record.total_seconds}) {
     if (*seconds) **seconds += figure("/resumed/solve_seconds").value_or(0);
   }
+  record.ranks = figure(report.contains("launched_ranks") ? "/launched_ranks" : "/ranks");
   record.error_estimate = figure("/error_estimate");
   record.warnings = report.value("warnings", Json::array());
   record.has_old_test = record.iterations && !report.contains("error_estimate");
@@ -83,8 +84,29 @@ void Records::prepare(const Row& row) const {
     std::filesystem::remove(file(row, ".json"));
 }
 
-void Records::write(const Row& row, const RunResult& result) const {
+bool Records::switch_to(int ranks, const Row& row) const {
+  namespace fs = std::filesystem;
+  const fs::path current = plan_.folder() / "cases";
+  const auto folder_for = [&](Count count) { return current / fmt::format("ranks-{}", count); };
+  const auto move = [&](const fs::path& from, const fs::path& to) {
+    make_folder(to);
+    for (const std::string& name : {row.id + ".result.h5", row.id + ".json"}) {
+      if (std::rename((from / name).c_str(), (to / name).c_str()) != 0 && errno != ENOENT) cannot_write(to / name);
+    }
+  };
+  const std::optional<Count> stored = read(row).value_or(Record{}).ranks;
+  const bool is_of_others = stored && stored != ranks;
+  if (is_of_others) move(current, folder_for(*stored));
+  if (stored != ranks && exists(folder_for(ranks) / (row.id + ".json"))) {
+    if (std::error_code none; !is_of_others) fs::remove(result_file(row), none);  // a checkpoint, now of no use
+    move(folder_for(ranks), current);
+  }
+  return is_of_others;
+}
+
+void Records::write(const Row& row, const RunResult& result, int ranks) const {
   Json report = result.report;
+  report["launched_ranks"] = ranks;
   report["reused"] = what_was_reused(result);
   report["seconds"]["fresh_setup"] = result.outcome.seconds.fresh_setup;
   report["history"] = thinned(result.outcome.history);

@@ -27,6 +27,7 @@ struct Record {
   std::optional<double> total_seconds{};  // as it was spent
   std::optional<double> error_estimate{};
   std::vector<std::string> warnings{};
+  std::optional<Count> ranks{};
   bool has_old_test = false;  // it is from release 1.0, which tested the residual alone
 
   bool has_converged() const { return is_converged(status); }
@@ -52,8 +53,12 @@ class Records {
   // goes. A checkpoint of release 1.0 is taken over.
   void prepare(const Row& row) const;
 
+  // Iterations and times depend on the number of ranks. So a record of another number goes to cases/ranks-N with its
+  // x, and one of this number comes back from there. True if one has gone.
+  bool switch_to(int ranks, const Row& row) const;
+
   // Each also prints a line.
-  void write(const Row& row, const RunResult& result) const;
+  void write(const Row& row, const RunResult& result, int ranks) const;
   void write(const Row& row, Mishap mishap, const std::string& message) const;
 
  private:

@@ -2,10 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <list>
+
 #include "app/signals.hpp"
+#include "app/study/claims.hpp"
 #include "app/study/journal.hpp"
 #include "app/study/records.hpp"
 #include "app/summary.hpp"
+#include "app/text.hpp"
 
 namespace krylane::app {
 namespace {
@@ -15,10 +19,8 @@ class Worker {
   Worker(const StudyPlan* plan, const StudyArguments& arguments, const Communicator& ranks)
       : plan_(plan), ranks_(ranks), journal_(arguments.journal), runner_(ranks) {
     if (plan != nullptr) {
-      const std::set<std::string> begun = journal_.begun();
-      for (const Row* row : plan->cases()) {
-        if (!begun.contains(row->id) && !Records(*plan).is_finished(*row)) waiting_.push_back(row);
-      }
+      list_waiting();
+      claims_.emplace(plan->folder() / "cases");
       request_.repeats = static_cast<int>(plan->base().study.repeats.value);
       request_.keeps_result = plan->base().study.keep_solutions.value;
     }
@@ -27,12 +29,45 @@ class Worker {
   }
 
   bool run() {
-    waiting_.resize(ranks_.from(0, waiting_.size()));
-    return std::ranges::all_of(waiting_,
-                               [this](const Row* row) { return !ranks_.any(is_asked_to_stop()) && run_case(row); });
+    while (!ranks_.any(is_asked_to_stop())) {
+      const Row* row = plan_ != nullptr ? claim_next() : nullptr;
+      if (ranks_.any(row != nullptr)) {
+        if (!run_case(row)) return false;
+      } else if (ranks_.all(waiting_.empty())) {
+        return true;
+      } else {
+        std::this_thread::sleep_for(std::chrono::milliseconds(100));
+      }
+    }
+    return ranks_.all(waiting_.empty());
   }
 
  private:
+  void list_waiting() {
+    const Records records(*plan_);
+    const std::set<std::string> begun = journal_.begun();
+    Count set_aside = 0;
+    for (const Row* row : plan_->cases()) {
+      set_aside += records.switch_to(ranks_.size(), *row) ? 1 : 0;
+      if (!begun.contains(row->id) && !records.is_finished(*row)) waiting_.push_back(row);
+    }
+    if (set_aside > 0)
+      line("note", counted(set_aside, "case was", "cases were") +
+                       " solved on another number of ranks, and moved to cases/ranks-N");
+  }
+
+  // Null if none is left, or if other workers hold all that are.
+  const Row* claim_next() {
+    for (auto place = waiting_.begin(); place != waiting_.end();) {
+      const Row* row = *place;
+      const bool is_taken = claims_->take(row->id);
+      place = is_taken ? waiting_.erase(place) : std::next(place);
+      if (is_taken && !Records(*plan_).is_finished(*row)) return row;
+    }
+    claims_->release();
+    return nullptr;
+  }
+
   void require_devices(bool needs_gpu) const {
     std::set<Backend> named;
     for (const Row* row : waiting_) named.insert(row->backend);
@@ -86,7 +121,7 @@ class Worker {
     if (const Records records(*plan_); has_same_inputs(deck, *row)) {
       if (lack) records.write(*row, Mishap::out_of_memory, lack->what());
       if (bad_input) records.write(*row, Mishap::invalid_input, bad_input->what());
-      if (!lack && !bad_input) records.write(*row, result);
+      if (!lack && !bad_input) records.write(*row, result, ranks_.size());
     }
     journal_.end();
     return true;
@@ -107,7 +142,8 @@ class Worker {
   Journal journal_;
   SolveRunner runner_;
   RunRequest request_{.keeps_setup = true};
-  std::vector<const Row*> waiting_;
+  std::list<const Row*> waiting_;  // this and the claims are on the first rank alone
+  std::optional<Claims> claims_;
 };
 
 }  // namespace

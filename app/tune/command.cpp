@@ -1,4 +1,5 @@
 #include "app/inputs.hpp"
+#include "app/outputs.hpp"
 #include "app/summary.hpp"
 #include "app/text.hpp"
 #include "app/tune/race.hpp"
@@ -10,7 +11,8 @@ namespace krylane::app {
 Exit tune_command(const TuneArguments& arguments, const Communicator& ranks) {
   const Deck deck = deck_from(arguments.input, arguments.rhs, arguments.assignments);
   if (!is_deck_name(arguments.output)) throw InputError(arguments.output + ": a deck's name must end in .yaml or .yml");
-  if (ranks.is_first()) require_safe_output(arguments.output, arguments.input, deck.problem);
+  if (ranks.is_first())
+    require_safe_output({arguments.output, OutputKind::tuned_deck, arguments.force}, arguments.input, deck.problem);
   load_kernels_at_start();
   auto [winner, given, left_out] = race(deck, arguments.budget, ranks);
   if (!ranks.is_first()) return Exit::success;
@@ -26,7 +28,7 @@ Exit tune_command(const TuneArguments& arguments, const Communicator& ranks) {
                                                                   given.seconds / winner.seconds)
                                                     : "the settings as given did not converge";
   const std::string verdict = fmt::format("{} for set-up and solve; {}", duration(winner.seconds), gain);
-  write_text_file(arguments.output, "# From `krylane tune`: " + verdict + ".\n" +
+  write_text_file(arguments.output, std::string(tuned_deck_heading) + ": " + verdict + ".\n" +
                                         to_yaml(with_candidate(deck, winner.candidate), DeckKeys::given));
   line("best", describe_candidate(winner.candidate));
   line("time", verdict);

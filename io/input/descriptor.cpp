@@ -7,6 +7,11 @@
 namespace krylane {
 namespace {
 
+// PETSc stores a complex number as two reals, along one more dimension.
+bool is_marked_as_pairs(const ArrayTree& tree, const std::string& path) {
+  return tree.numbers_attribute(path, "complex") == std::vector{1.0} && tree.content(path) != Content::complex_numbers;
+}
+
 std::optional<Descriptor> describe_dataset(const ArrayTree& tree, const std::string& path) {
   if (tree.content(path) == Content::other) return std::nullopt;
   Descriptor is;
@@ -14,6 +19,13 @@ std::optional<Descriptor> describe_dataset(const ArrayTree& tree, const std::str
   is.datasets.values = path;
   is.shape = tree.shape(path);
   is.stored = tree.size(path);
+  if (is_marked_as_pairs(tree, path)) {
+    if (is.shape.size() < 2 || is.shape.back() != 2)
+      tree.fail(path, "is marked as complex, but has no last dimension of 2 for the parts");
+    is.is_complex = true;
+    is.shape.pop_back();
+    is.stored /= 2;
+  }
   if (const auto kind = tree.text_attribute(path, "MATLAB_class")) {
     // Text, objects and the extents of an empty array are all stored as integers.
     const bool is_number = kind == "double" || kind == "single" || kind == "logical" || kind->starts_with("int") ||
@@ -68,6 +80,7 @@ std::optional<Descriptor> describe(const ArrayTree& tree, const std::string& pat
     is->note = "its format counts from 0, so problem.index_base was not applied to it";
   }
   if (!is) is = describe_scipy(tree, path, hints);
+  if (is && !is->is_complex && is_marked_as_pairs(tree, is->datasets.values)) is->is_complex = true;
   if (is) require_agreement(tree, path, *is, hints.layout);
   return is;
 }

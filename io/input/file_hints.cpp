@@ -17,8 +17,11 @@ Options options(FileHints& settings) {
       name_or_auto("problem.datasets.indices", settings.indices, "That of the indices; for coo, the column indices."),
       name_or_auto("problem.datasets.values", settings.values, "That of the values."),
       choice("problem.petsc_scalars", settings.petsc_scalars,
-             "The kind of PETSc build that wrote the files. auto takes values of 4 or 8 bytes as real, and those of 16 "
-             "as complex."),
+             "The kind of PETSc build that wrote the files. auto goes by the width and the look of the values, and "
+             "refuses a file that could be either of two."),
+      choice("problem.petsc_triangle", settings.petsc_triangle,
+             "What a PETSc matrix with only an upper triangle is: an SBAIJ matrix, symmetric or hermitian, or a "
+             "triangular one. auto refuses it."),
   };
 }
 

@@ -11,8 +11,15 @@ namespace krylane {
 enum class NamedLayout { automatic, csr, csc, coo };
 constexpr auto names(NamedLayout /*tag*/) { return std::to_array<std::string_view>({"auto", "csr", "csc", "coo"}); }
 
-enum class PetscScalars { automatic, real, complex };
-constexpr auto names(PetscScalars /*tag*/) { return std::to_array<std::string_view>({"auto", "real", "complex"}); }
+enum class PetscScalars { automatic, real, complex, quad };
+constexpr auto names(PetscScalars /*tag*/) {
+  return std::to_array<std::string_view>({"auto", "real", "complex", "quad"});
+}
+
+enum class PetscTriangle { automatic, symmetric, hermitian, triangular };
+constexpr auto names(PetscTriangle /*tag*/) {
+  return std::to_array<std::string_view>({"auto", "symmetric", "hermitian", "triangular"});
+}
 
 struct FileHints {
   Setting<NamedLayout> layout;
@@ -21,6 +28,7 @@ struct FileHints {
   Setting<std::string> indices{"auto"};
   Setting<std::string> values{"auto"};
   Setting<PetscScalars> petsc_scalars;
+  Setting<PetscTriangle> petsc_triangle;
 
   bool operator==(const FileHints&) const = default;
   bool names_datasets() const { return pointers.value != "auto" || indices.value != "auto" || values.value != "auto"; }

@@ -54,7 +54,7 @@ std::unique_ptr<InputFile> open_binary(const std::string& file, std::string_view
   if (start.starts_with("PK\3\4") || start.starts_with("PK\5\6")) return open_tree(open_npz(file), hints);
   if (starts_like_matlab5(start)) return open_tree(open_matlab5(file), hints);
   if (!starts_like_petsc(start)) return nullptr;
-  TreeTraits traits;
+  TreeTraits traits{.is_petsc = true};
   auto tree = open_petsc(file, hints.petsc_scalars.value, traits.note);
   return open_tree(std::move(tree), hints, traits);
 }

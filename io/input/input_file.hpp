@@ -28,6 +28,9 @@ class InputFile {
   virtual const std::vector<Item>& items() = 0;
   virtual std::optional<Item> find(const std::string& path) = 0;
 
+  // Even if it is nothing that `find` could take.
+  virtual bool has_anything_at(const std::string& path) { return find(path).has_value(); }
+
   // Says why `find` has found nothing, or why the items hold no matrix if `path` is empty.
   virtual std::string why_not_found(const std::string& path) = 0;
 

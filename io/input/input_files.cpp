@@ -17,7 +17,7 @@ enum class Likeness { none, other_table, sparse_vector, dense_square, sparse };
 // An item that cannot be read may be the very matrix that is meant.
 Likeness likeness_to_matrix(const Item& item) {
   const std::string name = last_name_of(item.path);
-  if (name == "b" || name == "x" || name == "x0") return Likeness::none;
+  if (name == "b" || name == "x" || name == "x0" || name == "nullspace") return Likeness::none;
   if (!item.fault.empty()) return Likeness::sparse;
   if (item.is_sparse) return is_vector_shape(item.shape) ? Likeness::sparse_vector : Likeness::sparse;
   if (item.shape.size() != 2) return Likeness::none;
@@ -71,8 +71,11 @@ std::string InputFiles::choose_matrix(const std::string& file) {
   for (const Item& item : input.items()) best = std::max(best, likeness_to_matrix(item));
   if (best == Likeness::none) throw InputError(fmt::format("{}: {}", file, input.why_not_found("")));
   std::vector<std::string> found;
+  const Item& likeliest = *std::ranges::find(input.items(), best, likeness_to_matrix);
   for (const Item& item : input.items()) {
-    if (likeness_to_matrix(item) == best) found.push_back(item.path);
+    const bool is_dense_rival = likeness_to_matrix(item) == Likeness::dense_square &&
+                                (item.shape == likeliest.shape || last_name_of(item.path) == "A");
+    if (likeness_to_matrix(item) == best || is_dense_rival) found.push_back(item.path);
   }
   if (found.size() > 1) refuse_choice(file, "matrices", found);
   return found.front();
@@ -113,7 +116,7 @@ std::string InputFiles::choose_vector(const std::string& file, Count length,
   InputFile& input = open(file);
   for (const std::string& name : usual_names) {
     for (const char* group : {"/", "/Problem"}) {
-      if (input.find(child(group, name))) return child(group, name);
+      if (input.has_anything_at(child(group, name))) return child(group, name);
     }
   }
   const std::vector<std::string> found = list_vectors(file, length);
@@ -142,7 +145,7 @@ std::optional<Location> InputFiles::find_beside(const Location& matrix, const st
   if (matrix.path.empty()) return std::nullopt;
   for (const std::string& group : {matrix.path, parent_of(matrix.path)}) {
     const std::string path = child(group, name);
-    if (path != matrix.path && open(matrix.file).find(path)) return Location{matrix.file, path};
+    if (path != matrix.path && open(matrix.file).has_anything_at(path)) return Location{matrix.file, path};
   }
   return std::nullopt;
 }

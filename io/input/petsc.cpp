@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <cstring>
 #include <filesystem>
+#include <ranges>
 #include <utility>
 
 #include "core/host_limits.hpp"
 #include "io/input/binary_formats.hpp"
+#include "io/input/petsc_values.hpp"
 
 namespace krylane {
 namespace {
@@ -127,14 +129,49 @@ std::vector<RawType> scalar_candidates(PetscScalars scalars) {
   const auto real = [](int bytes) { return RawType{RawType::Kind::real, bytes, std::endian::big}; };
   const auto complex = [](int bytes) { return RawType{RawType::Kind::complex, bytes, std::endian::big}; };
   if (scalars == PetscScalars::real) return {real(8), real(4)};
-  if (scalars == PetscScalars::complex) return {complex(16), complex(8)};
-  return {real(8), complex(16), real(4)};
+  if (scalars == PetscScalars::complex) return {complex(16), complex(8), complex(32)};
+  if (scalars == PetscScalars::quad) return {real(16), complex(32)};
+  return {real(8), complex(16), real(4), complex(32)};
 }
 
+int bytes_of_part(RawType type) { return type.kind == RawType::Kind::complex ? type.bytes / 2 : type.bytes; }
+
 std::string name_of_scalar(RawType type) {
-  const bool is_real = type.kind == RawType::Kind::real;
-  return fmt::format("{} numbers in {} precision", is_real ? "real" : "complex",
-                     type.bytes == (is_real ? 8 : 16) ? "double" : "single");
+  const int part = bytes_of_part(type);
+  return fmt::format("{} numbers in {} precision", type.kind == RawType::Kind::real ? "real" : "complex",
+                     part == 4   ? "single"
+                     : part == 8 ? "double"
+                                 : "quadruple");
+}
+
+// Values from all over the objects, one after another.
+std::vector<std::byte> sample_values(const Fetch& fetch, const PetscWalk& walk) {
+  constexpr Count most_of_each = 256, most_objects = 8;
+  const int width = walk.scalar().bytes;
+  std::vector<std::byte> sample;
+  for (const PetscObject& object : walk.objects() | std::views::take(most_objects)) {
+    if (object.kind == petsc_index_set || object.scalar.bytes != width) continue;
+    const Count count = object.entries.value_or(object.shape[0] * (object.shape.size() == 2 ? object.shape[1] : 1));
+    const Count taken = std::min(count, most_of_each);
+    for (Count k = 0; k < taken; ++k) {
+      sample.resize(sample.size() + width);
+      fetch(object.values_at + (count / taken * k) * width, std::span(sample).last(width));
+    }
+  }
+  return sample;
+}
+
+void require_clear_scalars(const std::string& file, const Fetch& fetch, const PetscWalk& walk) {
+  const auto refuse = [&](const char* other, const char* values) {
+    throw InputError(
+        fmt::format("{}: PETSc does not record the type of its values, and these could be {} or {}; set "
+                    "problem.petsc_scalars to {}",
+                    file, name_of_scalar(walk.scalar()), other, values));
+  };
+  if (walk.scalar().bytes == 8 && may_be_single_complex(sample_values(fetch, walk)))
+    refuse("complex ones in single precision", "real or complex");
+  if (walk.scalar().bytes == 16 && may_be_real_quad(sample_values(fetch, walk)))
+    refuse("real ones in quadruple precision", "complex or quad");
 }
 
 // The file has the rows' lengths. They are summed when the pointers are first read.
@@ -170,9 +207,14 @@ void add_objects(RawTree& tree, const Fetch& fetch, RawType integer, const std::
     std::string path = is_matrix ? fmt::format("/matrix{}", ++matrices) : fmt::format("/vector{}", ++vectors);
     if (is_system && vectors < 2) path = is_matrix ? "/A" : "/b";
     if (is_system && vectors == 2 && object.shape[0] == objects.front().shape[1]) path = "/x0";
-    const Fetch values = skipping(fetch, object.values_at);
+    Fetch values = skipping(fetch, object.values_at);
+    RawType scalar = object.scalar;
+    if (bytes_of_part(scalar) == 16) {
+      values = rounding_quads(values);
+      scalar = {scalar.kind, scalar.bytes / 2};
+    }
     if (!object.entries) {
-      tree[path] = {values, object.shape, object.scalar};
+      tree[path] = {values, object.shape, scalar};
       continue;
     }
     const Count rows = object.shape[0], entries = *object.entries;
@@ -180,7 +222,7 @@ void add_objects(RawTree& tree, const Fetch& fetch, RawType integer, const std::
     tree[path + "/indptr"] =
         row_pointers(tree.where(path), skipping(fetch, object.integers_at), integer, rows, entries);
     tree[path + "/indices"] = {skipping(fetch, object.integers_at + rows * integer.bytes), {entries}, integer};
-    tree[path + "/data"] = {values, {entries}, object.scalar};
+    tree[path + "/data"] = {values, {entries}, scalar};
   }
 }
 
@@ -210,8 +252,10 @@ std::unique_ptr<RawTree> open_petsc(const std::string& file, PetscScalars scalar
     throw InputError(
         fmt::format("{}: this PETSc file is cut off or corrupt: if it holds {}, {}", file, scalar, walk.fault()));
   }
-  if (scalars == PetscScalars::automatic)
+  if (scalars == PetscScalars::automatic) {
+    require_clear_scalars(file, fetch, walk);
     note = fmt::format("{}: its size fits {}, so it was read as such", file, scalar);
+  }
   auto tree = std::make_unique<RawTree>(file);
   add_objects(*tree, fetch, integer, walk.objects());
   return tree;

@@ -38,9 +38,7 @@ void StoredParts::require_values_held() const {
   const std::string& path = is_.datasets.values;
   if (is_.is_complex == false && has_complex_values()) tree_.fail(path, "is complex, but the descriptor says real");
   const Count count = (is_.is_iso ? 1 : is_.stored) * (has_split_values() ? 2 : 1);
-  // The zeros of a vector may be left unwritten, and the matrix bounds its length.
-  const bool is_vector = is_.format.layout == Layout::dense && (is_.rows() == 1 || is_.columns() == 1);
-  is_vector ? tree_.require_size(path, count) : require_held(path, count);
+  require_held(path, count);
   if (!is_.datasets.fill.empty()) require_zero_fill();
 }
 

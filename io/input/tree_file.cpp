@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/text.hpp"
+#include "io/input/petsc_values.hpp"
 #include "io/input/stored_array.hpp"
 
 namespace krylane {
@@ -48,6 +49,8 @@ class TreeFile final : public InputFile {
     return Item{path, is.shape, is.format.layout != Layout::dense, is.stored};
   }
 
+  bool has_anything_at(const std::string& path) override { return tree_->exists(path); }
+
   std::string why_not_found(const std::string& path) override {
     if (!path.empty() && !tree_->exists(path))
       return "there is no such dataset or group; the file holds " + contents("/");
@@ -68,7 +71,9 @@ class TreeFile final : public InputFile {
     Descriptor is = noted(path, notes);
     if (traits_.is_hdf5 && is.datasets.values == path && !is.format.by_column && is.shape.size() == 2)
       settle_order(path, is);
-    return read_stored_matrix(*tree_, path, is, notes);
+    AnyMatrix matrix = read_stored_matrix(*tree_, path, is, notes);
+    if (!traits_.is_petsc || is.format.layout == Layout::dense) return matrix;
+    return complete_sbaij(tree_->where(path), std::move(matrix), hints_.petsc_triangle.value, notes);
   }
 
   AnyVector read_dense(const std::string& path, RowRange part, Notes& notes) override {

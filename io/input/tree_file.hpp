@@ -7,7 +7,8 @@ namespace krylane {
 
 struct TreeTraits {
   bool is_hdf5 = false;  // any part of it can be read alone; but C and Fortran fill its tables in opposite orders
-  std::string note{};    // to give once, when anything is read
+  bool is_petsc = false;
+  std::string note{};  // to give once, when anything is read
 };
 
 // The matrices and vectors in a tree of arrays.

@@ -26,22 +26,25 @@ class EigenAnswers {
 
   // Eigen is given A with its rows and columns scaled, since its pivots and its stopping tests would see only the
   // largest.
-  EigenAnswers(const TrueSystem<T>& system, bool is_direct) : system_(system), is_direct_(is_direct) {
+  EigenAnswers(const TrueSystem<T>& system, bool is_direct, Allowance for_each_b)
+      : system_(system), is_direct_(is_direct), for_each_b_(for_each_b), allowance_(for_each_b) {
     const Sparse<S> a = system.null_space.empty() ? system.a : system.null_space.pin(system.a, system.row_sizes);
     const bool is_definite = may_be_definite(a);
     left_ = is_definite ? Vector<double>(Vector<S>(a.diagonal()).cwiseAbs().cwiseSqrt()) : system.row_sizes;
     scaled_ = left_.cwiseInverse().template cast<S>().asDiagonal() * a;
     right_ = is_definite ? left_ : column_sizes(scaled_);
     scaled_ = scaled_ * right_.cwiseInverse().template cast<S>().asDiagonal();
-    candidates_ = is_direct ? direct_solvers(scaled_, is_definite) : iterative_solvers(scaled_, is_definite);
+    candidates_ =
+        is_direct ? direct_solvers(scaled_, is_definite) : iterative_solvers(scaled_, is_definite, allowance_);
     solvers_.resize(candidates_.size());
   }
 
   // That of the first solver whose answer is good to `wanted_error`, or else the best. None if no solver gets the
   // row-scaled residual down to `tolerance` times that of b, or to its rounding level.
   std::optional<Answer> solve(const Long& b, double tolerance, double wanted_error) {
+    allowance_ = for_each_b_;
     std::optional<Answer> best;
-    for (std::size_t k = 0; k < candidates_.size(); ++k) {
+    for (std::size_t k = 0; k < candidates_.size() && !allowance_.is_spent(); ++k) {
       std::optional<Answer> answer = solve_with(k, b, tolerance, wanted_error);
       if (answer && (!best || answer->uncertainty.value_or(infinity) < best->uncertainty.value_or(infinity)))
         best = std::move(answer);
@@ -49,6 +52,8 @@ class EigenAnswers {
     }
     return best;
   }
+
+  bool has_spent_allowance() const { return allowance_.is_spent(); }
 
   // The largest in the plain norm, with A's columns scaled, and in each field.
   double relative_size(const Long& change, const Long& y, std::span<const Long> fields) const {
@@ -155,6 +160,8 @@ class EigenAnswers {
 
   const TrueSystem<T>& system_;
   bool is_direct_;
+  Allowance for_each_b_;
+  Allowance allowance_;
   Vector<double> left_;  // what the rows and the columns are divided by
   Vector<double> right_;
   Sparse<S> scaled_;

@@ -27,12 +27,20 @@ struct Candidate {
   std::function<EigenSolver<S>()> set_up;
 };
 
+// What the iterative solvers may still spend, as products with one entry of A.
+struct Allowance {
+  double products = std::numeric_limits<double>::infinity();
+  bool has_room_for_fill = true;
+
+  bool is_spent() const { return products <= 0; }
+};
+
 // In the order to try. `may_be_definite`: A is Hermitian, and its diagonal has one sign.
 template <class S>
 std::vector<Candidate<S>> direct_solvers(const Sparse<S>& a, bool may_be_definite);
 
 template <class S>
-std::vector<Candidate<S>> iterative_solvers(const Sparse<S>& a, bool may_be_definite);
+std::vector<Candidate<S>> iterative_solvers(const Sparse<S>& a, bool may_be_definite, Allowance& allowance);
 
 template <class S>
 Vector<S> no_answer(Eigen::Index rows) {

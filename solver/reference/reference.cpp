@@ -7,13 +7,23 @@
 #include <memory>
 
 #include "solver/reference/eigen_answers.hpp"
+#include "solver/reference/factor_cost.hpp"
 
 namespace krylane {
 namespace {
 
-Reference mode_for(Index rows, Index entries) {
-  if (rows <= 20'000 && entries <= 1'000'000) return Reference::direct;
-  return entries <= 5'000'000 ? Reference::iterative : Reference::residual;
+struct CheckPlan {
+  Reference mode;
+  reference::Allowance allowance{};
+};
+
+// Each limit stands for some seconds on one core.
+template <class T>
+CheckPlan affordable_check(const HostCsr<T>& a) {
+  constexpr double factor_operations = 2e9, products = 2e10;
+  const bool is_small = a.rows <= 20'000 && a.entries() <= 1'000'000;
+  if (is_small && reference::can_be_factored_within(a.starts, a.columns, factor_operations)) return {Reference::direct};
+  return {a.entries() <= 5'000'000 ? Reference::iterative : Reference::residual, {products, !is_small}};
 }
 
 // Ten times what the solver aims at, since it only estimates its error. A solve that was told to test its residual
@@ -29,8 +39,8 @@ class Checker {
   using Answer = typename reference::EigenAnswers<T>::Answer;
 
  public:
-  Checker(const System<T>& system, SolverSettings settings, Reference mode)
-      : system_(system), settings_(std::move(settings)), mode_(mode) {}
+  Checker(const System<T>& system, SolverSettings settings, CheckPlan plan)
+      : system_(system), settings_(std::move(settings)), mode_(plan.mode), allowance_(plan.allowance) {}
 
   CheckReport check(std::size_t column, std::span<const T> rhs, std::span<const T> solution) {
     const Long given = system_.widen(rhs), x = system_.widen(solution);
@@ -49,6 +59,10 @@ class Checker {
       report.verdict = Verdict::agrees;
     } else {
       compare(answer_for(column, b), b, x, report);
+      if (report.verdict == Verdict::inconclusive && eigen_->has_spent_allowance())
+        report.message =
+            "the residual is confirmed, but Eigen needs longer than auto gives it; name a reference mode to lift that "
+            "limit";
     }
     return report;
   }
@@ -85,7 +99,7 @@ class Checker {
   }
 
   const std::optional<Answer>& answer_for(std::size_t column, const Long& b) {
-    if (!eigen_) eigen_ = std::make_unique<reference::EigenAnswers<T>>(system_, mode_ == Reference::direct);
+    if (!eigen_) eigen_ = std::make_unique<reference::EigenAnswers<T>>(system_, mode_ == Reference::direct, allowance_);
     if (!answers_.contains(column)) {
       answers_[column] = eigen_->solve(b, std::min(relative_tolerance(b), 0.1), allowed_difference(settings_));
     }
@@ -117,6 +131,7 @@ class Checker {
   reference::TrueSystem<T> system_;
   SolverSettings settings_;
   Reference mode_;
+  reference::Allowance allowance_;
   std::unique_ptr<reference::EigenAnswers<T>> eigen_;
   std::map<std::size_t, std::optional<Answer>> answers_;  // by column
 };
@@ -138,8 +153,8 @@ CheckReport worst_of(std::vector<CheckReport> columns) {
 
 template <class T>
 EigenJudge<T> make_eigen_judge(const System<T>& system, const SolverSettings& settings, Reference mode) {
-  if (mode == Reference::automatic) mode = mode_for(system.a.rows, system.a.entries());
-  return [&system, checker = std::make_shared<Checker<T>>(system, settings, mode)](const std::vector<T>& x) {
+  const CheckPlan plan = mode == Reference::automatic ? affordable_check(system.a) : CheckPlan{mode};
+  return [&system, checker = std::make_shared<Checker<T>>(system, settings, plan)](const std::vector<T>& x) {
     std::vector<CheckReport> columns;
     const std::size_t rows = system.a.rows;
     for (std::size_t first = 0; first < x.size(); first += rows) {

@@ -80,7 +80,11 @@ def test_ranks_save_and_another_number_of_them_carries_on(krylane, keys):
 
 @pytest.mark.parametrize(
     ("key", "differs"),
-    [("solver.rtol=0.9", "solver.rtol"), ("problem.diagonal_shift=1", "the matrix"), ("problem.rhs=ones", "b")],
+    [
+        ("preconditioner.type=icc", "preconditioner.type"),
+        ("problem.diagonal_shift=1", "the matrix"),
+        ("problem.rhs=ones", "b"),
+    ],
 )
 def test_another_problem_starts_anew_and_says_so(krylane, slow, key, differs):
     interrupt(krylane, signal.SIGTERM)
@@ -102,11 +106,11 @@ def test_cg_saves_its_gain_while_its_residual_is_above_the_first(krylane, slow, 
     assert x @ (a @ x) / 2 - b @ x < 0  # the energy, which is zero at the start
 
 
-def test_other_threads_and_a_check_lose_no_checkpoint(krylane, slow):
-    limit = settings("solver.max_iterations=2000")
-    interrupt(krylane, signal.SIGTERM, *limit, *ALWAYS)
-    others = settings("compute.threads=2", "check.reference=residual")
-    assert krylane.report("solve", "d.yaml", *limit, *others, expect=1)["resumed"]["runs"] == 1
+def test_other_limits_tolerances_threads_and_a_check_lose_no_checkpoint(krylane, slow):
+    stopped = interrupt(krylane, signal.SIGTERM, *ALWAYS)
+    limits = ("solver.max_iterations=2000", "solver.max_seconds=100", "solver.rtol=1e-6", "solver.error_tolerance=0.1")
+    others = settings(*limits, "compute.threads=2", "compute.storage=csr", "check.reference=residual")
+    assert_carried_on(krylane.report("solve", "d.yaml", *others, expect=1), stopped)
 
 
 def test_a_checkpoint_of_a_newer_release_is_left_alone(krylane, problem):

@@ -71,7 +71,7 @@ def test_a_kill_while_writing_leaves_the_earlier_file(krylane):
             return False
 
     Path("g.h5").write_text("earlier")
-    with subprocess.Popen([krylane.binary, "generate", "star7", "g.h5", "--rows", "2e6"]) as process:
+    with subprocess.Popen([krylane.binary, "generate", "star7", "g.h5", "--rows", "2e6", "--force"]) as process:
         while process.poll() is None and not is_half_written():
             pass
         process.kill()

@@ -75,7 +75,7 @@ def test_a_bad_command_line_is_exit_2(krylane, problem, words):
     assert krylane.refusal(*words).startswith("krylane: ")
 
 
-@pytest.mark.parametrize("output", ["p.h5", "link.h5", "d.yaml"])
+@pytest.mark.parametrize("output", ["p.h5", "link.h5"])
 def test_an_input_is_never_overwritten(krylane, problem, output):
     Path("d.yaml").write_text("problem: {matrix: p.h5}\n")
     Path("link.h5").symlink_to("p.h5")

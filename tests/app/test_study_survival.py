@@ -4,7 +4,6 @@ import fcntl
 import os
 import random
 import signal
-import socket
 import subprocess
 import time
 from pathlib import Path
@@ -66,7 +65,7 @@ def test_a_case_that_kills_its_process_is_recorded_and_retried(krylane, slow_stu
     assert statuses() == ["converged", "crashed", "converged"]
     assert f"signal {int(number)}" in read_table(FOLDER)[1]["message"]
     before = stamps(FOLDER)
-    krylane.run("study", "run", "d.yaml")
+    krylane.run("study", "run", "d.yaml", *launch_words(ranks))
     assert statuses() == 3 * ["converged"]
     assert len(before.items() & stamps(FOLDER).items()) == 2
 
@@ -80,7 +79,7 @@ def test_an_interrupted_case_carries_on(krylane, slow_study, ranks, number):
         (os.killpg if number == signal.SIGINT else os.kill)(process.pid, number)
         assert process.wait(60) == 75, process.stdout.read()
     assert [record["ranks"] for record in read_records(FOLDER).values()] == [ranks]
-    krylane.run("study", "run", "d.yaml")
+    krylane.run("study", "run", "d.yaml", *launch_words(ranks))
     slow = read_table(FOLDER)[1]
     record = read_records(FOLDER)[slow["id"]]
     assert float(slow["solve_seconds"]) == record["seconds"]["solve"] + record["resumed"]["solve_seconds"]
@@ -182,12 +181,18 @@ def test_only_the_temporary_files_of_ended_processes_are_removed(krylane, proble
     FOLDER.mkdir()
     with subprocess.Popen(["true"]) as unreaped:
         os.waitid(os.P_PID, unreaped.pid, os.WEXITED | os.WNOWAIT)
-        owners = [(socket.gethostname(), unreaped.pid), (socket.gethostname(), os.getpid()), ("other", unreaped.pid)]
-        files = [FOLDER / f".krylane-{host}@{process}-0.tmp" for host, process in owners]
+        boot, space = (
+            Path("/proc/sys/kernel/random/boot_id").read_text().strip(),
+            Path("/proc/self/ns/pid").stat().st_ino,
+        )
+        ended, living = f"{boot}.{space}@{unreaped.pid}", f"{boot}.{space}@{os.getpid()}"
+        unseen = [f"{boot}.{space + 1}@{unreaped.pid}", f"other.{space}@{unreaped.pid}", "ancient@1"]
+        files = [FOLDER / f".krylane-{owner}-0.tmp" for owner in (ended, living, *unseen)]
         for file in files:
             file.touch()
+        os.utime(files[-1], (0, 0))
         krylane.run("study", "run", "d.yaml")
-    assert [file.exists() for file in files] == [False, True, True]
+    assert [file.exists() for file in files] == [False, True, True, True, False]
 
 
 def test_a_missing_back_end_stops_the_study_before_any_case(krylane, problem):

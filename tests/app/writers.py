@@ -182,7 +182,7 @@ def petsc_bytes(objects, integer=">i4", scalar=">f8"):
 def petsc(path, data, random):
     scalar = pick(random, ">c8", ">c16") if np.iscomplexobj(data) else pick(random, ">f4", ">f8")
     Path(path).write_bytes(petsc_bytes([data], pick(random, ">i4", ">i8"), scalar))
-    return ["problem.petsc_scalars=complex"] if scalar == ">c8" else []
+    return ["problem.petsc_triangle=triangular", *(["problem.petsc_scalars=complex"] if scalar == ">c8" else [])]
 
 
 def npz(path, a, random):

@@ -9,6 +9,23 @@
 namespace krylane {
 namespace {
 
+TEST(MinimumDegree, StopsWhenTimeRunsOutMidway) {
+  constexpr Index rows = 50'000;
+  Triplets<double> entries;
+  for (Index i = 0; i < rows; ++i) {
+    for (const Count factor : {7, 211, 4099}) {
+      const auto j = static_cast<Index>((factor * i + 1) % rows);
+      entries.add(i, j, 1.0);
+      entries.add(j, i, 1.0);
+    }
+  }
+  const HostCsr<double> a = assemble(rows, rows, entries);
+  int questions = 0;
+  EXPECT_THROW(approximate_minimum_degree({a.starts, a.columns}, {.has_time = [&] { return ++questions == 1; }}),
+               BudgetSpent);
+  EXPECT_EQ(questions, 2);
+}
+
 TEST(CuthillMckee, StraightensAShuffledPathAndKeepsLoneRows) {
   // The path 3 - 0 - 4 - 1, and row 2 alone.
   EXPECT_EQ(reverse_cuthill_mckee({0, 2, 3, 3, 4, 6}, {3, 4, 4, 0, 0, 1}), (std::vector{3, 0, 4, 1, 2}));

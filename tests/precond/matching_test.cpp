@@ -56,6 +56,12 @@ TEST(Matching, ScalesTheDiagonalToOneAndNothingAboveIt) {
   expect_scaled_diagonal(dense<double>({{1e300, 1e299}, {1e298, 1}}));
 }
 
+TEST(Matching, StopsWhenTimeIsUp) {
+  const HostCsr<double> a = dense<double>({{1, 1, 1}, {1, 0, 0}, {1, 1, 0}});
+  EXPECT_EQ(match_largest_product(a).rows, (std::vector{1, 2, 0}));
+  EXPECT_THROW(match_largest_product(a, {.has_time = [] { return false; }}), BudgetSpent);
+}
+
 TEST(Matching, MovesNoRowForATieAndTakesNoStoredZero) {
   EXPECT_EQ(match_largest_product(dense<double>({{1, 1, 1}, {1, -1, 1}, {1, 1, -1}})).rows, (std::vector{0, 1, 2}));
   const HostCsr<double> hollow{2, 2, {0, 2, 4}, {0, 1, 0, 1}, {3, 1, 0, 0}};

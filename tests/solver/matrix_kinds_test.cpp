@@ -180,6 +180,23 @@ TYPED_TEST(MatrixKinds, AStructureWithNoSupportsIsNotGivenAConstantNullSpace) {
   }
 }
 
+// The null vector dies away from row 30, so a huge x leaves the rows that contradict each other as they were.
+TYPED_TEST(MatrixKinds, AHugeXHidesNoContradictionElsewhere) {
+  using T = TypeParam;
+  Triplets<T> entries;
+  for (Index i = 0; i < 40; ++i) {
+    const Index centre = i == 30 ? 5 : i;
+    for (Index j = std::max(centre - 1, 0); j < std::min(centre + 2, 40); ++j)
+      entries.add(i, j, j == centre ? 4.0 : -1.0);
+  }
+  const System<T> system{assemble(40, 40, entries), testing::rough_field<T>(40), testing::table_of<T>(40, [](Index i) {
+                           return 1e18 * std::pow(2 + std::sqrt(3.0), -std::abs(i - 30)) *
+                                  (1 - std::pow(2 + std::sqrt(3.0), -2.0 * std::min(i + 1, 40 - i)));
+                         })};
+  for (const char* type : {"preconditioner.type=auto", "preconditioner.type=ilut", "preconditioner.type=none"})
+    EXPECT_FALSE(is_converged(this->unaided(system, {type, "solver.max_iterations=500"}).report.status)) << type;
+}
+
 TYPED_TEST(MatrixKinds, ASlightlyInconsistentSystemIsNotConvergedToRounding) {
   using T = TypeParam;
   // The null vector alternates in sign, so no sum gives it away.

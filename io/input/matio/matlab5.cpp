@@ -68,6 +68,8 @@ class VariableReader {
     }
     if (variable.class_type == MAT_C_SPARSE && variable.rank == 2) add_sparse(path, variable);
     if (is_dense(variable) && element_count(variable) > 0) add_dense(path, variable);
+    // A cell, a text or an empty array is listed too, lest such a b be taken for none.
+    if (!tree_.exists(path)) tree_[path] = {[](Count, std::span<std::byte>) {}, {0}};
   }
 
  private:
