@@ -106,13 +106,6 @@ class Refinement {
     return is_settled() && found.tolerance < least_share * found.rounding;
   }
 
-  // A huge x in one region lifts the rounding level of the whole norm, above what is still wrong in the other rows.
-  bool is_rounding_in_each_row() const {
-    constexpr double unsolved = 0.1;
-    return of_x_.beyond_rounding <= settings_.relative_tolerance() * of_b_.scaled.exact &&
-           of_x_.scaled.exact < unsolved * of_b_.scaled.exact;
-  }
-
   // A null vector that is exact only to a few digits acts like rounding.
   double scaled_floor() const {
     const double defect = task_.matrix.null_space ? task_.matrix.null_space->defect() : 0;
@@ -172,13 +165,21 @@ class Refinement {
     return estimate.is_within_tolerance();
   }
 
+  // Noise has about 1 / sqrt(n) of the worst direction, which a rougher solve could miss. And x with its correction
+  // must meet the tolerance, since the rounding level of a huge x can hide that no x does.
+  double probe_reduction() const {
+    const double to_tolerance =
+        settings_.relative_tolerance() * of_b_.scaled.exact / (of_x_.scaled.exact + of_x_.scaled.rounding);
+    return std::min({0.003 / std::sqrt(static_cast<double>(task_.matrix.facts.rows)), 1e-4,
+                     test_.is_met(of_x_) ? 1 : to_tolerance});
+  }
+
   // A probe's size is x's error together with what rounding the data does to x. Corrections can only remove the first.
   Stop probe_and_correct(ErrorEstimate& estimate) {
-    // Noise has about 1 / sqrt(n) of the worst direction, which a rougher solve could miss.
-    const double reduction = std::min(0.003 / std::sqrt(static_cast<double>(task_.matrix.facts.rows)), 1e-4);
     const Count iterations = estimate.has_fallen_far() ? 2 * outcome_.iterations + 100 : task_.limits.iterations;
-    for (double before = infinity, uneven_before = infinity;;) {
+    for (double before = infinity;;) {
       if (solves_.has_met_null_vector()) return end_singular(estimate);
+      const double reduction = probe_reduction();
       const auto [stop, size, is_cut_off] = solves_.try_noise(Noise::added, trial_norm(), reduction, iterations);
       if (is_cut_off) return stop;
       const bool has_converged = stop == Stop::target_met;
@@ -190,10 +191,7 @@ class Refinement {
       estimate.take_probe(size, has_converged);
       const bool may_gain =
           has_converged && size < before / 4 && !(has_no_digit && of_x_.componentwise_error <= 100 * epsilon);
-      const bool is_good = estimate.is_within_tolerance() && (test_.is_met(of_x_) || is_rounding_in_each_row());
-      const bool may_even_out = estimate.is_within_tolerance() && of_x_.beyond_rounding < uneven_before / 4;
-      if (is_good || !(may_gain || may_even_out)) return has_no_digit ? end_singular(estimate) : Stop::target_met;
-      uneven_before = of_x_.beyond_rounding;
+      if (estimate.is_within_tolerance() || !may_gain) return has_no_digit ? end_singular(estimate) : Stop::target_met;
       before = size;
       if (const Stop ended = solves_.improve(trial_norm(), reduction); is_limit(ended)) return ended;
       if (const Stop ended = reduce_residual(); is_limit(ended)) return ended;
@@ -207,7 +205,7 @@ class Refinement {
     return Stop::target_met;
   }
 
-  void conclude(Stop stop, std::optional<ErrorEstimate>& estimate) {
+  void conclude(Stop stop, const std::optional<ErrorEstimate>& estimate) {
     outcome_.shortfall = shortfall(stop);
     outcome_.energy = of_x_.energy;
     if (!outcome_.b_is_zero) {
@@ -217,9 +215,6 @@ class Refinement {
     const bool is_met = test_.is_met(of_x_);
     outcome_.status = is_met ? Status::converged : Status::accuracy_limit;
     if (!estimate) return;
-    // A probe cannot see what such rows lack.
-    if (!is_met && estimate->is_probed() && estimate->is_within_tolerance() && !is_rounding_in_each_row())
-      estimate->take_probe(1, true);
     outcome_.error_estimate = outcome_.b_is_zero ? 0 : estimate->value();
     const bool is_good = estimate->is_within_tolerance();
     outcome_.is_ill_conditioned = estimate->is_probed() && !is_good;

@@ -35,8 +35,6 @@ struct ResidualNorms {
   // terms fall into a few groups with gaps between, the largest group's size over the smallest's.
   double componentwise_error = 0;
   double field_ratio = 1;
-
-  double beyond_rounding = 0;  // the scaled residual of the rows that are far above their own rounding level
 };
 
 }  // namespace krylane

@@ -135,7 +135,6 @@ struct MeasuredSums {
   Largest<double> componentwise_error;
   Magnitudes magnitudes;
   Magnitudes anchored;
-  Norm beyond_rounding;
 
   KRYLANE_ANYWHERE MeasuredSums operator+(const MeasuredSums& other) const {
     return {plain + other.plain,
@@ -144,8 +143,7 @@ struct MeasuredSums {
             energy + other.energy,
             componentwise_error + other.componentwise_error,
             magnitudes + other.magnitudes,
-            anchored + other.anchored,
-            beyond_rounding + other.beyond_rounding};
+            anchored + other.anchored};
   }
 };
 
@@ -214,9 +212,8 @@ ResidualNorms TrueResidual<T>::measure(Span<const T> x, Span<T> r, Noise noise) 
     row.energy = -real_part(conjugate(scale * x[i]) * (scale * b[i] + exact)) / 2;
     if (sum.size == 0) return row;
     (kinds[i] == RowKind::floating ? row.magnitudes : row.anchored) = magnitude_of(unit * weight * sum.size);
-    const double backward_error = (std::fabs(real_part(exact)) + std::fabs(imaginary_part(exact))) / sum.size;
-    if (backward_error > 100 * epsilon) row.beyond_rounding = row.scaled.exact;
-    if (kinds[i] == RowKind::floating) row.componentwise_error = {backward_error};
+    if (kinds[i] != RowKind::floating) return row;
+    row.componentwise_error = {(std::fabs(real_part(exact)) + std::fabs(imaginary_part(exact))) / sum.size};
     return row;
   });
   return {sums.plain.value(),
@@ -224,8 +221,7 @@ ResidualNorms TrueResidual<T>::measure(Span<const T> x, Span<T> r, Noise noise) 
           sums.x.value(),
           sums.energy,
           sums.componentwise_error.value,
-          field_ratio(sums.magnitudes, sums.anchored),
-          sums.beyond_rounding.value()};
+          field_ratio(sums.magnitudes, sums.anchored)};
 }
 
 template class TrueResidual<double>;

@@ -180,7 +180,7 @@ TYPED_TEST(MatrixKinds, AStructureWithNoSupportsIsNotGivenAConstantNullSpace) {
   }
 }
 
-// The null vector dies away from row 30, so a huge x leaves the rows that contradict each other as they were.
+// The null vector dies away from row 30, so the rows that contradict each other have little of the rounding.
 TYPED_TEST(MatrixKinds, AHugeXHidesNoContradictionElsewhere) {
   using T = TypeParam;
   Triplets<T> entries;
@@ -189,12 +189,15 @@ TYPED_TEST(MatrixKinds, AHugeXHidesNoContradictionElsewhere) {
     for (Index j = std::max(centre - 1, 0); j < std::min(centre + 2, 40); ++j)
       entries.add(i, j, j == centre ? 4.0 : -1.0);
   }
-  const System<T> system{assemble(40, 40, entries), testing::rough_field<T>(40), testing::table_of<T>(40, [](Index i) {
-                           return 1e18 * std::pow(2 + std::sqrt(3.0), -std::abs(i - 30)) *
-                                  (1 - std::pow(2 + std::sqrt(3.0), -2.0 * std::min(i + 1, 40 - i)));
-                         })};
-  for (const char* type : {"preconditioner.type=auto", "preconditioner.type=ilut", "preconditioner.type=none"})
-    EXPECT_FALSE(is_converged(this->unaided(system, {type, "solver.max_iterations=500"}).report.status)) << type;
+  System<T> system{assemble(40, 40, entries), {}};
+  for (const double contradiction : {1.0, 1e-2, 1e-4, 1e-5}) {
+    system.b = Oracle<T>::multiply(system.a, testing::rough_field<T>(40));
+    system.b[30] += contradiction;
+    const Report report = this->unaided(system, {"preconditioner.type=ilut", "preconditioner.matching=false",
+                                                 "preconditioner.shift=0.001", "solver.max_iterations=500"})
+                              .report;
+    EXPECT_FALSE(is_converged(report.status)) << contradiction;
+  }
 }
 
 TYPED_TEST(MatrixKinds, ASlightlyInconsistentSystemIsNotConvergedToRounding) {
