@@ -12,11 +12,11 @@ namespace krylane::app {
 namespace {
 
 // One to which the user has added data is theirs.
-bool is_own_hdf5(const std::string& file, const std::string& format, const std::vector<std::string>& members) try {
+bool is_own_hdf5(const std::string& file, const std::string& format, const std::vector<std::string>& datasets) try {
   const hdf5::Reader reader(file);
   require_known_format(reader);
   const auto is_own = [&](const std::string& path) {
-    return std::ranges::count(members, path.substr(1, path.find('/', 1) - 1)) > 0;
+    return !reader.is_dataset(path) || std::ranges::count(datasets, path) > 0;
   };
   return reader.text_attribute("/", "krylane_format") == format && std::ranges::all_of(reader.paths(), is_own);
 } catch (const FormatTooNew&) {
@@ -26,8 +26,10 @@ bool is_own_hdf5(const std::string& file, const std::string& format, const std::
 }
 
 bool is_of_its_kind(const Output& output) {
-  if (output.kind == OutputKind::result) return is_own_hdf5(output.file, "result", {"", "x", "history"});
-  if (output.kind == OutputKind::problem) return is_own_hdf5(output.file, "problem", {"", "A", "b", "x0"});
+  if (output.kind == OutputKind::result) return is_own_hdf5(output.file, "result", {"/x", "/history"});
+  if (output.kind == OutputKind::problem)
+    return is_own_hdf5(output.file, "problem",
+                       {"/A/pointers_to_1", "/A/indices_1", "/A/values", "/b/values", "/x0/values"});
   std::string start(tuned_deck_heading.size(), '\0');
   std::ifstream(output.file).read(start.data(), std::ssize(start));
   return start == tuned_deck_heading;
@@ -62,9 +64,9 @@ void require_safe_output(const Output& output, const std::string& input, Problem
     }
     if (!is_own && !output.is_forced && !std::filesystem::is_empty(output.file)) {
       constexpr std::array kinds{"a result", "a problem file", "a tuned deck"};
-      throw InputError(
-          fmt::format("{}: exists, and is not {} as Krylane wrote it; name another output, or give --force",
-                      output.file, kinds.at(static_cast<std::size_t>(output.kind))));
+      throw InputError(fmt::format(
+          "{}: exists, and is not {} of Krylane's, or has other data too; name another output, or give --force",
+          output.file, kinds.at(static_cast<std::size_t>(output.kind))));
     }
   }
   hdf5::require_writable(output.file);

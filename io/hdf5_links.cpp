@@ -40,32 +40,44 @@ std::optional<std::string> find_named_file(fs::path name, const fs::path& parent
   return std::nullopt;
 }
 
-// A part of a virtual dataset.
-struct Mapping {
+// Of a part of a virtual dataset.
+struct Source {
   std::string file;
   std::string dataset;
-  std::vector<std::string> found;  // a name with %b stands for a numbered series, which ends at its first gap
-  bool is_series = false;
+  std::optional<std::string> found{};
 };
 
-Mapping mapping_of(hid_t dataset, hid_t properties, std::size_t index) {
+// In a source's name, %b stands for its number in a series, and %% for a percent sign.
+std::string spelt_out(const std::string& name, std::size_t number) {
+  std::string text;
+  for (std::size_t at = 0; at < name.size(); ++at) {
+    const bool is_escape = name[at] == '%' && at + 1 < name.size();
+    text += is_escape && name[++at] == 'b' ? std::to_string(number) : name.substr(at, 1);
+  }
+  return text;
+}
+
+Handle open_source(const Source& source) {
+  const Handle file(H5Fopen(source.found.value_or("").c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
+  return Handle(H5Dopen2(file, source.dataset.c_str(), H5P_DEFAULT));
+}
+
+// One, or a series, which ends at its first gap.
+std::vector<Source> sources_of(hid_t dataset, hid_t properties, std::size_t mapping) {
   const auto text = [&](auto get) {
-    std::string name(std::max<ssize_t>(get(properties, index, nullptr, 0), 0), '\0');
-    get(properties, index, name.data(), name.size() + 1);
+    std::string name(std::max<ssize_t>(get(properties, mapping, nullptr, 0), 0), '\0');
+    get(properties, mapping, name.data(), name.size() + 1);
     return name;
   };
-  Mapping mapping{text(H5Pget_virtual_filename), text(H5Pget_virtual_dsetname), {}};
-  const std::size_t counter = mapping.file.find("%b");
-  mapping.is_series = counter != std::string::npos || mapping.dataset.find("%b") != std::string::npos;
-  do {
-    std::string name = mapping.file;
-    if (counter != std::string::npos) name.replace(counter, 2, std::to_string(mapping.found.size()));
-    for (std::size_t at = 0; (at = name.find("%%", at)) != std::string::npos; ++at) name.erase(at, 1);
-    const auto found = name == "." ? file_of(dataset) : find_named_file(name, file_of(dataset), "HDF5_VDS_PREFIX");
-    if (!found) break;
-    mapping.found.push_back(*found);
-  } while (counter != std::string::npos);
-  return mapping;
+  const std::string file = text(H5Pget_virtual_filename), path = text(H5Pget_virtual_dsetname);
+  std::vector<Source> sources;
+  for (std::size_t number = 0;; ++number) {
+    Source source{spelt_out(file, number), spelt_out(path, number)};
+    source.found = file == "." ? file_of(dataset) : find_named_file(source.file, file_of(dataset), "HDF5_VDS_PREFIX");
+    if (spelt_out(file + path, 0) == spelt_out(file + path, 1)) return {source};
+    if (!open_source(source).is_valid()) return sources;
+    sources.push_back(std::move(source));
+  }
 }
 
 std::size_t count_mappings(hid_t properties) {
@@ -145,7 +157,38 @@ bool is_covered(hid_t dataset, hid_t properties) {
   return count_selected(all) >= H5Sget_simple_extent_npoints(all);
 }
 
-std::optional<std::string> first_gap(hid_t dataset, int depth) {
+// A source may have been made larger than what is written and mapped so far.
+bool has_chunks_of(hid_t dataset, hid_t properties, hid_t selection) {
+  Extents chunk{}, first{}, last{};
+  const int rank = H5Pget_chunk(properties, H5S_MAX_RANK, chunk.data());
+  if (rank < 1 || H5Sget_select_type(selection) != H5S_SEL_HYPERSLABS || !count_selected(selection)) return false;
+  H5Sget_select_bounds(selection, first.data(), last.data());
+  for (int axis = 0; axis < rank; ++axis) first.at(axis) -= first.at(axis) % std::max<hsize_t>(chunk.at(axis), 1);
+  for (Extents corner = first;;) {
+    if (hsize_t bytes = 0; H5Dget_chunk_storage_size(dataset, corner.data(), &bytes) < 0 || bytes == 0) return false;
+    int axis = 0;
+    for (; axis < rank && (corner.at(axis) += chunk.at(axis)) > last.at(axis); ++axis) corner.at(axis) = first.at(axis);
+    if (axis == rank) return true;
+  }
+}
+
+std::optional<std::string> first_gap(hid_t dataset, hid_t selection, int depth);
+
+std::optional<std::string> first_gap_in_mapping(hid_t dataset, hid_t properties, std::size_t mapping, int depth) {
+  const auto count = count_selected(Handle(H5Pget_virtual_vspace(properties, mapping)));
+  const Handle selection(H5Pget_virtual_srcspace(properties, mapping));
+  for (const Source& named : sources_of(dataset, properties, mapping)) {
+    const std::string where = fmt::format("some lie in {}", shown(named.file + ":" + named.dataset));
+    if (!named.found) return where + ", and that file is missing";
+    const Handle source = open_source(named);
+    if (!source.is_valid()) return where + ", which is missing or cannot be opened";
+    if (count && !holds_selection(source, selection, *count)) return where + ", which is too short";
+    if (const auto gap = first_gap(source, selection, depth + 1)) return depth > 0 ? gap : where + ", where " + *gap;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> first_gap(hid_t dataset, hid_t selection, int depth) {
   constexpr int deepest = 16;
   if (depth > deepest) return "its sources lead in a circle";
   const Handle properties(H5Dget_create_plist(dataset));
@@ -153,20 +196,12 @@ std::optional<std::string> first_gap(hid_t dataset, int depth) {
     return fault_of_external_storage(dataset, pieces);
   if (H5Pget_layout(properties) != H5D_VIRTUAL) {
     const auto extents = extents_of(dataset);
-    return extents && is_written(dataset, *extents) ? std::nullopt : std::optional("some or all were never written");
+    if (extents && (is_written(dataset, *extents) || has_chunks_of(dataset, properties, selection)))
+      return std::nullopt;
+    return "some or all were never written";
   }
   for (std::size_t k = 0; k < count_mappings(properties); ++k) {
-    const Mapping mapping = mapping_of(dataset, properties, k);
-    if (mapping.is_series) continue;
-    const std::string where = fmt::format("some lie in {}", shown(mapping.file + ":" + mapping.dataset));
-    if (mapping.found.empty()) return where + ", and that file is missing";
-    const Handle file(H5Fopen(mapping.found.front().c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
-    const Handle source(H5Dopen2(file, mapping.dataset.c_str(), H5P_DEFAULT));
-    if (!source.is_valid()) return where + ", which is missing or cannot be opened";
-    const auto count = count_selected(Handle(H5Pget_virtual_vspace(properties, k)));
-    if (count && !holds_selection(source, Handle(H5Pget_virtual_srcspace(properties, k)), *count))
-      return where + ", which is too short";
-    if (const auto gap = first_gap(source, depth + 1)) return depth > 0 ? gap : where + ", where " + *gap;
+    if (auto gap = first_gap_in_mapping(dataset, properties, k, depth)) return gap;
   }
   return is_covered(dataset, properties) ? std::nullopt : std::optional("some have no source in this virtual dataset");
 }
@@ -185,8 +220,11 @@ herr_t note_files_of_link(hid_t file, const char* name, const H5L_info_t* link, 
   const Handle object(H5Oopen(file, name, H5P_DEFAULT));
   if (H5Iget_type(object) != H5I_DATASET) return 0;
   const Handle properties(H5Dget_create_plist(object));
-  for (std::size_t k = 0; k < count_mappings(properties); ++k)
-    std::ranges::copy(mapping_of(object, properties, k).found, std::back_inserter(files));
+  for (std::size_t k = 0; k < count_mappings(properties); ++k) {
+    for (const Source& source : sources_of(object, properties, k)) {
+      if (source.found) files.push_back(*source.found);
+    }
+  }
   for (const RawPiece& piece : external_storage(object, properties)) {
     if (std::error_code missing; fs::is_regular_file(piece.file, missing)) files.push_back(piece.file);
   }
@@ -201,6 +239,8 @@ std::vector<std::string> files_named_in(hid_t file) {
   return files;
 }
 
-std::optional<std::string> why_incomplete(hid_t dataset) { return first_gap(dataset, 0); }
+std::optional<std::string> why_incomplete(hid_t dataset) {
+  return first_gap(dataset, Handle(H5Dget_space(dataset)), 0);
+}
 
 }  // namespace krylane::hdf5

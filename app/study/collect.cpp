@@ -95,19 +95,20 @@ class Winners {
   std::vector<Winner> winners_;
 };
 
+// The whole heading counts as one.
 std::set<std::string> ids_in(std::istream&& table) {
   std::set<std::string> ids;
-  for (std::string row; std::getline(table, row);) ids.insert(row.substr(0, row.find(',')));
+  for (std::string row; std::getline(table, row);) ids.insert(ids.empty() ? row : row.substr(0, row.find(',')));
   return ids;
 }
 
-// A table with cases that the new one lacks is kept under a number.
+// A table with cases or columns that the new one lacks is kept under a number.
 void keep_wider_table(const std::filesystem::path& file, const std::string& table) {
   if (std::ranges::includes(ids_in(std::istringstream(table)), ids_in(std::ifstream(file)))) return;
   std::filesystem::path kept = file;
   for (int number = 1; exists(kept); ++number) kept.replace_filename(fmt::format("results.{}.csv", number));
   copy_file(file, kept, std::filesystem::copy_options::skip_existing);
-  line("note", "the earlier table has other cases, and is kept as " + as_utf8(kept));
+  line("note", "the earlier table has other cases or columns, and is kept as " + as_utf8(kept));
 }
 
 }  // namespace

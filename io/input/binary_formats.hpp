@@ -22,7 +22,7 @@ std::unique_ptr<RawTree> open_matlab5(const std::string& file);
 
 // A matrix that comes first and alone is /A, and the vectors after it are /b and /x0. Others are /matrixK and /vectorK,
 // counted from 1. `note` says how wide the values were found to be.
-std::unique_ptr<RawTree> open_petsc(const std::string& file, PetscScalars scalars, std::string& note);
+std::unique_ptr<RawTree> open_petsc(const std::string& file, const FileHints& hints, std::string& note);
 bool starts_like_petsc(std::string_view start);
 
 }  // namespace krylane

@@ -29,6 +29,7 @@ struct FileHints {
   Setting<std::string> values{"auto"};
   Setting<PetscScalars> petsc_scalars;
   Setting<PetscTriangle> petsc_triangle;
+  bool has_read_petsc = false;  // one file has shown its scalar type, and the others are from the same build
 
   bool operator==(const FileHints&) const = default;
   bool names_datasets() const { return pointers.value != "auto" || indices.value != "auto" || values.value != "auto"; }

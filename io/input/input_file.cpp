@@ -55,7 +55,7 @@ std::unique_ptr<InputFile> open_binary(const std::string& file, std::string_view
   if (starts_like_matlab5(start)) return open_tree(open_matlab5(file), hints);
   if (!starts_like_petsc(start)) return nullptr;
   TreeTraits traits{.is_petsc = true};
-  auto tree = open_petsc(file, hints.petsc_scalars.value, traits.note);
+  auto tree = open_petsc(file, hints, traits.note);
   return open_tree(std::move(tree), hints, traits);
 }
 

@@ -34,6 +34,8 @@ class InputFile {
   // Says why `find` has found nothing, or why the items hold no matrix if `path` is empty.
   virtual std::string why_not_found(const std::string& path) = 0;
 
+  virtual bool is_petsc() const { return false; }
+
   // A vector becomes one column.
   virtual AnyMatrix read_matrix(const std::string& path, Notes& notes) = 0;
 

@@ -50,6 +50,7 @@ std::optional<std::string> path_of_whole(InputFile& input) {
 
 InputFile& InputFiles::open(const std::string& file) {
   if (!files_.contains(file)) files_.emplace(file, open_input(file, hints_));
+  hints_.has_read_petsc = hints_.has_read_petsc || files_.at(file)->is_petsc();
   return *files_.at(file);
 }
 

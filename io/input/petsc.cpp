@@ -234,7 +234,8 @@ bool starts_like_petsc(std::string_view start) {
   return start.starts_with("\0\x12\x7B"sv);
 }
 
-std::unique_ptr<RawTree> open_petsc(const std::string& file, PetscScalars scalars, std::string& note) {
+std::unique_ptr<RawTree> open_petsc(const std::string& file, const FileHints& hints, std::string& note) {
+  const PetscScalars scalars = hints.petsc_scalars.value;
   const Fetch fetch = fetch_from_file(file);
   std::byte second{};
   fetch(1, std::span(&second, 1));
@@ -253,7 +254,7 @@ std::unique_ptr<RawTree> open_petsc(const std::string& file, PetscScalars scalar
         fmt::format("{}: this PETSc file is cut off or corrupt: if it holds {}, {}", file, scalar, walk.fault()));
   }
   if (scalars == PetscScalars::automatic) {
-    require_clear_scalars(file, fetch, walk);
+    if (!hints.has_read_petsc) require_clear_scalars(file, fetch, walk);
     note = fmt::format("{}: its size fits {}, so it was read as such", file, scalar);
   }
   auto tree = std::make_unique<RawTree>(file);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <set>
 
 #include "io/input/entries.hpp"
 
@@ -61,23 +62,30 @@ bool is_upper_triangle_of_blocks(const HostCsr<T>& a) {
 
 }  // namespace
 
-// Half of a real double would pass for an imaginary part, but its exponent is then random.
+// The second half of a real double would pass for an imaginary part, but its exponent is then random. Among few
+// different values that may not show, so they must also lie near their real parts.
 bool may_be_single_complex(std::span<const std::byte> sample) {
   const std::vector<double> doubles = reals_in(sample, 8), singles = reals_in(sample, 4);
-  Count digits_saved = 0;
-  double largest = 0;
-  bool has_imaginary_part = false;
-  for (std::size_t k = 0; k < doubles.size(); ++k) largest = std::max(largest, std::abs(singles[2 * k]));
-  Count far_apart = 0;
+  Count digits_as_doubles = 0, digits_as_singles = 0, far_apart = 0;
+  double largest_double = 0, largest_real = 0, largest_imaginary = 0;
+  std::set<double> imaginary_parts;
   for (std::size_t k = 0; k < doubles.size(); ++k) {
     const double real = singles[2 * k], imaginary = singles[2 * k + 1];
-    if (!is_finite(imaginary) || !(std::abs(imaginary) <= 1e8 * largest || largest == 0)) return false;
-    far_apart += are_within(real, imaginary, 1e8) ? 0 : 1;
-    has_imaginary_part = has_imaginary_part || imaginary != 0;
-    digits_saved +=
-        digits_of(doubles[k]) - digits_of(static_cast<float>(real)) - digits_of(static_cast<float>(imaginary));
+    if (!is_finite(real) || !is_finite(imaginary)) return false;
+    largest_double = std::max(largest_double, std::abs(doubles[k]));
+    largest_real = std::max(largest_real, std::abs(real));
+    largest_imaginary = std::max(largest_imaginary, std::abs(imaginary));
+    if (imaginary != 0) imaginary_parts.insert(imaginary);
+    far_apart += imaginary != 0 && std::abs(imaginary) < 1e-11 * std::abs(real) ? 1 : 0;
+    digits_as_doubles += digits_of(doubles[k]);
+    digits_as_singles += digits_of(static_cast<float>(real)) + digits_of(static_cast<float>(imaginary));
   }
-  return 4 * far_apart <= std::ssize(doubles) && digits_saved >= (has_imaginary_part ? 0 : 1);
+  if (largest_double > 0 && largest_double < 1e-30) return largest_imaginary < 1e30;  // as tiny real parts look
+  if (largest_imaginary > 1e4 * largest_real) return false;
+  if (imaginary_parts.empty()) return 20 * digits_as_singles < 11 * digits_as_doubles;
+  constexpr std::size_t beyond_chance = 16;
+  return imaginary_parts.size() >= beyond_chance ||
+         (4 * far_apart <= std::ssize(doubles) && digits_as_singles <= digits_as_doubles);
 }
 
 // The wide exponent of a quad makes its first half a double near 1. Its second half is zero, or has any size.

@@ -51,6 +51,8 @@ class TreeFile final : public InputFile {
 
   bool has_anything_at(const std::string& path) override { return tree_->exists(path); }
 
+  bool is_petsc() const override { return traits_.is_petsc; }
+
   std::string why_not_found(const std::string& path) override {
     if (!path.empty() && !tree_->exists(path))
       return "there is no such dataset or group; the file holds " + contents("/");

@@ -72,6 +72,18 @@ def test_overlapping_sources_hide_no_gap(krylane):
     assert "some have no source" in refusal_of_b(krylane, "in/b.h5")
 
 
+def test_only_the_mapped_chunks_of_a_source_must_be_written(krylane):
+    with h5py.File("steps.h5", "w") as file:
+        file.create_dataset("100%", (3, 6), "f8", chunks=(1, 4))[1] = B
+    for step in (1, 2):
+        layout = h5py.VirtualLayout((6,), "f8")
+        layout[:] = h5py.VirtualSource("steps.h5", "100%%", (3, 6))[step]
+        with h5py.File(f"{step}.h5", "w") as file:
+            file.create_virtual_dataset("b", layout)
+    assert np.array_equal(read_b(krylane, "1.h5"), B)
+    assert "never written" in refusal_of_b(krylane, "2.h5")
+
+
 def test_chunks_of_b_that_were_never_written_are_not_zeros(krylane):
     with h5py.File("b.h5", "w") as file:
         file.create_dataset("b", 6, "f8", chunks=(2,))[:4] = B[:4]
@@ -140,7 +152,7 @@ ROUGH = np.sin(np.arange(1.0, 41))
 VALUES = {"whole": np.arange(-20.0, 20), "ones": np.ones(40), "decimal": np.arange(40) / 100, "rough": 1e3 * ROUGH}
 
 
-@pytest.mark.parametrize("factor", [1, 1 + 2j, 1j])
+@pytest.mark.parametrize("factor", [1, 1 + 2j, 1j, 1 + 1e-8j, 1e-9 + 1j])
 @pytest.mark.parametrize("name", VALUES)
 def test_single_complex_values_are_not_taken_for_doubles(krylane, name, factor):
     b = factor * VALUES[name]
@@ -154,6 +166,20 @@ def test_single_complex_values_are_not_taken_for_doubles(krylane, name, factor):
 def test_doubles_need_no_key(krylane, name, factor, scalar):
     Path("b.bin").write_bytes(petsc_bytes([factor * VALUES[name]], scalar=scalar))
     assert np.array_equal(read_b(krylane, "b.bin", rows=40), factor * VALUES[name])
+
+
+def test_nor_does_a_penalty(krylane):
+    Path("a.bin").write_bytes(petsc_bytes([A + scipy.sparse.diags(1e30 * (X == 1))]))
+    krylane.run("convert", "a.bin", "out.h5")
+    assert read_problem("out.h5")[0][0, 0] == 1e30
+
+
+def test_a_petsc_matrix_settles_the_type_of_its_b(krylane):
+    Path("a.bin").write_bytes(petsc_bytes([A]))
+    Path("b.bin").write_bytes(petsc_bytes([np.full(6, 2.0**-7)]))
+    assert "problem.petsc_scalars" in refusal_of_b(krylane, "b.bin")
+    krylane.run("solve", "a.bin", "--rhs", "b.bin")
+    assert A @ read_x("a.result.h5") == pytest.approx(2.0**-7)
 
 
 def quad_vector(values):

@@ -45,7 +45,7 @@ def test_results_and_problems_do_not_replace_each_other(krylane, problem, first,
     krylane.run(*COMMANDS[first][0], "out.h5")
     assert_left_alone(krylane, *COMMANDS[second], "give --force")
     with h5py.File("out.h5", "a") as file:
-        file["mesh"] = [1, 2, 3]
+        file["x0"] = [1, 2, 3]
     assert_left_alone(krylane, *COMMANDS[first], "give --force")
 
 
