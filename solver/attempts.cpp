@@ -231,7 +231,7 @@ class Attempts {
     if (is_better(outcome, column)) {
       copy(context_, trial, x);
       column.best = outcome;
-    } else if (!column.is_solved() && is_cut_off(outcome.status)) {
+    } else if (column.best && !column.is_solved() && is_cut_off(outcome.status)) {
       column.best->shortfall.stop = outcome.shortfall.stop;
       end_short(*column.best, report_.attempts[column.best->attempt]);
     }

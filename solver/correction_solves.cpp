@@ -112,12 +112,13 @@ double CorrectionSolves<T>::change_from(Span<const T> earlier, const ResidualNor
 template <class T>
 void CorrectionSolves<T>::take_candidate(const ResidualNorms& reached, Iterate which) {
   if (estimate_) {
-    estimate_->advance(reached, outcome_.iterations);
-    estimate_->observe(of_x_.x == 0 ? 1 : change_from(task_.x, reached), reached.scaled.exact / of_x_.scaled.exact);
+    ErrorEstimate& estimate = *estimate_;
+    estimate.advance(reached, outcome_.iterations);
+    estimate.observe(of_x_.x == 0 ? 1 : change_from(task_.x, reached), reached.scaled.exact / of_x_.scaled.exact);
     if (progress_.has_sample != 0 && which == Iterate::latest && progress_.sample_residual > 2 * progress_.residual) {
       Buffer<T> sample(task_.context, candidate_.size());
       form(Iterate::sample, sample);
-      estimate_->observe(change_from(sample, reached), progress_.residual / progress_.sample_residual);
+      estimate.observe(change_from(sample, reached), progress_.residual / progress_.sample_residual);
     }
   }
   copy<T>(task_.context, candidate_, task_.x);

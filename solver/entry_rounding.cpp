@@ -18,10 +18,11 @@ struct DigitsUsed {
   KRYLANE_ANYWHERE static DigitsUsed of(double value) {
     const double size = std::fabs(value);
     if (size < 1e-290) return {};
-    double shifted = size / std::pow(10.0, std::floor(std::log10(size))), digits = 1;
+    double shifted = size / std::pow(10.0, std::floor(std::log10(size)));
+    int digits = 1;
     for (; digits <= most_rounded_digits && std::fabs(shifted - std::rint(shifted)) > 16 * epsilon * shifted; ++digits)
       shifted *= 10;
-    return {{digits}, {static_cast<double>(to_single(size)) == size ? 0.0 : 1.0}};
+    return {{static_cast<double>(digits)}, {static_cast<double>(to_single(size)) == size ? 0.0 : 1.0}};
   }
 };
 

@@ -50,8 +50,9 @@ void find_column_maxima(Context& context, const Csr<T>& part, Span<const double>
   const PatternView a = part.pattern->view();
   const Span<const T> values = *part.values;
   const auto columns = static_cast<Index>(maxima.size());
-  Buffer<Index> all = tabulate<Index>(context, columns, [] KRYLANE_DEVICE(Index) { return of_nothing; });
+  Buffer<Index> all(context, columns);
   const Span<Index> halvings = all;
+  fill(context, halvings, of_nothing);
   for_each_entry(context, a.starts, part.pattern->entries(), [=] KRYLANE_DEVICE(Index i, Index k) {
     const double scaled = modulus(values[k]) * row_weights[i];
     if (scaled > 0) atomic_min(halvings[a.columns[k]], -ilogb(scaled));

@@ -99,7 +99,8 @@ void Pass<T>::take_norm(PassNorm norm) {
   if (std::exchange(norm_, norm) != norm) {
     weigh_in_solver_order(system_.context, old_of_new_, head_.size(), row_weights_, norm.least, weights_);
   }
-  if (!loop_) loop_.emplace(system_.context, &progress_.data()->stop, [this] { method_->step(); }, mode_);
+  if (!loop_)
+    loop_ = std::make_unique<Loop>(system_.context, &progress_.data()->stop, [this] { method_->step(); }, mode_);
 }
 
 template <class T>

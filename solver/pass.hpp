@@ -82,7 +82,7 @@ class Pass {
   KrylovSystem<T> system_;
   std::unique_ptr<KrylovMethod<T>> method_;
   Loop::Mode mode_;
-  std::optional<Loop> loop_;  // made anew when weights come or go
+  std::unique_ptr<Loop> loop_;  // made anew when weights come or go
 };
 
 }  // namespace krylane::KRYLANE_BACKEND

@@ -189,8 +189,8 @@ class Refinement {
       if (!has_converged && !has_no_digit && !is_backward_stable)
         return stop == Stop::iteration_limit ? Stop::stalled : stop;
       estimate.take_probe(size, has_converged);
-      const bool may_gain =
-          has_converged && size < before / 4 && !(has_no_digit && of_x_.componentwise_error <= 100 * epsilon);
+      const bool is_hopeless = has_no_digit && of_x_.componentwise_error <= 100 * epsilon;
+      const bool may_gain = has_converged && size < before / 4 && !is_hopeless;
       if (estimate.is_within_tolerance() || !may_gain) return has_no_digit ? end_singular(estimate) : Stop::target_met;
       before = size;
       if (const Stop ended = solves_.improve(trial_norm(), reduction); is_limit(ended)) return ended;
@@ -218,8 +218,8 @@ class Refinement {
     outcome_.error_estimate = outcome_.b_is_zero ? 0 : estimate->value();
     const bool is_good = estimate->is_within_tolerance();
     outcome_.is_ill_conditioned = estimate->is_probed() && !is_good;
-    if (is_met && !is_good && !(estimate->is_probed() && !settings_.error_tolerance.value))
-      outcome_.status = Status::accuracy_limit;
+    const bool warning_will_do = estimate->is_probed() && !settings_.error_tolerance.value;
+    if (is_met && !is_good && !warning_will_do) outcome_.status = Status::accuracy_limit;
     if (!is_met && is_settled() && estimate->is_probed() && is_good) outcome_.status = Status::converged_to_rounding;
   }
 

@@ -20,7 +20,7 @@ class Worker {
       : plan_(plan), ranks_(ranks), journal_(arguments.journal), runner_(ranks) {
     if (plan != nullptr) {
       list_waiting();
-      claims_.emplace(plan->folder() / "cases");
+      claims_ = std::make_unique<Claims>(plan->folder() / "cases");
       request_.repeats = static_cast<int>(plan->base().study.repeats.value);
       request_.keeps_result = plan->base().study.keep_solutions.value;
     }
@@ -143,7 +143,7 @@ class Worker {
   SolveRunner runner_;
   RunRequest request_{.keeps_setup = true};
   std::list<const Row*> waiting_;  // this and the claims are on the first rank alone
-  std::optional<Claims> claims_;
+  std::unique_ptr<Claims> claims_;
 };
 
 }  // namespace

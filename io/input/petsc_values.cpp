@@ -66,7 +66,7 @@ bool is_upper_triangle_of_blocks(const HostCsr<T>& a) {
 // different values that may not show, so they must also lie near their real parts.
 bool may_be_single_complex(std::span<const std::byte> sample) {
   const std::vector<double> doubles = reals_in(sample, 8), singles = reals_in(sample, 4);
-  Count digits_as_doubles = 0, digits_as_singles = 0, far_apart = 0;
+  Count digits_as_doubles = 0, digits_as_singles = 0, digits_of_real_parts = 0, far_apart = 0;
   double largest_double = 0, largest_real = 0, largest_imaginary = 0;
   std::set<double> imaginary_parts;
   for (std::size_t k = 0; k < doubles.size(); ++k) {
@@ -78,13 +78,14 @@ bool may_be_single_complex(std::span<const std::byte> sample) {
     if (imaginary != 0) imaginary_parts.insert(imaginary);
     far_apart += imaginary != 0 && std::abs(imaginary) < 1e-11 * std::abs(real) ? 1 : 0;
     digits_as_doubles += digits_of(doubles[k]);
+    digits_of_real_parts += digits_of(static_cast<float>(real));
     digits_as_singles += digits_of(static_cast<float>(real)) + digits_of(static_cast<float>(imaginary));
   }
   if (largest_double > 0 && largest_double < 1e-30) return largest_imaginary < 1e30;  // as tiny real parts look
   if (largest_imaginary > 1e4 * largest_real) return false;
   if (imaginary_parts.empty()) return 20 * digits_as_singles < 11 * digits_as_doubles;
   constexpr std::size_t beyond_chance = 16;
-  return imaginary_parts.size() >= beyond_chance ||
+  return imaginary_parts.size() >= beyond_chance || 4 * digits_of_real_parts < digits_as_doubles ||
          (4 * far_apart <= std::ssize(doubles) && digits_as_singles <= digits_as_doubles);
 }
 

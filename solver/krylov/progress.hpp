@@ -95,7 +95,8 @@ struct Progress {
 
   // Whether the latest iterate is to be the sample. The last one lies about two decades before the target.
   KRYLANE_ANYWHERE bool takes_sample() {
-    if (stop != 0 || !(residual < sample_residual / 10 && residual > 30 * target)) return false;
+    const bool is_due = residual < sample_residual / 10 && residual > 30 * target;
+    if (stop != 0 || !is_due) return false;
     sample_residual = residual;
     has_sample = 1;
     return true;

@@ -13,7 +13,8 @@ constexpr double most_iterations_without = 20'000;
 
 // `cost` is that of an iteration.
 template <class S, class Method>
-EigenSolver<S> metered(std::shared_ptr<Method> method, double most_iterations, double cost, Allowance& allowance) {
+EigenSolver<S> metered(const std::shared_ptr<Method>& method, double most_iterations, double cost,
+                       Allowance& allowance) {
   return [=, &allowance](const Vector<S>& b, double tolerance) -> Vector<S> {
     if (allowance.is_spent() || method->preconditioner().info() != Eigen::Success) return no_answer<S>(b.size());
     method->setMaxIterations(static_cast<Eigen::Index>(std::min(most_iterations, allowance.products / cost + 1)));

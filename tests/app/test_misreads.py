@@ -168,7 +168,12 @@ def test_doubles_need_no_key(krylane, name, factor, scalar):
     assert np.array_equal(read_b(krylane, "b.bin", rows=40), factor * VALUES[name])
 
 
-def test_nor_does_a_penalty(krylane):
+def test_round_real_parts_give_single_complex_values_away(krylane):
+    Path("b.bin").write_bytes(petsc_bytes([np.exp(1j * np.pi * X)], scalar=">c8"))
+    assert "problem.petsc_scalars" in refusal_of_b(krylane, "b.bin")
+
+
+def test_a_penalty_needs_no_key(krylane):
     Path("a.bin").write_bytes(petsc_bytes([A + scipy.sparse.diags(1e30 * (X == 1))]))
     krylane.run("convert", "a.bin", "out.h5")
     assert read_problem("out.h5")[0][0, 0] == 1e30

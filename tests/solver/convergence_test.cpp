@@ -46,7 +46,9 @@ class Convergence : public SolverTest {
 
   static Posed<T> hilbert(Index rows) {
     Triplets<T> entries;
-    for (Index k = 0; k < rows * rows; ++k) entries.add(k / rows, k % rows, 1.0 / (k / rows + k % rows + 1));
+    for (Index i = 0; i < rows; ++i) {
+      for (Index j = 0; j < rows; ++j) entries.add(i, j, 1.0 / (i + j + 1));
+    }
     return made_from(assemble(rows, rows, entries), rough_field<T>(rows));
   }
 

@@ -50,7 +50,7 @@ HostCsr<T> changed(HostCsr<T> a, Change change) {
 }
 
 template <class T, class Value>
-std::vector<T> table_of(Index rows, Value value) {
+std::vector<T> table_of(Index rows, const Value& value) {
   std::vector<T> table(rows);
   for (Index i = 0; i < rows; ++i) table[i] = value(i);
   return table;

@@ -60,6 +60,11 @@ def textbook_row(m: Measured) -> list[object]:
     return [m.case.name, m.baseline_ilu, m.textbook, setup, speedup(m.baseline_ilu, m.textbook)]
 
 
+def estimate_row(m: Measured) -> list[object]:
+    timing = m.case.krylane(CUDA, TEXTBOOK_TEST)
+    return [m.case.name, timing, f"{m.default.report['error_estimate']:.0e}", speedup(m.default, timing)]
+
+
 def product_row(m: Measured) -> list[object]:
     best, theirs = min(m.products["cusparse"].items(), key=lambda item: item[1])
     ours = m.products["krylane"]
@@ -103,6 +108,11 @@ def print_tables(results: list[Measured]) -> None:
         "Defaults, in ms (iterations)",
         ["System", "Baseline Jacobi", "Krylane Jacobi", "Krylane", "Its set-up", "Over baseline", "Over own Jacobi"],
         [default_row(m) for m in results],
+    )
+    print_table(
+        "Defaults but for the test on the plain residual alone, in ms (iterations)",
+        ["System", "Residual alone", "Estimated error with defaults", "Defaults take times as long"],
+        [estimate_row(m) for m in results],
     )
     print_table(
         "Textbook factors, in ms (iterations)",

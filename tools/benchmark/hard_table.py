@@ -63,7 +63,7 @@ def compare_on(build: Path, matrix: Path, scratch: Path) -> tuple[list[object], 
         sys.exit(f"{matrix}: Krylane says converged, but SciPy's residual is {found}")
 
     petsc = None if np.iscomplexobj(b) else petsc_solves(build, problem)
-    solved = [report["status"] == "converged", petsc, scipy_solves(a, b)]
+    solved = [done.returncode == 0 and is_met(found), petsc, scipy_solves(a, b)]
     row = [
         matrix.name.removesuffix(".gz").removesuffix(".mtx"),
         f"{report['rows']:,}",
