@@ -116,5 +116,12 @@ TEST(EigenBound, HoldsForAnIndefiniteMatrixAndAnExtremeB) {
   }
 }
 
+TEST(EigenBound, AFieldBelowTheLastDigitOfTheRestCountsAsZero) {
+  for (const auto& [size, verdict] : {std::pair(1e-12, Verdict::disagrees), {1e-25, Verdict::agrees}}) {
+    const System<double> system{dense<double>({{1, 0}, {0, 1}}), {1, size}};
+    EXPECT_EQ(check_with_eigen(system, {1, 0}, {}, Reference::direct).verdict, verdict) << size;
+  }
+}
+
 }  // namespace
 }  // namespace krylane
