@@ -51,7 +51,8 @@ def test_a_matrix_file_alone_is_solved_and_stored(krylane, problem):
 
 @pytest.mark.parametrize("deck", DECKS, ids=lambda path: path.name)
 def test_every_example_deck_converges(krylane, deck):
-    report = krylane.report("solve", deck)
+    # Eigen's own solves take minutes under the sanitizers.
+    report = krylane.report("solve", deck, *(settings("check.reference=residual") if IS_SANITIZED else []))
     assert report["status"] == "converged"
     assert report["warnings"] == []
     if "check" in yaml.safe_load(deck.read_text()):
