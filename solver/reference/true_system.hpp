@@ -62,7 +62,8 @@ struct TrueSystem {
     std::vector<long double> below_gaps;
     // What lies below the last digit of the largest terms is the rounding of a zero in the data, and no field.
     for (Eigen::Index i = 1; i < rows; ++i) {
-      if (sorted[i - 1] > epsilon * sorted[rows - 1] && sorted[i] > gap * sorted[i - 1]) below_gaps.push_back(sorted[i - 1]);
+      if (sorted[i - 1] > epsilon * sorted[rows - 1] && sorted[i] > gap * sorted[i - 1])
+        below_gaps.push_back(sorted[i - 1]);
     }
     // A solution that dies away has many gaps.
     if (below_gaps.size() > 3) return found;
