@@ -3,8 +3,6 @@
 
 #include <fmt/format.h>
 
-#include <map>
-
 #include "io/hdf5_reader.hpp"
 #include "io/hdf5_writer.hpp"
 
@@ -21,15 +19,6 @@ inline void mark_format(hdf5::Writer& file, const std::string& kind) {
 
 inline std::string why_too_new(double version, Count known) {
   return fmt::format("its format version is {}, but this Krylane reads up to {}; use a newer one", version, known);
-}
-
-// Release 1.0 tested the plain residual alone, and its reports have no `error_estimate`. These keys ask for that test.
-// They were its defaults, so what it has stored does not name them.
-inline void drop_defaults_of_release_1_0(std::map<std::string, std::string>& keys) {
-  for (const auto& [key, value] :
-       {std::pair("solver.rtol", "1e-08"), {"solver.norm", "plain"}, {"solver.error_tolerance", "none"}}) {
-    if (keys.contains(key) && keys.at(key) == value) keys.erase(key);
-  }
 }
 
 struct FormatTooNew : InputError {

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "core/options.hpp"
-#include "io/format_version.hpp"
 #include "io/location.hpp"
 
 namespace krylane::app {
@@ -48,6 +47,15 @@ int tier_of(const std::string& key, const Settings& settings) {
     return method == Method::bicg || is_cg_apart ? 2 : -1;
   }
   return key.starts_with("preconditioner.") ? 2 : -1;
+}
+
+// Release 1.0 tested the plain residual alone, and its reports have no `error_estimate`. These keys ask for that test.
+// They were its defaults, so what it has stored does not name them.
+void drop_defaults_of_release_1_0(std::map<std::string, std::string>& keys) {
+  for (const auto& [key, value] :
+       {std::pair("solver.rtol", "1e-08"), {"solver.norm", "plain"}, {"solver.error_tolerance", "none"}}) {
+    if (keys.contains(key) && keys.at(key) == value) keys.erase(key);
+  }
 }
 
 std::string content_named(const Option& option, const std::string& value, FileDigests& digests) try {
