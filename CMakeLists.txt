@@ -11,7 +11,7 @@ set(KRYLANE_GPU auto CACHE STRING "GPU back end: auto (CUDA if it is found, else
 set(KRYLANE_MPI auto CACHE STRING "Solve over several ranks: auto (if MPI is found), ON or OFF")
 set(KRYLANE_METIS auto CACHE STRING "Offer problem.partition: metis: auto (if METIS is found), ON or OFF")
 set(KRYLANE_LIBLZF auto CACHE STRING "Read HDF5 compressed with LZF: auto (if liblzf is found), ON or OFF")
-set(KRYLANE_LIBZIP auto CACHE STRING "Read .npz files: auto (if libzip is found), ON or OFF")
+set(KRYLANE_LIBARCHIVE auto CACHE STRING "Read .npz, archives, bzip2 and xz: auto (if libarchive is found), ON or OFF")
 set(KRYLANE_MATIO auto CACHE STRING "Read level-5 .mat files: auto (if matio is found), ON or OFF")
 
 # Within another project the cache is that project's, and is left alone.
@@ -60,6 +60,14 @@ if(KRYLANE_PROGRAM)
   if(HDF5_VERSION VERSION_LESS 1.10.5)
     message(FATAL_ERROR "HDF5 ${HDF5_VERSION} was found, but 1.10.5 or later is needed")
   endif()
+  # Its header includes MPI's, even in a program that makes only serial calls.
+  if(HDF5_IS_PARALLEL)
+    set(MPI_CXX_SKIP_MPICXX ON)
+    find_package(MPI REQUIRED COMPONENTS CXX)
+    set(hdf5_needs MPI::MPI_CXX)
+  endif()
+  add_library(krylane_hdf5 INTERFACE)
+  target_link_libraries(krylane_hdf5 INTERFACE HDF5::HDF5 ${hdf5_needs})
   find_package(nlohmann_json 3.10 REQUIRED)
   find_package(yaml-cpp 0.7 REQUIRED)
   find_package(ZLIB REQUIRED)

@@ -20,7 +20,7 @@ dependencies:
   - openmpi
   - metis
   # .npz, level-5 .mat and LZF
-  - libzip
+  - libarchive
   - libmatio
   - liblzf
   # The tools and the tests

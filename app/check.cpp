@@ -5,8 +5,8 @@
 #include "app/summary.hpp"
 #include "app/text.hpp"
 #include "io/location.hpp"
+#include "io/named_file.hpp"
 #include "io/result_file.hpp"
-#include "io/text_file.hpp"
 
 namespace krylane::app {
 namespace {
@@ -36,7 +36,10 @@ Deck deck_to_check(const CheckArguments& arguments, const std::string& result, D
   if (mode == Reference::none) throw InputError("check needs a reference: residual, direct, iterative or auto");
   require_complete(deck, result);
   try {
-    for (const std::string& file : deck.problem.files()) require_readable(file);
+    // A stream that the result names has long been read.
+    for (const std::string& file : deck.problem.files()) {
+      if (!is_stream(file) || (!arguments.problem && arguments.assignments.empty())) require_readable(file);
+    }
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}; if the inputs of {} have moved, use --problem FILE or --set problem.rhs=FILE",
                                  error.what(), result));

@@ -1,6 +1,6 @@
 #include "app/inputs.hpp"
 
-#include "core/text.hpp"
+#include "core/options.hpp"
 #include "io/location.hpp"
 
 namespace krylane::app {
@@ -19,13 +19,8 @@ Deck deck_from(const std::string& input, const std::optional<std::string>& rhs, 
 }
 
 std::string stem_of(const std::string& input) {
-  std::filesystem::path name = std::filesystem::path(Location::parse(input).file).filename();
-  if (name.extension() == ".gz") name = name.stem();
-  const std::string extension = lowercase(name.extension().string());
-  constexpr std::array formats_with_digits{".h5", ".hd5", ".hdf5", ".he5", ".h5ad", ".nc4", ".jld2"};
-  const bool is_numbered = extension.find_first_of("0123456789") != std::string::npos &&
-                           std::ranges::count(formats_with_digits, extension) == 0;
-  return is_numbered ? name : name.stem();
+  const std::string file = Location::parse(input).file;
+  return stem_of_file(file == "-" ? standard_input : file);
 }
 
 }  // namespace krylane::app

@@ -15,7 +15,7 @@ Deck deck_from(const std::string& input, const std::optional<std::string>& rhs, 
 // This program, by an absolute path.
 inline std::string own_program() { return std::filesystem::canonical("/proc/self/exe"); }
 
-// The input's name less `.gz` and one extension, unless that tells it from its siblings, as in step.001.
+// What its outputs are named after.
 std::string stem_of(const std::string& input);
 
 }  // namespace krylane::app

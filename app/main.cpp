@@ -11,6 +11,8 @@
 #include "app/commands.hpp"
 #include "app/completion.hpp"
 #include "app/version.hpp"
+#include "core/threads.hpp"
+#include "io/hdf5_reader.hpp"
 #include "io/json.hpp"
 
 namespace krylane::app {
@@ -215,6 +217,7 @@ void keep_freed_memory() {
 // The first rank speaks for all, and does so before MPI ends and the launcher may stop it.
 Exit run(int count, char** words) {
   keep_freed_memory();
+  hdf5::switch_off_file_locking();
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));  // a write past the limit on file size then fails like any other
   Communicator ranks;
   const auto fail = [&](Exit code, const char* message) {
@@ -223,9 +226,9 @@ Exit run(int count, char** words) {
   };
   try {
     ranks = Communicator::of_launcher();
-    use_threads(threads_for_one_of(ranks.ranks_on_node()));
     Exit code = Exit::success;
     ranks.together([&] {
+      use_threads(ranks.threads_for_each());
       code = CommandLine(ranks).run(count, words);
       if (std::fflush(stdout) != 0) throw MachineError("standard output cannot be written");
     });

@@ -1,9 +1,9 @@
 add_library(krylane_core STATIC)
 krylane_sources(krylane_core
-  HOST communicator.cpp host_limits.cpp host_memory.cpp numbers.cpp options.cpp text.cpp
-       cpu/context.cpp cpu/exchange.cpp cpu/loop.cpp cpu/sort_scan.cpp
+  HOST affinity.cpp communicator.cpp control_groups.cpp host_limits.cpp host_memory.cpp launcher.cpp numbers.cpp
+       options.cpp text.cpp threads.cpp cpu/context.cpp cpu/exchange.cpp cpu/loop.cpp cpu/sort_scan.cpp
   DISPATCH device.cpp
-  GPU gpu/context.cpp gpu/exchange.cpp gpu/loop.cpp gpu/sort_scan.cpp)
+  GPU gpu/context.cpp gpu/exchange.cpp gpu/loop.cpp gpu/message_trial.cpp gpu/sort_scan.cpp)
 target_link_libraries(krylane_core PUBLIC fmt::fmt OpenMP::OpenMP_CXX Threads::Threads)
 
 # Named here, since a caller's project need not enable the GPU's language.

@@ -6,7 +6,10 @@
 #include <array>
 #include <cstdlib>
 
+#include "core/affinity.hpp"
 #include "core/host_limits.hpp"
+#include "core/launcher.hpp"
+#include "core/threads.hpp"
 
 namespace krylane {
 namespace {
@@ -64,14 +67,6 @@ void run_naming_memory(const std::function<void()>& work) {
   }
 }
 
-// How many ranks the launcher says that it has started; 0 if it does not say, and 1 if there is none.
-int announced_ranks() {
-  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
-    if (const char* value = std::getenv(name)) return static_cast<int>(std::strtol(value, nullptr, 10));
-  }
-  return std::getenv("PMIX_RANK") != nullptr || std::getenv("PMI_RANK") != nullptr ? 0 : 1;
-}
-
 }  // namespace
 
 struct Communicator::State {
@@ -81,6 +76,7 @@ struct Communicator::State {
   bool all_know_of_failure = false;
   bool is_iterating = false;
   Traffic traffic{};
+  std::optional<bool> passes_device_messages{};
 };
 
 Communicator::Communicator(std::unique_ptr<Transport> transport)
@@ -101,6 +97,22 @@ Communicator Communicator::of_launcher() {
 }
 
 Transport& Communicator::transport() const { return *state_->transport; }
+
+int Communicator::threads_for_each() const {
+  const Cores own = allowed_cores();
+  const auto sharing =
+      std::ranges::count_if(gather_on_node(own), [&](const Cores& other) { return (own & other).any(); });
+  if (std::getenv("OMP_NUM_THREADS") != nullptr) return available_threads();
+  const int share = std::min(static_cast<int>(own.count() / sharing), cpu_quota() / ranks_on_node());
+  return std::clamp(share, 1, available_threads());
+}
+
+bool Communicator::can_send_from(const DeviceStatus& device) const {
+  if (!all(claims_to_read(device.backend))) return false;
+  std::optional<bool>& passes = state_->passes_device_messages;
+  if (!passes) passes = passes_device_message(*this, device.number);
+  return *passes;
+}
 
 Traffic Communicator::traffic() const { return state_ ? state_->traffic : Traffic{}; }
 

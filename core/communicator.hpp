@@ -54,8 +54,16 @@ class Communicator {
   int ranks_on_node() const { return state_ ? transport().ranks_on_node : 1; }
   bool is_alone() const { return !state_ || transport().size == 1; }
   bool is_first() const { return rank() == 0; }
-  bool reads_memory_of(Backend backend) const { return !is_alone() && transport().reads_memory_of(backend); }
   Traffic traffic() const;
+
+  // This rank's share of the cores that it may use, unless OMP_NUM_THREADS is set.
+  int threads_for_each() const;
+
+  // What MPI says of a GPU's memory, and whether that also holds for a trial message.
+  bool claims_to_read(Backend backend) const {
+    return !is_alone() && backend != Backend::cpu && transport().reads_memory_of(backend);
+  }
+  bool can_send_from(const DeviceStatus& device) const;
 
   // "rank 3: " to go before a message, or nothing if there are no others.
   std::string place() const;
@@ -112,6 +120,14 @@ class Communicator {
   std::vector<Value> collect(Value own) const {
     std::vector<Value> values(size(), own);
     if (has_company()) transport().all_gather(&own, sizeof(Value), values.data());
+    return values;
+  }
+
+  // The values of the ranks on this node.
+  template <class Value>
+  std::vector<Value> gather_on_node(Value own) const {
+    std::vector<Value> values(ranks_on_node(), own);
+    if (has_company()) transport().all_gather_on_node(&own, sizeof(Value), values.data());
     return values;
   }
 
@@ -202,6 +218,7 @@ struct Placement {
   int device = 0;
   Communicator ranks{};
   bool sends_from_device = false;  // MPI is given pointers to a GPU's memory
+  bool wants_memory_pool = true;   // it is taken only if the GPU has them
 };
 
 }  // namespace krylane

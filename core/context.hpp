@@ -19,8 +19,8 @@ struct PostponedSum {
   std::function<void(const Parts&)> finish;
 };
 
-// One device with its stream, memory pool and counters. Work is queued in order; only `download` and
-// `synchronize` wait for it.
+// One device with its stream, memory pool and counters. Work is queued in order; only `upload`, `download`
+// and `synchronize` wait for it.
 class Context {
  public:
   explicit Context(Placement placement);

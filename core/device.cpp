@@ -1,10 +1,6 @@
 #include "core/device.hpp"
 
-#include <omp.h>
-
-#include <algorithm>
-#include <cstdlib>
-#include <thread>
+#include "core/threads.hpp"
 
 namespace krylane {
 
@@ -16,13 +12,12 @@ DeviceStatus device_status(Backend backend, [[maybe_unused]] int place) {
   return {.backend = backend, .description = "not built into this program"};
 }
 
-int available_threads() { return omp_get_max_threads(); }
-
-int threads_for_one_of(int ranks_on_node) {
-  if (ranks_on_node == 1 || std::getenv("OMP_NUM_THREADS") != nullptr) return available_threads();
-  return std::clamp(static_cast<int>(std::thread::hardware_concurrency()) / ranks_on_node, 1, available_threads());
+bool passes_device_message([[maybe_unused]] const Communicator& ranks, [[maybe_unused]] int device) {
+#ifdef KRYLANE_HAS_GPU
+  return gpu::passes_device_message(ranks, device);
+#else
+  return false;
+#endif
 }
-
-void use_threads(int threads) { omp_set_num_threads(threads); }
 
 }  // namespace krylane

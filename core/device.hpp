@@ -27,7 +27,8 @@ struct DeviceShape {
   Count memory_bytes = 0;
   bool has_resident_launch = false;  // one that runs all its blocks together, or is refused
   GraphLimits graphs{};
-  int devices_on_node = 1;
+  std::size_t identity = 0;  // tells a node's GPUs apart, whichever of them a process can see
+  bool has_memory_pools = false;
 };
 
 struct DeviceStatus {
@@ -52,12 +53,10 @@ inline constexpr int callers_device = -1;
 // The ranks of a node take its GPUs in turn, by their `place`. callers_device stands for the current one.
 DeviceStatus device_status(Backend backend, int place = 0);
 
-// The CPU threads that the environment offers.
-int available_threads();
+class Communicator;
 
-// Leaves each of a node's ranks its share of the cores, unless OMP_NUM_THREADS is set.
-int threads_for_one_of(int ranks_on_node);
-void use_threads(int threads);
+// Has each rank send a message from its GPU's memory, and tells whether all arrived.
+bool passes_device_message(const Communicator& ranks, int device);
 
 namespace cpu {
 inline constexpr int rows_at_once = 8;
@@ -67,6 +66,7 @@ DeviceShape shape_with(int threads);
 namespace gpu {
 Backend vendor();
 DeviceStatus probe(int place);
+bool passes_device_message(const Communicator& ranks, int device);
 }  // namespace gpu
 
 }  // namespace krylane

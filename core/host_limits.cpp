@@ -5,40 +5,23 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <fstream>
 
+#include "core/control_groups.hpp"
 #include "core/numbers.hpp"
 
 namespace krylane {
 namespace {
 
-// The limits of all enclosing groups hold too.
-void apply_group_limits(const std::filesystem::path& root, std::filesystem::path group, const char* name,
-                        Count& bytes) {
-  for (;; group = group.parent_path()) {
-    if (Count limit = 0; std::ifstream(root / group / name) >> limit) bytes = std::min(bytes, limit);
-    if (group.empty()) return;
-  }
+const GroupLimits& group_limits() {
+  static const GroupLimits limits = read_group_limits();
+  return limits;
 }
 
 Count address_space_limit() {
   rlimit space{RLIM_INFINITY, RLIM_INFINITY};
   getrlimit(RLIMIT_AS, &space);
   return static_cast<Count>(std::min<rlim_t>(space.rlim_cur, std::numeric_limits<Count>::max()));
-}
-
-Count find_memory_bytes() {
-  Count bytes = std::min(Count{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGE_SIZE), address_space_limit());
-  std::ifstream groups("/proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    const std::string group = line.substr(line.find('/') + 1);
-    if (line.starts_with("0::/")) apply_group_limits("/sys/fs/cgroup", group, "memory.max", bytes);
-    if (line.find(":memory:/") != std::string::npos) {
-      apply_group_limits("/sys/fs/cgroup/memory", group, "memory.limit_in_bytes", bytes);
-    }
-  }
-  return bytes;
 }
 
 struct Usage {
@@ -76,9 +59,12 @@ Room room_left(Count promised) {
 }  // namespace
 
 Count host_memory_bytes() {
-  static const Count bytes = find_memory_bytes();
+  static const Count bytes = std::min(
+      {Count{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGE_SIZE), address_space_limit(), group_limits().memory_bytes});
   return bytes;
 }
+
+int cpu_quota() { return group_limits().cores; }
 
 Count resident_host_bytes() { return current_usage().resident; }
 

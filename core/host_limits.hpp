@@ -8,6 +8,9 @@ namespace krylane {
 // does not count, so that choices made from it repeat.
 Count host_memory_bytes();
 
+// The cores' worth of time that a container may use.
+int cpu_quota();
+
 // What this process holds now.
 Count resident_host_bytes();
 

@@ -1,12 +1,14 @@
 #include "core/host_memory.hpp"
 
-#include <omp.h>
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <cstring>
 #include <fstream>
+
+#include "core/threads.hpp"
 
 namespace krylane {
 namespace {
@@ -15,7 +17,7 @@ constexpr std::size_t page = 4096;
 
 }  // namespace
 
-int memory_threads() { return std::min(omp_get_max_threads(), 8); }
+int memory_threads() { return std::min(available_threads(), 8); }
 
 void prefer_huge_pages(void* memory, std::size_t bytes) {
   if (bytes < huge_page) return;
@@ -27,28 +29,27 @@ void touch_pages(void* memory, std::size_t bytes) {
   if (bytes < 2 * huge_page) return;
   prefer_huge_pages(memory, bytes);
   auto* const start = static_cast<char*>(memory);
-#pragma omp parallel for num_threads(memory_threads())
-  for (std::size_t at = 0; at < bytes; at += page) start[at] = 0;
+  parallel_for(divide_up(bytes, page), 1, [=](std::size_t k) { start[k * page] = 0; }, memory_threads());
 }
 
 void copy_in_parallel(void* to, const void* from, std::size_t bytes) {
   constexpr std::size_t piece = 256 << 10;
-#pragma omp parallel for num_threads(memory_threads())
-  for (std::size_t at = 0; at < bytes; at += piece) {
+  const auto copy_piece = [=](std::size_t k) {
+    const std::size_t at = k * piece;
     std::memcpy(static_cast<char*>(to) + at, static_cast<const char*>(from) + at, std::min(piece, bytes - at));
-  }
+  };
+  parallel_for(divide_up(bytes, piece), 1, copy_piece, memory_threads());
 }
 
 bool read_in_parallel(const std::string& file, std::size_t offset, void* to, std::size_t bytes) {
-  const std::size_t share = bytes / memory_threads() + 1;
-  bool is_whole = true;
-#pragma omp parallel for num_threads(memory_threads()) reduction(&& : is_whole)
-  for (std::size_t at = 0; at < bytes; at += share) {
+  const int shares = memory_threads();
+  std::atomic<bool> is_whole = true;
+  for_each_share(shares, [&](int share) {
+    const std::size_t first = bytes * share / shares, end = bytes * (share + 1) / shares;
     std::ifstream stream(file, std::ios::binary);
-    stream.seekg(static_cast<std::streamoff>(offset + at));
-    stream.read(static_cast<char*>(to) + at, static_cast<std::streamsize>(std::min(share, bytes - at)));
-    is_whole = is_whole && stream.good();
-  }
+    stream.seekg(static_cast<std::streamoff>(offset + first));
+    if (!stream.read(static_cast<char*>(to) + first, static_cast<std::streamsize>(end - first))) is_whole = false;
+  });
   return is_whole;
 }
 

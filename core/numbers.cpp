@@ -56,6 +56,7 @@ std::optional<Complex> parse_complex(std::string_view text) {
       return join(text.substr(0, comma), text.substr(comma + 1));
     }
   }
+  if (text.ends_with("im")) text.remove_suffix(1);
   if (text.empty() || text.find_last_of("ijIJ") != text.size() - 1) return std::nullopt;
   text.remove_suffix(1);
   if (const auto imaginary = parse_real(text)) return Complex(0, *imaginary);
@@ -65,7 +66,8 @@ std::optional<Complex> parse_complex(std::string_view text) {
     sign = text.find_last_of("+-", sign - 1);
     if (sign == std::string_view::npos) break;
     const std::string imaginary = fmt::format("{}{}", text[sign], without_spaces(text.substr(sign + 1)));
-    if (const auto value = join(text.substr(0, sign), imaginary)) return value;
+    const bool is_plus_minus = text[sign] == '-' && text.substr(0, sign).ends_with('+');
+    if (const auto value = join(text.substr(0, is_plus_minus ? sign - 1 : sign), imaginary)) return value;
   }
   return std::nullopt;
 }

@@ -28,6 +28,7 @@ std::optional<OptionValue> parse(const Allowed& allowed, const std::string& text
   if (allowed.kind == Kind::words_only || text.empty() || text.find('\0') != std::string::npos) return std::nullopt;
   if (allowed.kind == Kind::boolean) return parse_boolean(word);
   if (allowed.kind == Kind::name || allowed.kind == Kind::lines) return text;
+  if (allowed.kind == Kind::path && (text == "-" || text.starts_with("-:/"))) return standard_input + text.substr(1);
   if (allowed.kind == Kind::path) return std::filesystem::absolute(folder / text).string();
   if (allowed.kind == Kind::complex_number) {
     const auto value = parse_complex(text);

@@ -12,6 +12,9 @@
 
 namespace krylane {
 
+// What the path "-" stands for.
+inline constexpr const char* standard_input = "/dev/stdin";
+
 struct Range {
   double least = 0;
   double most = std::numeric_limits<double>::max();

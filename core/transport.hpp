@@ -20,6 +20,7 @@ class Transport {
 
   virtual void all_reduce(void* value, std::size_t bytes, Add add) = 0;
   virtual void all_gather(const void* own, std::size_t bytes, void* all) = 0;
+  virtual void all_gather_on_node(const void* own, std::size_t bytes, void* all) = 0;
   virtual void all_to_all(const Count* outgoing, Count* incoming) = 0;
   virtual void broadcast(void* data, std::size_t bytes, int root) = 0;
 

@@ -1,35 +1,37 @@
 #include "formats/host_sum.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <numeric>
 
 #include "core/host_limits.hpp"
 #include "core/host_memory.hpp"
+#include "core/threads.hpp"
 
 namespace krylane {
 namespace {
 
-constexpr Index rows_worth_threads = 10'000;
+constexpr Index rows_per_thread = 5000;
 
 // f(value of the sum, value of B) for each entry of B.
 template <class T, class OfB, class F>
 void for_each_place(HostCsr<T>& sum, const HostCsr<OfB>& b, F f) {
-#pragma omp parallel for if (sum.rows > rows_worth_threads)
-  for (Index i = 0; i < sum.rows; ++i) {
+  parallel_for(sum.rows, rows_per_thread, [&](Index i) {
     for (Index k = sum.starts[i], q = b.starts[i]; q < b.starts[i + 1]; ++q, ++k) {
       while (sum.columns[k] != b.columns[q]) ++k;
       f(sum.values[k], b.values[q]);
     }
-  }
+  });
 }
 
 }  // namespace
 
 bool holds_pattern(HostPatternView a, HostPatternView b) {
   const auto rows = static_cast<Index>(a.starts.size() - 1);
-  bool holds = true;
-#pragma omp parallel for if (rows > rows_worth_threads) reduction(&& : holds)
-  for (Index i = 0; i < rows; ++i) holds = holds && std::ranges::includes(a.row(i), b.row(i));
+  std::atomic<bool> holds = true;
+  parallel_for(rows, rows_per_thread, [&](Index i) {
+    if (holds && !std::ranges::includes(a.row(i), b.row(i))) holds = false;
+  });
   return holds;
 }
 
@@ -45,19 +47,14 @@ HostPattern unite(HostPatternView a, HostPatternView b) {
     }
   };
   HostPattern united{large_vector<Index>(rows + 1)};
-  Count entries = 0;
-#pragma omp parallel for if (rows > rows_worth_threads) reduction(+ : entries)
-  for (Index i = 0; i < rows; ++i) {
-    for_each_column(i, [&](Index) { ++united.starts[i + 1]; });
-    entries += united.starts[i + 1];
-  }
+  parallel_for(rows, rows_per_thread, [&](Index i) { for_each_column(i, [&](Index) { ++united.starts[i + 1]; }); });
+  const Count entries = std::accumulate(united.starts.begin(), united.starts.end(), Count{0});
   require_host_memory(static_cast<double>(narrow(entries, "entries")) * sizeof(Index), "a sum of matrices");
   std::partial_sum(united.starts.begin(), united.starts.end(), united.starts.begin());
   united.columns = large_vector<Index>(entries);
-#pragma omp parallel for if (rows > rows_worth_threads)
-  for (Index i = 0; i < rows; ++i) {
+  parallel_for(rows, rows_per_thread, [&](Index i) {
     for_each_column(i, [&, k = united.starts[i]](Index column) mutable { united.columns[k++] = column; });
-  }
+  });
   return united;
 }
 
@@ -71,7 +68,7 @@ HostCsr<T> matrix_on(HostPattern pattern, Index column_count) {
 template <class T, class OfB>
 void assign_values(HostCsr<T>& sum, const HostCsr<OfB>& b) {
   if constexpr (std::is_same_v<T, OfB>) {
-    if (sum.entries() == b.entries() && sum.rows > rows_worth_threads)
+    if (sum.entries() == b.entries() && sum.rows > 2 * rows_per_thread)
       return copy_in_parallel(sum.values.data(), b.values.data(), b.values.size() * sizeof(T));
   }
   std::ranges::fill(sum.values, T{});

@@ -9,7 +9,7 @@ namespace {
 
 void describe_group(hdf5::Writer& file, const std::string& path, const std::string& format,
                     const std::vector<Count>& shape, Count stored, const nlohmann::json& types) {
-  const nlohmann::json descriptor{{"version", "0.1"},
+  const nlohmann::json descriptor{{"version", "0.1.0"},
                                   {"format", format},
                                   {"shape", shape},
                                   {"number_of_stored_values", stored},

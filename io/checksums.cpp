@@ -8,7 +8,7 @@
 #include <future>
 
 #include "core/host_memory.hpp"
-#include "io/text_file.hpp"
+#include "io/named_file.hpp"
 
 namespace krylane {
 namespace {

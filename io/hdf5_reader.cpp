@@ -1,6 +1,9 @@
 #include "io/hdf5_reader.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/file.h>
+#include <unistd.h>
 
 #include <bit>
 #include <filesystem>
@@ -11,7 +14,6 @@
 #include "io/hdf5_dataset.hpp"
 #include "io/hdf5_links.hpp"
 #include "io/lzf/filter.hpp"
-#include "io/text_file.hpp"
 
 namespace krylane::hdf5 {
 namespace {
@@ -58,20 +60,33 @@ std::optional<std::string> read_string(hid_t type, Read read) {
   return text.substr(0, text.find_last_not_of(' ') + 1);
 }
 
+bool is_locked_by_writer(const std::string& file) {
+  const int descriptor = open(file.c_str(), O_RDONLY | O_CLOEXEC);
+  const bool is_locked = flock(descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  close(descriptor);
+  return is_locked;
+}
+
 }  // namespace
+
+void switch_off_file_locking() { setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1); }
 
 bool is_hdf5_file(const std::string& file) {
   silence_library();
-  return H5Fis_hdf5(file.c_str()) > 0;
+  return !is_stream(file) && H5Fis_hdf5(file.c_str()) > 0;
 }
 
-Reader::Reader(const std::string& file) : ArrayTree(file) {
-  require_readable(file);
-  if (!is_hdf5_file(file)) fail("/", "is not an HDF5 file");
+Reader::Reader(NamedFile file) : ArrayTree(file.name), file_(std::move(file)) {
+  require_readable(file_.path);
+  if (!is_hdf5_file(file_.path)) fail("/", "is not an HDF5 file");
+  if (is_locked_by_writer(file_.path)) fail("/", "is still open for writing in another program; close it there");
   register_lzf();
-  file_bytes_ = static_cast<double>(std::filesystem::file_size(file));
+  file_bytes_ = static_cast<double>(file_.size());
   const LibraryGuard guarded = guard("/");
-  id_ = H5Fopen(file.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT);
+  // The usual driver wants a real path, which a file in memory lacks.
+  const Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  if (file_.bytes) H5Pset_fapl_stdio(access);
+  id_ = H5Fopen(file_.path.c_str(), H5F_ACC_RDONLY, access);
   if (id_ < 0) fail("/", "this HDF5 file " + why_not_opened("is cut off, corrupt, or still open for writing"));
 }
 
@@ -203,9 +218,9 @@ void Reader::read_into(const std::string& path, Count first, std::span<T> values
   // HDF5 reads with one thread, which takes longer than a solve. So it only locates a large array that needs no
   // decoding.
   const auto offset =
-      values.size_bytes() < huge_page || is_bits ? std::nullopt : plain_offset(dataset, type, where("/"));
+      values.size_bytes() < huge_page || is_bits ? std::nullopt : plain_offset(dataset, type, file_.path);
   if (offset) {
-    if (read_in_parallel(where("/"), *offset + first * sizeof(T), values.data(), values.size_bytes())) return;
+    if (read_in_parallel(file_.path, *offset + first * sizeof(T), values.data(), values.size_bytes())) return;
     fail(path, "this dataset is corrupt, since it ends past the end of the file");
   }
   if (const auto cause =

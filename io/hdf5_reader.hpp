@@ -2,8 +2,13 @@
 
 #include "io/input/array_tree.hpp"
 #include "io/input/library_guard.hpp"
+#include "io/named_file.hpp"
 
 namespace krylane::hdf5 {
+
+// The library refuses any file that it cannot lock, as on Lustre and NFS. Krylane writes only under a name of its own,
+// and a Reader heeds a writer's lock itself. This sets a variable of the environment, so it must precede all threads.
+void switch_off_file_locking();
 
 bool is_hdf5_file(const std::string& file);
 
@@ -13,7 +18,7 @@ std::vector<std::string> linked_files(const std::string& file);
 // An open HDF5 file.
 class Reader final : public ArrayTree {
  public:
-  explicit Reader(const std::string& file);
+  explicit Reader(NamedFile file);
   ~Reader() override;
 
   std::vector<std::string> paths() const override;
@@ -35,6 +40,7 @@ class Reader final : public ArrayTree {
   void read_into(const std::string& path, Count first, std::span<T> values) const;
   LibraryGuard guard(const std::string& path, double more_bytes = 0) const;
 
+  NamedFile file_;
   double file_bytes_ = 0;
   std::int64_t id_ = -1;
 };

@@ -21,4 +21,7 @@ struct Location {
   std::string text() const { return path.empty() ? file : file + ":" + path; }
 };
 
+// A file's name less what packs it and one extension, unless that tells it from its siblings, as in step.001.
+std::string stem_of_file(const std::string& file);
+
 }  // namespace krylane

@@ -6,7 +6,7 @@
 #include "core/text.hpp"
 #include "io/input/entries.hpp"
 #include "io/input/input_files.hpp"
-#include "io/text_file.hpp"
+#include "io/named_file.hpp"
 
 namespace krylane {
 namespace {
@@ -53,6 +53,7 @@ class ProblemReader {
 
   void read_vectors(StoredGuess stored_guess) {
     const Count columns = data_.a.all_columns();
+    if (std::holds_alternative<HostCsr<Complex>>(data_.a.local)) files_.expect_complex_vectors();
     if (settings_.nullspace.value == "constant")
       data_.null_vectors = std::vector<double>(own_rows(data_.a, columns).size(), 1);
     if (is_path(settings_.nullspace)) data_.null_vectors = read_named(settings_.nullspace, columns, {"nullspace"});
@@ -76,7 +77,7 @@ class ProblemReader {
   // What looks like a lost file may be a misspelt word.
   void require_file(const Setting<std::string>& setting) const {
     try {
-      require_readable(Location::parse(setting.value).file);
+      if (const std::string file = Location::parse(setting.value).file; !is_stream(file)) require_readable(file);
     } catch (const InputError& error) {
       const Options table = options(settings_);
       const Option& option = *std::ranges::find(table, &setting.origin, &Option::origin);

@@ -1,42 +1,35 @@
 #include "io/text_file.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 #include <zlib.h>
 
 #include <algorithm>
-#include <filesystem>
+
+#include "core/host_limits.hpp"
 
 namespace krylane {
 
-void require_readable(const std::string& path) {
-  if (access(path.c_str(), R_OK) != 0) {
-    throw InputError(fmt::format("{}: cannot be read: {}", path, std::generic_category().message(errno)));
-  }
-  if (!std::filesystem::is_regular_file(path)) throw InputError(fmt::format("{}: is not a regular file", path));
-}
-
-TextFile::TextFile(std::string path, std::size_t block_bytes)
-    : path_(std::move(path)), file_(nullptr, gzclose), block_bytes_(block_bytes) {
-  require_readable(path_);
-  file_.reset(gzopen(path_.c_str(), "rb"));
-  if (!file_) throw InputError(fmt::format("{}: cannot be opened", path_));
+TextFile::TextFile(NamedFile file, std::size_t block_bytes, std::size_t longest_line)
+    : file_(std::move(file)), stream_(nullptr, gzclose), block_bytes_(block_bytes), longest_line_(longest_line) {
+  require_readable(file_.path);
+  stream_.reset(gzopen(file_.path.c_str(), "rb"));
+  if (!stream_) throw InputError(fmt::format("{}: cannot be opened", name()));
   block_bytes_ = std::min<std::size_t>(block_bytes_, most_bytes() + 1);
 }
 
-bool TextFile::is_gzipped() const { return gzdirect(file_.get()) == 0; }
+bool TextFile::is_gzipped() const { return gzdirect(stream_.get()) == 0; }
 
-Count TextFile::most_bytes() const {
-  return static_cast<Count>(std::filesystem::file_size(path_)) * (is_gzipped() ? best_deflate_ratio : 1);
-}
+Count TextFile::most_bytes() const { return file_.size() * (is_gzipped() ? best_deflate_ratio : 1); }
 
 std::string_view TextFile::next_bytes() {
   const std::size_t kept = block_.erase(0, handed_out_).size();
   block_.resize(block_bytes_);
-  const int count = gzread(file_.get(), block_.data() + kept, block_bytes_ - kept);
+  const int count = gzread(stream_.get(), block_.data() + kept, block_bytes_ - kept);
   int status = Z_OK;
-  const std::string reason = gzerror(file_.get(), &status);  // it starts with the path
-  if (status != Z_OK) throw InputError(reason + "; the file is cut off or corrupt");
+  std::string_view reason = gzerror(stream_.get(), &status);
+  if (reason.starts_with(file_.path + ": ")) reason.remove_prefix(file_.path.size() + 2);
+  if (status != Z_OK) throw InputError(fmt::format("{}: {}; the file is cut off or corrupt", name(), reason));
+  if (is_gzipped()) require_room_to_unpack(name(), file_.size(), gzoffset(stream_.get()), gztell(stream_.get()));
   block_.resize(handed_out_ = kept + count);
   return block_;
 }
@@ -46,11 +39,14 @@ std::string_view TextFile::next_lines() {
   if (text.size() < block_bytes_) return text;
   // A last CR may be half of a CRLF.
   handed_out_ = text.substr(0, text.size() - (text.ends_with('\r') ? 1 : 0)).find_last_of("\r\n") + 1;
-  if (handed_out_ == 0) {
-    throw InputError(fmt::format("{}: the line at byte {} is longer than the limit of {} bytes", path_,
-                                 gztell(file_.get()) - std::ssize(text), block_bytes_));
+  if (handed_out_ > 0) return text.substr(0, handed_out_);
+  if (block_bytes_ >= longest_line_) {
+    throw InputError(fmt::format("{}: the line at byte {} is longer than the limit of {} bytes", name(),
+                                 gztell(stream_.get()) - std::ssize(text), block_bytes_));
   }
-  return text.substr(0, handed_out_);
+  block_bytes_ = std::min(2 * block_bytes_, longest_line_);
+  require_host_memory(static_cast<double>(block_bytes_), "reading a line of " + name());
+  return next_lines();
 }
 
 }  // namespace krylane

@@ -1,10 +1,7 @@
+// A file that may be gzipped, read from its start in blocks. It takes zlib, since libarchive ignores gzip's checksum.
 #pragma once
 
-#include <memory>
-#include <string>
-#include <string_view>
-
-#include "core/index.hpp"
+#include "io/named_file.hpp"
 
 struct gzFile_s;
 
@@ -12,18 +9,14 @@ namespace krylane {
 
 inline constexpr Count best_deflate_ratio = 1032;
 
-// Throws InputError, with the system's reason, unless `path` is a file that can be read.
-void require_readable(const std::string& path);
-
-// A file that may be gzipped, read from its start.
 class TextFile {
  public:
-  static constexpr std::size_t longest_line = 4 << 20;
+  static constexpr std::size_t usual_block = 4 << 20;
 
-  // No line may be longer than a block.
-  explicit TextFile(std::string path, std::size_t block_bytes = longest_line);
+  // A block grows to hold a line, if `longest_line` is more.
+  explicit TextFile(NamedFile file, std::size_t block_bytes = usual_block, std::size_t longest_line = 0);
 
-  const std::string& path() const { return path_; }
+  const std::string& name() const { return file_.name; }
   bool is_gzipped() const;
 
   // The most that a file of this size can unpack to.
@@ -37,10 +30,11 @@ class TextFile {
   std::string_view next_bytes();
 
  private:
-  std::string path_;
-  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
+  NamedFile file_;
+  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> stream_;
   std::string block_;
   std::size_t block_bytes_;
+  std::size_t longest_line_;
   std::size_t handed_out_ = 0;
 };
 

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "core/host_memory.hpp"
+#include "core/threads.hpp"
 
 namespace krylane {
 namespace {
@@ -79,17 +80,13 @@ class RowSearch {
 template <class Task>
 void share_rows(const RowSearch& blank, Index rows, int threads, Task task) {
   std::atomic<Count> next = 0;
-  std::atomic<bool> lacks_memory = false;  // an exception must not leave its thread
-#pragma omp parallel num_threads(threads) if (rows > rows_per_task)
-  try {
+  for_each_share(std::clamp<int>(divide_up(rows, rows_per_task), 1, threads), [&](int /*share*/) {
+    if (next >= rows) return;
     RowSearch search = blank;
-    for (Count first = 0; !lacks_memory && (first = next.fetch_add(rows_per_task)) < rows;) {
+    for (Count first = 0; (first = next.fetch_add(rows_per_task)) < rows;) {
       task(search, static_cast<Index>(first), static_cast<Index>(std::min<Count>(first + rows_per_task, rows)));
     }
-  } catch (const std::bad_alloc&) {
-    lacks_memory = true;
-  }
-  if (lacks_memory) throw std::bad_alloc();
+  });
 }
 
 // The rows are searched twice, first to count, so that the result is written once and in place.
@@ -146,10 +143,10 @@ HostPattern find_fill(const HostPattern& a, Index most_level, bool lower_suffice
   }
   HostPattern& found = fill.pattern;
   if (highest_found > 1) {
-#pragma omp parallel for schedule(dynamic, rows_per_task) num_threads(budget.threads)
-    for (Index i = 0; i < found.rows(); ++i) {
+    const auto sort_row = [&](Index i) {
       std::sort(found.columns.begin() + found.starts[i], found.columns.begin() + found.starts[i + 1]);
-    }
+    };
+    parallel_for(found.rows(), rows_per_task, sort_row, budget.threads);
   }
   return std::move(found);
 }

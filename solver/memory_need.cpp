@@ -20,9 +20,8 @@ double method_vectors(const SolverSettings& settings, Index rows) {
 }  // namespace
 
 MemoryShare share_memory(const Communicator& ranks, const DeviceShape& device) {
-  const int on_node = ranks.ranks_on_node();
-  return {ranks.least(device.memory_bytes / divide_up(on_node, device.devices_on_node)),
-          ranks.least(host_memory_bytes() / on_node)};
+  const Count on_device = std::ranges::count(ranks.gather_on_node(device.identity), device.identity);
+  return {ranks.least(device.memory_bytes / on_device), ranks.least(host_memory_bytes() / ranks.ranks_on_node())};
 }
 
 // In copies of an entry: the user's matrix and the product's, which may be padded by half; and for factors the matrix

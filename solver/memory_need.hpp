@@ -14,7 +14,7 @@ struct MemoryShare {
   Count host_bytes = host_memory_bytes();
 };
 
-// The least of any rank, where those on one node share its host and its GPUs equally.
+// The least of any rank, where those on one host, and those on one GPU, share it equally.
 MemoryShare share_memory(const Communicator& ranks, const DeviceShape& device);
 
 struct MemoryNeed {

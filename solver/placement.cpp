@@ -41,10 +41,13 @@ DeviceStatus resolve_device(ComputeSettings& settings, std::vector<std::string>&
                             int place) {
   DeviceStatus device = choose_device(settings.backend.value, notes, ranks, place);
   settings.backend.value = device.backend;
-  const Count threads = ranks.least(std::min(threads_for_one_of(ranks.ranks_on_node()), 1024));
+  const Count threads = ranks.least(std::min(ranks.threads_for_each(), 1024));
   settings.threads.value = settings.threads.value.value_or(static_cast<Index>(threads));
-  const bool is_aware = ranks.all(device.shape.is_gpu && ranks.reads_memory_of(device.backend));
-  settings.gpu_aware_mpi.value = settings.gpu_aware_mpi.value.value_or(is_aware);
+  if (!settings.gpu_aware_mpi.value) {
+    settings.gpu_aware_mpi.value = ranks.can_send_from(device);
+    if (settings.gpu_aware_mpi.value == false && ranks.claims_to_read(device.backend))
+      notes.emplace_back("messages went through the host, since MPI claims to read GPU memory but a trial failed");
+  }
   return device;
 }
 

@@ -9,7 +9,8 @@ target_compile_options(krylane_test_support PRIVATE -O1)
 target_link_libraries(krylane_test_support PUBLIC krylane_io krylane_options GTest::gtest_main PRIVATE Eigen3::Eigen)
 
 add_executable(krylane_host_tests
-  core/options_test.cpp formats/host_csr_test.cpp formats/product_plan_test.cpp precond/factor_choice_test.cpp
+  core/options_test.cpp core/threads_test.cpp
+  formats/host_csr_test.cpp formats/product_plan_test.cpp precond/factor_choice_test.cpp
   precond/fill_levels_test.cpp precond/host_orderings_test.cpp precond/matching_test.cpp
   precond/substitution_plan_test.cpp precond/threshold_lu_test.cpp solver/attempt_plan_test.cpp
   solver/reference_test.cpp io/deck_test.cpp io/matrix_market_test.cpp io/models_test.cpp)
@@ -60,7 +61,7 @@ endif()
 
 add_test(NAME program COMMAND Python3::Interpreter -B -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/app)
 set(as_built KRYLANE=$<TARGET_FILE:krylane> KRYLANE_BUILT_GPU=${KRYLANE_BUILT_GPU} KRYLANE_METIS=${KRYLANE_HAS_METIS}
-             KRYLANE_LIBLZF=${KRYLANE_HAS_LIBLZF} KRYLANE_LIBZIP=${KRYLANE_HAS_LIBZIP} KRYLANE_MATIO=${KRYLANE_HAS_MATIO}
+             KRYLANE_LIBLZF=${KRYLANE_HAS_LIBLZF} KRYLANE_LIBARCHIVE=${KRYLANE_HAS_LIBARCHIVE} KRYLANE_MATIO=${KRYLANE_HAS_MATIO}
              KRYLANE_LAUNCHER=$<$<BOOL:${KRYLANE_HAS_MPI}>:${MPIEXEC_EXECUTABLE}>)
 set_tests_properties(program PROPERTIES ENVIRONMENT "${as_built};${launcher_environment}")
 

@@ -14,12 +14,21 @@ except ImportError as error:
 
 
 def read_curves(path: Path) -> list[figures.Curve]:
+    if not path.is_file():
+        raise study.BadInput(f"{path}: there is no such file")
+    no_result = f"{path}: is not a result of `krylane solve`"
     try:
-        with h5py.File(path) as file:
+        if not h5py.is_hdf5(path):
+            raise study.BadInput(f"{no_result}, since it is not an HDF5 file")
+        with h5py.File(path, locking=False) as file:  # Lustre and NFS may have no locks
+            if "report" not in file.attrs or "history" not in file:
+                raise study.BadInput(f"{no_result}, since it holds no report and history")
             report, history = json.loads(file.attrs["report"]), file["history"][:]
             name = report["attempts"][report["attempt"] - 1]["name"]
-    except (OSError, KeyError, ValueError) as error:
-        raise study.BadInput(f"{path}: cannot be read as a Krylane result: {error}") from error
+    except PermissionError as error:
+        raise study.BadInput(f"{path}: cannot be read: permission denied") from error
+    except (OSError, LookupError, TypeError, ValueError) as error:
+        raise study.BadInput(f"{no_result}, or is cut off or corrupt") from error
     columns = history.reshape(len(history), -1).T
     outcomes = report.get("columns", [report])
     return [

@@ -9,6 +9,7 @@
 
 #include "app/commands.hpp"
 #include "app/signals.hpp"
+#include "core/affinity.hpp"
 
 namespace krylane::app {
 
@@ -20,9 +21,11 @@ int run_process(std::vector<std::string> words, const std::function<void()>& pre
   std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
   static_cast<void>(std::signal(SIGCHLD, SIG_DFL));  // if it is ignored, there is no exit code to wait for
   static_cast<void>(std::fflush(stdout));
+  const Cores cores = allowed_cores();
   const pid_t child = fork();
   if (child < 0) throw MachineError(failure());
   if (child == 0) {
+    bind_to(cores);
     prepare();
     execvp(pointers[0], pointers.data());
     fmt::print(stderr, "krylane: {}\n", failure());

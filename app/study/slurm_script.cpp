@@ -8,6 +8,7 @@
 
 #include "app/inputs.hpp"
 #include "app/study/worker_process.hpp"
+#include "app/summary.hpp"
 #include "core/text.hpp"
 
 namespace krylane::app {
@@ -58,6 +59,10 @@ int warning_seconds(const Setting<std::string>& time) {
                               : std::clamp(time_limit_of(time) / 20, least, most));
 }
 
+bool names_option(const std::string& options, std::initializer_list<const char*> names) {
+  return std::ranges::any_of(names, [&](const char* name) { return options.find(name) != std::string::npos; });
+}
+
 class Script {
  public:
   Script(const StudyPlan& plan, const StudyArguments& arguments, const std::string& step)
@@ -90,8 +95,26 @@ class Script {
     if (!is_safe) redirection_ = fmt::format("exec >>{}/logs/\"{}\" 2>&1\n", shell_word(folder_), in_shell);
   }
 
-  // The user's options come last, so that they win.
+  // A count for the whole job would let Slurm put most cards on one node, and most ranks on another. The ranks of a
+  // node must see each other's cards, to send to them directly.
+  void ask_for_gpus() {
+    const Count gpus = slurm_.gpus.value, ranks = slurm_.ranks.value;
+    directive("gpus", gpus);
+    if (ranks == 1 || names_option(slurm_.options.value, {"tasks-per-", "gpus-per-", "--gres", "--nodes", "-N"}))
+      return;
+    if (gpus % ranks != 0 && ranks % gpus != 0) {
+      return warn(
+          fmt::format("{} ranks cannot share {} GPUs equally, so some nodes may get too few; give --gpus-per-node "
+                      "in study.slurm.options",
+                      ranks, gpus));
+    }
+    directive(gpus >= ranks ? "gpus-per-task" : "ntasks-per-gpu", std::max(gpus / ranks, ranks / gpus));
+    directive("gpu-bind", "none");
+  }
+
+  // The user's options come last, so that they win. Slurm refuses those for each GPU in a job that has none.
   void begin_commands() {
+    const bool has_own_gpus = names_option(slurm_.options.value, {"--gpus", "--gres", "-G"});
     std::istringstream options(slurm_.options.value == "none" ? "" : slurm_.options.value);
     for (std::string option; std::getline(options >> std::ws, option);) {
       if (!option.starts_with('-')) {
@@ -99,7 +122,7 @@ class Script {
             fmt::format("{}: study.slurm.options cannot hold {}: each is an option of sbatch, such as '--mem=32G'",
                         slurm_.options.origin, shown(option)));
       }
-      text_ += "#SBATCH " + option + "\n";
+      if (step_ == "run" || has_own_gpus || !names_option(option, {"-per-gpu"})) text_ += "#SBATCH " + option + "\n";
     }
     text_ += fmt::format("\n{}cd {} || exit 3\n", redirection_, shell_word(std::filesystem::current_path()));
     if (slurm_.setup.value != "none") text_ += slurm_.setup.value + (slurm_.setup.value.ends_with('\n') ? "" : "\n");
@@ -122,6 +145,13 @@ class Script {
   std::string redirection_;
   std::string text_ = "#!/bin/bash\n";
 };
+
+constexpr std::string_view choosing_mpi = R"sh(
+# The site's way to connect ranks is taken, if it has one.
+if [[ $(scontrol show config) =~ MpiDefault\ *=\ *(none|\(null\)) ]]; then
+  export SLURM_MPI_TYPE=${SLURM_MPI_TYPE:-pmix}
+fi
+)sh";
 
 constexpr std::string_view waiting_and_requeueing = R"(study=$!
 
@@ -152,13 +182,15 @@ std::string run_script(const StudyPlan& plan, const StudyArguments& arguments) {
   script.named("time", slurm.time);
   script.directive("array", fmt::format("0-{}", jobs_of(plan) - 1));
   script.directive("ntasks", slurm.ranks.value);
-  if (plan.most_threads() > 0) script.directive("cpus-per-task", plan.most_threads());
-  if (slurm.gpus.value > 0) script.directive("gpus", slurm.gpus.value);
+  if (plan.most_threads() > 0 && !names_option(slurm.options.value, {"--cpus-per-gpu"}))
+    script.directive("cpus-per-task", plan.most_threads());
+  if (slurm.gpus.value > 0) script.ask_for_gpus();
   script.log_to("%A_%a.log", "${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID.log");
   script.directive("open-mode", "append");
   script.directive("signal", fmt::format("B:USR1@{}", warning_seconds(slurm.time)));
   script.add("#SBATCH --requeue\n");
   script.begin_commands();
+  if (slurm.ranks.value > 1) script.add(choosing_mpi);
   script.add(
       "\n# Slurm sends USR1 near the time limit. Krylane then saves its work, and ends with exit 75.\n"
       "near_limit=\n"
@@ -167,8 +199,8 @@ std::string run_script(const StudyPlan& plan, const StudyArguments& arguments) {
                          slurm.gpus.value > 0 ? " --needs-gpu" : ""));
   if (slurm.ranks.value > 1)
     script.add(
-        " \\\n  --launcher \"srun --mpi=${SLURM_MPI_TYPE:-pmix} --kill-on-bad-exit "
-        "--cpus-per-task=${SLURM_CPUS_PER_TASK:-1}\"");
+        " \\\n  --launcher \"srun --kill-on-bad-exit "
+        "${SLURM_CPUS_PER_TASK:+--cpus-per-task=$SLURM_CPUS_PER_TASK}\"");
   script.add(" &\n");
   script.add(waiting_and_requeueing);
   return script.text();

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 
 #include "app/study/process.hpp"
@@ -11,12 +12,26 @@
 namespace krylane::app {
 namespace {
 
+// sbatch hands its environment to the job, whose srun would take the cores and memory of this allocation for its own.
+void forget_allocation() {
+  if (std::getenv("SLURM_JOB_ID") == nullptr) return;
+  constexpr std::array of_user{"SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_CLUSTERS", "SLURM_JWT", "SLURM_MPI_TYPE"};
+  std::vector<std::string> names;
+  for (char** entry = environ; *entry != nullptr; ++entry) names.emplace_back(*entry, std::strcspn(*entry, "="));
+  for (const std::string& name : names) {
+    const bool is_of_step = name.starts_with("SLURM_") || name.starts_with("PMI_") ||
+                            (name.starts_with("PMIX_") && !name.starts_with("PMIX_MCA_"));
+    if (is_of_step && std::ranges::count(of_user, name) == 0) unsetenv(name.c_str());
+  }
+}
+
 // Returns the job's number. sbatch says on standard error what it refuses.
 std::string submit(const std::filesystem::path& folder, std::vector<std::string> words) {
   const std::unique_ptr<FILE, int (*)(FILE*)> answer(std::tmpfile(), std::fclose);
   if (!answer) cannot_write("a temporary file");
   words.insert(words.begin(), {"sbatch", "--parsable"});
   const int code = run_process(words, [&] {
+    forget_allocation();
     if (chdir(folder.c_str()) != 0 || dup2(fileno(answer.get()), STDOUT_FILENO) < 0) _exit(1);
   });
   std::string job;

@@ -10,6 +10,7 @@
 #include "core/buffer.hpp"
 #include "core/cpu/instructions.hpp"
 #include "core/team.hpp"
+#include "core/threads.hpp"
 
 // Tells the compiler that the rounds of a loop may run in one vector.
 #ifdef __clang__
@@ -45,9 +46,7 @@ class Chunks {
       });
     };
     const int shares = std::clamp(count() / fewest_per_thread, 1, context.shape().processors);
-    if (shares == 1) return take(0, count());
-#pragma omp parallel for schedule(static) num_threads(context.shape().processors)
-    for (int share = 0; share < shares; ++share) take(count() * share / shares, count() * (share + 1) / shares);
+    for_each_share(shares, [&](int share) { take(count() * share / shares, count() * (share + 1) / shares); });
   }
 
  private:

@@ -16,8 +16,6 @@ DeviceProperties properties(int device) {
 }
 
 DeviceShape shape_of(const DeviceProperties& device) {
-  int count = 0;
-  check(KRYLANE_API(GetDeviceCount)(&count), "describe itself");
   return {.is_gpu = true,
           .lane_width = device.warpSize,
           .processors = device.multiProcessorCount,
@@ -25,7 +23,8 @@ DeviceShape shape_of(const DeviceProperties& device) {
           .memory_bytes = static_cast<Count>(device.totalGlobalMem),
           .has_resident_launch = device.cooperativeLaunch != 0,
           .graphs = graph_limits,
-          .devices_on_node = count};
+          .identity = std::hash<std::string>()(card_identity(device)),
+          .has_memory_pools = has_memory_pools(device)};
 }
 
 // Or the next library call would report it as its own.
@@ -65,7 +64,7 @@ Context::Context(Placement placement) : placement_(std::move(placement)) {
   Stream stream = nullptr;
   check(KRYLANE_API(StreamCreateWithFlags)(&stream, KRYLANE_API(StreamNonBlocking)), "make a stream");
   stream_ = stream;
-  pool_ = std::make_shared<Pool>(placement_.device, stream);
+  pool_ = std::make_shared<Pool>(placement_.device, stream, placement_.wants_memory_pool && shape_.has_memory_pools);
   scratch_ = allocate(sizeof(Scratch));
   check(KRYLANE_API(MemsetAsync)(scratch_, 0, sizeof(Scratch), stream), "clear memory");
 }
@@ -96,11 +95,13 @@ void Context::release(void* memory, std::size_t bytes) noexcept {
   counters_.bytes_held -= static_cast<Count>(bytes);
 }
 
-// Either copy returns once its source has been read, so `from` need not outlive the call.
+// `from` need not outlive the call. The runtime may read it later, and does if it is pinned, so a direct copy is
+// awaited.
 void Context::upload(void* to, const void* from, std::size_t bytes) {
   if (bytes == 0) return;
   if (bytes < Staging::least_worth_staging) {
     check(KRYLANE_API(MemcpyAsync)(to, from, bytes, KRYLANE_API(MemcpyHostToDevice), stream_of(*this)), "take data");
+    synchronize();
   } else {
     if (!staging_) staging_ = std::make_shared<Staging>();
     staging_->upload(stream_of(*this), static_cast<char*>(to), static_cast<const char*>(from), bytes);

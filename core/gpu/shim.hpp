@@ -58,6 +58,11 @@ inline std::string card_name(const DeviceProperties& card) {
   return std::string(card.name[0] == 0 ? "AMD GPU" : card.name) + " (" + card.gcnArchName + ")";
 }
 
+inline std::string card_identity(const DeviceProperties& card) {
+  return std::to_string(card.pciDomainID) + ":" + std::to_string(card.pciBusID) + ":" +
+         std::to_string(card.pciDeviceID);
+}
+
 __device__ inline int shuffle_word(int word, int distance) { return __shfl_xor(word, distance); }
 __device__ inline bool any_lane(bool holds) { return __any(static_cast<int>(holds)) != 0; }
 // NOLINTNEXTLINE(readability-redundant-declaration): rocPRIM declares this built-in again
@@ -101,6 +106,7 @@ inline std::string why_no_device(Error error) {
 }
 
 inline std::string card_name(const DeviceProperties& card) { return card.name; }
+inline std::string card_identity(const DeviceProperties& card) { return {card.uuid.bytes, sizeof(card.uuid.bytes)}; }
 
 __device__ inline int shuffle_word(int word, int distance) { return __shfl_xor_sync(~0U, word, distance); }
 __device__ inline bool any_lane(bool holds) { return __any_sync(~0U, holds) != 0; }

@@ -1,6 +1,8 @@
 // The shim's part for memory.
 #pragma once
 
+#include <sys/mman.h>
+
 #include <limits>
 
 #include "core/gpu/shim.hpp"
@@ -14,11 +16,16 @@ using PointerFacts = hipPointerAttribute_t;
 inline Error allocate_pinned(void** memory, std::size_t bytes) { return hipHostMalloc(memory, bytes); }
 inline Error free_pinned(void* memory) { return hipHostFree(memory); }
 
+// The host can reach the memory of the cards for which MPI is built.
+inline bool allow_host_access(void* /*memory*/, std::size_t /*bytes*/, bool /*is_allowed*/) { return true; }
+
+inline bool has_memory_pools(const DeviceProperties& /*card*/) { return false; }
+
 // HIP's pools are left alone: ROCm 5 reports exhaustion as success, and ROCm 7.2 then frees memory twice.
 // hipFree waits for the device, so queued kernels keep their memory.
 class Pool {
  public:
-  Pool(int /*device*/, Stream /*stream*/) {}
+  Pool(int /*device*/, Stream /*stream*/, bool /*is_pooled*/) {}
   Error allocate(void** memory, std::size_t bytes) { return hipMalloc(memory, bytes); }
   Error release(void* memory) { return hipFree(memory); }
 };
@@ -29,10 +36,20 @@ using PointerFacts = cudaPointerAttributes;
 inline Error allocate_pinned(void** memory, std::size_t bytes) { return cudaMallocHost(memory, bytes); }
 inline Error free_pinned(void* memory) { return cudaFreeHost(memory); }
 
+// CUDA keeps the host's addresses of device memory as pages that nothing may touch. While they are open, code that
+// takes device memory for the host's finds other bytes there, and does not crash.
+inline bool allow_host_access(void* memory, std::size_t bytes, bool is_allowed) {
+  return mprotect(memory, bytes, is_allowed ? PROT_READ | PROT_WRITE : PROT_NONE) == 0;
+}
+
+// Some cards, and most virtual ones, have none.
+inline bool has_memory_pools(const DeviceProperties& card) { return card.memoryPoolsSupported != 0; }
+
 // Freed memory stays in the pool, since taking it from the driver costs more than most set-up steps.
 class Pool {
  public:
-  Pool(int device, Stream stream) : stream_(stream) {
+  Pool(int device, Stream stream, bool is_pooled) : stream_(stream) {
+    if (!is_pooled) return;
     cudaMemPoolProps wanted{};
     wanted.allocType = cudaMemAllocationTypePinned;
     wanted.location.type = cudaMemLocationTypeDevice;
@@ -43,10 +60,18 @@ class Pool {
   }
   Pool(const Pool&) = delete;
   Pool& operator=(const Pool&) = delete;
-  ~Pool() { static_cast<void>(cudaMemPoolDestroy(pool_)); }
+  ~Pool() {
+    if (pool_ != nullptr) static_cast<void>(cudaMemPoolDestroy(pool_));
+  }
 
-  Error allocate(void** memory, std::size_t bytes) { return cudaMallocFromPoolAsync(memory, bytes, pool_, stream_); }
-  Error release(void* memory) { return cudaFreeAsync(memory, stream_); }
+  Error allocate(void** memory, std::size_t bytes) {
+    return pool_ == nullptr ? cudaMalloc(memory, bytes) : cudaMallocFromPoolAsync(memory, bytes, pool_, stream_);
+  }
+  Error release(void* memory) {
+    if (pool_ != nullptr) return cudaFreeAsync(memory, stream_);
+    static_cast<void>(cudaStreamSynchronize(stream_));  // queued kernels may still use it
+    return cudaFree(memory);
+  }
 
  private:
   Stream stream_;

@@ -36,8 +36,9 @@ void in_pieces(std::size_t bytes, F f) {
 
 // Open MPI 4's query tells only how it was built, and conda-forge ships it built with CUDA but switched off.
 [[maybe_unused]] bool has_cuda_switched_off() {
-  int provided = 0, index = 0, count = 0;
-  if (MPI_T_init_thread(MPI_THREAD_FUNNELED, &provided) != MPI_SUCCESS) return true;
+  int level = 0, provided = 0, index = 0, count = 0;
+  MPI_Query_thread(&level);  // Open MPI makes the level of its tools interface that of the whole program
+  if (MPI_T_init_thread(level, &provided) != MPI_SUCCESS) return true;
   std::uint64_t is_on = 0;  // room for a bool or an int
   MPI_T_cvar_handle handle = MPI_T_CVAR_HANDLE_NULL;
   const bool has_switch = MPI_T_cvar_get_index("opal_cuda_support", &index) == MPI_SUCCESS &&
@@ -56,11 +57,9 @@ class MpiTransport final : public Transport {
     MPI_Comm_set_errhandler(ranks_, MPI_ERRORS_ARE_FATAL);
     MPI_Comm_rank(ranks_, &rank);
     MPI_Comm_size(ranks_, &size);
-    MPI_Comm node = MPI_COMM_NULL;
-    MPI_Comm_split_type(ranks_, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &node);
-    MPI_Comm_rank(node, &place_on_node);
-    MPI_Comm_size(node, &ranks_on_node);
-    MPI_Comm_free(&node);
+    MPI_Comm_split_type(ranks_, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &node_);
+    MPI_Comm_rank(node_, &place_on_node);
+    MPI_Comm_size(node_, &ranks_on_node);
     MPI_Op_create(add_values, 0, &add_);  // not commutative, so that parts are added in the order of the ranks
   }
 
@@ -70,6 +69,7 @@ class MpiTransport final : public Transport {
     if (has_ended != 0) return;
     for (auto& [bytes, type] : types_) MPI_Type_free(&type);
     MPI_Op_free(&add_);
+    MPI_Comm_free(&node_);
     MPI_Comm_free(&ranks_);
     if (ends_mpi_) MPI_Finalize();
   }
@@ -81,6 +81,10 @@ class MpiTransport final : public Transport {
 
   void all_gather(const void* own, std::size_t bytes, void* all) override {
     MPI_Allgather(own, 1, type_of(bytes), all, 1, type_of(bytes), ranks_);
+  }
+
+  void all_gather_on_node(const void* own, std::size_t bytes, void* all) override {
+    MPI_Allgather(own, 1, type_of(bytes), all, 1, type_of(bytes), node_);
   }
 
   void all_to_all(const Count* outgoing, Count* incoming) override {
@@ -149,6 +153,7 @@ class MpiTransport final : public Transport {
   }
 
   MPI_Comm ranks_;
+  MPI_Comm node_ = MPI_COMM_NULL;
   bool ends_mpi_;
   MPI_Op add_ = MPI_OP_NULL;
   std::map<std::size_t, MPI_Datatype> types_;

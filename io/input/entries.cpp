@@ -86,6 +86,13 @@ Count first_not_finite(const std::vector<T>& values) {
 
 }  // namespace
 
+void require_few_empty(const std::string& where, Count stored, Count extent) {
+  constexpr Count most_empty = 1'000'000;
+  if (extent <= 2 * stored + most_empty) return;
+  throw InputError(fmt::format("{}: claims {} rows or columns, but has only {} entries; the limit is {} empty ones",
+                               where, extent, stored, most_empty));
+}
+
 void note_if_unsorted(const std::string& where, const std::vector<Index>& starts, const std::vector<Index>& indices,
                       Notes& notes) {
   if (has_neighbours(starts, indices, std::greater())) note_sorting(where, notes);

@@ -17,6 +17,9 @@ void require_room_to_assemble(const std::string& where, Count rows, Count stored
                       "reading " + where);
 }
 
+// Rows cost memory even if they are empty, so a wrong digit in a tiny file could exhaust the machine.
+void require_few_empty(const std::string& where, Count stored, Count extent);
+
 // For compressed rows or columns.
 void note_if_unsorted(const std::string& where, const std::vector<Index>& starts, const std::vector<Index>& indices,
                       Notes& notes);

@@ -8,9 +8,9 @@ Options options(FileHints& settings) {
   return {
       choice("problem.layout", settings.layout,
              "How the matrix is stored, where its file does not say. For a dense array, csr means row after row and "
-             "csc column after column."),
+             "csc column after column. For plain text, coo means `i j v` triplets."),
       integer("problem.index_base", settings.index_base, {0, 1},
-              "What indices and pointers count from, in a SciPy-style group or in datasets of your own."),
+              "What indices and pointers count from, in a SciPy-style group, in datasets of your own or in triplets."),
       name_or_auto("problem.datasets.pointers", settings.pointers,
                    "Your own dataset of row or column pointers, by its path from the matrix's group; for coo, that of "
                    "the row indices."),
@@ -22,6 +22,10 @@ Options options(FileHints& settings) {
       choice("problem.petsc_triangle", settings.petsc_triangle,
              "What a PETSc matrix with only an upper triangle is: an SBAIJ matrix, symmetric or hermitian, or a "
              "triangular one. auto refuses it."),
+      choice(
+          "problem.text_columns", settings.text_columns,
+          "What the columns of vectors in plain text are: a vector each; the row's number and then vectors; real and "
+          "imaginary parts; or the row's number and then parts. auto goes by the header, and refuses what is unclear."),
   };
 }
 

@@ -21,6 +21,11 @@ constexpr auto names(PetscTriangle /*tag*/) {
   return std::to_array<std::string_view>({"auto", "symmetric", "hermitian", "triangular"});
 }
 
+enum class TextColumns { automatic, vectors, indexed, parts, indexed_parts };
+constexpr auto names(TextColumns /*tag*/) {
+  return std::to_array<std::string_view>({"auto", "vectors", "indexed", "parts", "indexed_parts"});
+}
+
 struct FileHints {
   Setting<NamedLayout> layout;
   Setting<Count> index_base;
@@ -29,6 +34,8 @@ struct FileHints {
   Setting<std::string> values{"auto"};
   Setting<PetscScalars> petsc_scalars;
   Setting<PetscTriangle> petsc_triangle;
+  Setting<TextColumns> text_columns;
+  bool is_matrix_complex = false;
   bool has_read_petsc = false;  // one file has shown its scalar type, and the others are from the same build
 
   bool operator==(const FileHints&) const = default;

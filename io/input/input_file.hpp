@@ -5,6 +5,7 @@
 
 #include "io/arrays.hpp"
 #include "io/input/file_hints.hpp"
+#include "io/named_file.hpp"
 
 namespace krylane {
 
@@ -15,6 +16,11 @@ struct Item {
   bool is_sparse = false;
   Count stored = 0;     // values in the file
   std::string fault{};  // if it cannot be read, the message; nothing else is then known
+};
+
+// For a file that is in none of the formats, as against a broken one that is.
+struct UnknownFormat : InputError {
+  using InputError::InputError;
 };
 
 // A file of any format, open for reading. Every failure is an InputError that names it, or OutOfMemory.
@@ -34,6 +40,12 @@ class InputFile {
   // Says why `find` has found nothing, or why the items hold no matrix if `path` is empty.
   virtual std::string why_not_found(const std::string& path) = 0;
 
+  // The path of the matrix, if the file follows the SuiteSparse collection's habits.
+  virtual std::optional<std::string> usual_matrix();
+
+  // The path of what goes with a matrix under a name such as "b".
+  virtual std::optional<std::string> beside(const std::string& matrix, const std::string& name);
+
   virtual bool is_petsc() const { return false; }
 
   // A vector becomes one column.
@@ -49,7 +61,10 @@ class InputFile {
   }
 };
 
-// Tells the format by the file's content, never by its name.
+// A file that is one item has the path "" or "/".
+std::optional<std::string> path_of_whole(InputFile& input);
+
+// Tells the format by the file's content, never by its name. The file may be packed, or a stream.
 std::unique_ptr<InputFile> open_input(const std::string& file, const FileHints& hints);
 
 }  // namespace krylane

@@ -25,25 +25,10 @@ Likeness likeness_to_matrix(const Item& item) {
   return item.shape[0] == item.shape[1] ? Likeness::dense_square : Likeness::other_table;
 }
 
-// Rows cost memory even if they are empty, so a wrong digit in a tiny file could exhaust the machine.
-void require_few_empty(const Location& location, const Item& item, Count extent) {
-  constexpr Count most_empty = 1'000'000;
-  if (extent <= 2 * item.stored + most_empty) return;
-  throw InputError(fmt::format("{}: claims {} rows or columns, but has only {} entries; the limit is {} empty ones",
-                               location.text(), extent, item.stored, most_empty));
-}
-
 [[noreturn]] void refuse_choice(const std::string& file, const std::string& what,
                                 const std::vector<std::string>& paths) {
   throw InputError(
       fmt::format("{0}: holds several {1}: {2}; name one, as in {0}:{3}", file, what, listed(paths), paths.front()));
-}
-
-// A file that is one item has the path "" or "/".
-std::optional<std::string> path_of_whole(InputFile& input) {
-  const std::vector<Item>& items = input.items();
-  if (items.empty() || items.front().path.size() > 1) return std::nullopt;
-  return items.front().path;
 }
 
 }  // namespace
@@ -67,7 +52,7 @@ Item InputFiles::take(Location& location) {
 std::string InputFiles::choose_matrix(const std::string& file) {
   InputFile& input = open(file);
   if (const auto whole = path_of_whole(input)) return *whole;
-  if (const char* const in_suitesparse = "/Problem/A"; input.find(in_suitesparse)) return in_suitesparse;
+  if (const auto usual = input.usual_matrix()) return *usual;
   Likeness best = Likeness::none;
   for (const Item& item : input.items()) best = std::max(best, likeness_to_matrix(item));
   if (best == Likeness::none) throw InputError(fmt::format("{}: {}", file, input.why_not_found("")));
@@ -85,7 +70,7 @@ std::string InputFiles::choose_matrix(const std::string& file) {
 void InputFiles::find_matrix(Location& location) {
   if (location.path.empty()) location.path = choose_matrix(location.file);
   const Item item = take(location);
-  for (const Count extent : item.shape) require_few_empty(location, item, extent);
+  for (const Count extent : item.shape) require_few_empty(location.text(), item.stored, extent);
 }
 
 AnyMatrix InputFiles::read_matrix(Location& location, Notes& notes) {
@@ -115,10 +100,12 @@ std::vector<std::string> InputFiles::list_vectors(const std::string& file, Count
 std::string InputFiles::choose_vector(const std::string& file, Count length,
                                       const std::vector<std::string>& usual_names) {
   InputFile& input = open(file);
+  const auto matrix = input.usual_matrix();
   for (const std::string& name : usual_names) {
     for (const char* group : {"/", "/Problem"}) {
       if (input.has_anything_at(child(group, name))) return child(group, name);
     }
+    if (const auto path = matrix ? input.beside(*matrix, name) : std::nullopt) return *path;
   }
   const std::vector<std::string> found = list_vectors(file, length);
   if (found.size() > 1) refuse_choice(file, fmt::format("vectors of length {}", length), found);
@@ -134,7 +121,8 @@ AnyVector InputFiles::read_vectors(Location& location, Count length, RowRange ro
   if (location.path.empty()) location.path = choose_vector(location.file, length, usual_names);
   const Item item = take(location);
   const auto read = [&](RowRange part) {
-    for (const Count extent : item.shape) require_few_empty(location, item, extent == length ? 0 : extent);
+    for (const Count extent : item.shape)
+      require_few_empty(location.text(), item.stored, extent == length ? 0 : extent);
     return open(location.file).read_dense(location.path, part, notes);
   };
   AnyVector vectors = take_vectors(location.text(), item.shape, length, rows, read, notes);
@@ -143,12 +131,8 @@ AnyVector InputFiles::read_vectors(Location& location, Count length, RowRange ro
 }
 
 std::optional<Location> InputFiles::find_beside(const Location& matrix, const std::string& name) {
-  if (matrix.path.empty()) return std::nullopt;
-  for (const std::string& group : {matrix.path, parent_of(matrix.path)}) {
-    const std::string path = child(group, name);
-    if (path != matrix.path && open(matrix.file).has_anything_at(path)) return Location{matrix.file, path};
-  }
-  return std::nullopt;
+  const auto path = matrix.file.empty() ? std::nullopt : open(matrix.file).beside(matrix.path, name);
+  return path ? std::optional(Location{matrix.file, *path}) : std::nullopt;
 }
 
 }  // namespace krylane

@@ -24,6 +24,9 @@ class InputFiles {
   AnyVector read_vectors(Location& location, Count length, RowRange rows, const std::vector<std::string>& usual_names,
                          Notes& notes);
 
+  // For the files that are opened from now on.
+  void expect_complex_vectors() { hints_.is_matrix_complex = true; }
+
   // The item of this name in or beside the group of a matrix that has been read.
   std::optional<Location> find_beside(const Location& matrix, const std::string& name);
 

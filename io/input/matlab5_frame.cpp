@@ -4,7 +4,6 @@
 #include <zlib.h>
 
 #include <array>
-#include <filesystem>
 #include <memory>
 
 #include "io/input/raw_tree.hpp"
@@ -13,7 +12,8 @@ namespace krylane {
 namespace {
 
 // None unless the stream is whole and its checksum right.
-std::optional<Count> unpacked_size(const Fetch& fetch, Count first, Count end) {
+std::optional<Count> unpacked_size(const std::string& name, const Fetch& fetch, Count first, Count end) {
+  const Count packed_bytes = end - first;
   z_stream stream{};
   if (inflateInit(&stream) != Z_OK) throw std::bad_alloc();
   const std::unique_ptr<z_stream, int (*)(z_stream*)> owner(&stream, inflateEnd);
@@ -30,16 +30,18 @@ std::optional<Count> unpacked_size(const Fetch& fetch, Count first, Count end) {
     stream.next_out = unpacked.data();
     stream.avail_out = unpacked.size();
     status = inflate(&stream, Z_NO_FLUSH);
+    require_room_to_unpack(name, packed_bytes, static_cast<Count>(stream.total_in),
+                           static_cast<Count>(stream.total_out));
   }
   return status == Z_STREAM_END ? std::optional(static_cast<Count>(stream.total_out)) : std::nullopt;
 }
 
 }  // namespace
 
-std::vector<Count> measure_matlab5_variables(const std::string& file) {
+std::vector<Count> measure_matlab5_variables(const NamedFile& file) {
   constexpr Count header_bytes = 128, plain_variable = 14, compressed_variable = 15;
   const Fetch fetch = fetch_from_file(file);
-  const auto file_bytes = static_cast<Count>(std::filesystem::file_size(file));
+  const Count file_bytes = file.size();
   std::array<std::byte, 8> raw{};
   fetch(header_bytes - std::ssize(raw), raw);
   const RawType word{RawType::Kind::unsigned_integer, 4,
@@ -48,7 +50,7 @@ std::vector<Count> measure_matlab5_variables(const std::string& file) {
   std::vector<Count> sizes;
   for (Count at = header_bytes; at < file_bytes;) {
     const auto fail = [&](const char* cause) {
-      throw InputError(fmt::format("{}: variable {}, at byte {}, {}", file, sizes.size() + 1, at, cause));
+      throw InputError(fmt::format("{}: variable {}, at byte {}, {}", file.name, sizes.size() + 1, at, cause));
     };
     std::array<Count, 2> tag{};
     fetch(at, raw);
@@ -57,7 +59,7 @@ std::vector<Count> measure_matlab5_variables(const std::string& file) {
     const Count first = at + std::ssize(raw);
     if (kind != plain_variable && kind != compressed_variable) fail("is corrupt: its tag is not that of a variable");
     if (first + bytes > file_bytes) fail("is cut off");
-    const auto size = kind == plain_variable ? bytes : unpacked_size(fetch, first, first + bytes);
+    const auto size = kind == plain_variable ? bytes : unpacked_size(file.name, fetch, first, first + bytes);
     if (!size) fail("is corrupt: it cannot be unpacked, or fails its checksum");
     sizes.push_back(size.value_or(0));
     at = first + bytes;

@@ -1,14 +1,13 @@
 #pragma once
 
-#include <string>
 #include <vector>
 
-#include "core/index.hpp"
+#include "io/named_file.hpp"
 
 namespace krylane {
 
 // The unpacked bytes of each variable in a level-5 MAT file. It throws InputError for a file that is cut off or fails a
 // checksum, of which matio would hand out a part without a word.
-std::vector<Count> measure_matlab5_variables(const std::string& file);
+std::vector<Count> measure_matlab5_variables(const NamedFile& file);
 
 }  // namespace krylane

@@ -1,12 +1,12 @@
 #include "io/input/matrix_market.hpp"
 
 #include <fmt/format.h>
-#include <omp.h>
 
 #include <algorithm>
 
 #include "core/host_memory.hpp"
 #include "core/text.hpp"
+#include "core/threads.hpp"
 #include "io/input/lone_file.hpp"
 #include "io/input/matrix_market_header.hpp"
 
@@ -68,9 +68,8 @@ class BodyReader {
       share.text = block.substr(0, end == std::string_view::npos ? end : end + 1);
       block.remove_prefix(share.text.size());
     }
-    const int threads = std::min<int>(omp_get_max_threads(), std::ssize(shares_));
-#pragma omp parallel for num_threads(threads) if (shares_[0].text.size() >= worth_threads)
-    for (Share<T>& share : shares_) share.read(file_, header_);
+    const int threads = shares_[0].text.size() >= worth_threads ? available_threads() : 1;
+    parallel_for(shares_.size(), 1, [&](std::size_t k) { shares_[k].read(file_, header_); }, threads);
     for (const Share<T>& share : shares_) take(share);
   }
 
@@ -113,13 +112,13 @@ class BodyReader {
   const Header& header_;
   Count line_;
   bool has_line_ended_ = false;
-  std::vector<Share<T>> shares_ = std::vector<Share<T>>(std::clamp(omp_get_max_threads(), 2, 16));
+  std::vector<Share<T>> shares_ = std::vector<Share<T>>(std::clamp(available_threads(), 2, 16));
   Triplets<T> all_;
 };
 
 class File : public LoneFile {
  public:
-  File(std::string file, std::size_t block_bytes) : file_(std::move(file)), block_bytes_(block_bytes) {
+  File(NamedFile file, std::size_t block_bytes) : file_(std::move(file)), block_bytes_(block_bytes) {
     TextFile text(file_, block_bytes_);
     const Header header = read_header(text).first;
     describe({"", {header.rows, header.columns}, true, header.entries});
@@ -133,26 +132,26 @@ class File : public LoneFile {
   }
 
   AnyVector read_dense(const std::string& path, RowRange part, Notes& notes) override {
-    return part_of(dense_rows_of(file_, read_matrix(path, notes)), part);
+    return part_of(dense_rows_of(file_.name, read_matrix(path, notes)), part);
   }
 
  private:
   template <class T>
   HostCsr<T> read_body(TextFile& text, const Header& header, const Scanner& rest, Notes& notes) const {
-    require_room_to_assemble<T>(file_, header.rows, header.entries, header.mirror);
-    BodyReader<T> body(file_, header, rest.line());
+    require_room_to_assemble<T>(file_.name, header.rows, header.entries, header.mirror);
+    BodyReader<T> body(file_.name, header, rest.line());
     body.read(rest.rest());
     for (std::string_view block; !(block = text.next_lines()).empty();) body.read(block);
-    return matrix_from_entries(file_, header.rows, header.columns, std::move(body).finish(), header.mirror, notes);
+    return matrix_from_entries(file_.name, header.rows, header.columns, std::move(body).finish(), header.mirror, notes);
   }
 
-  std::string file_;
+  NamedFile file_;
   std::size_t block_bytes_;
 };
 
 }  // namespace
 }  // namespace krylane::matrix_market
 
-std::unique_ptr<krylane::InputFile> krylane::open_matrix_market(const std::string& file, std::size_t block_bytes) {
+std::unique_ptr<krylane::InputFile> krylane::open_matrix_market(const NamedFile& file, std::size_t block_bytes) {
   return std::make_unique<matrix_market::File>(file, block_bytes);
 }

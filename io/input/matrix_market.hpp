@@ -9,7 +9,6 @@ namespace krylane {
 bool has_matrix_market_banner(std::string_view start);
 
 // Coordinate or array form, in any field and symmetry. All threads share each block of the text.
-std::unique_ptr<InputFile> open_matrix_market(const std::string& file,
-                                              std::size_t block_bytes = TextFile::longest_line);
+std::unique_ptr<InputFile> open_matrix_market(const NamedFile& file, std::size_t block_bytes = TextFile::usual_block);
 
 }  // namespace krylane

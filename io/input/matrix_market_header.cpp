@@ -8,12 +8,15 @@
 namespace krylane::matrix_market {
 namespace {
 
-// Some writers put one % before it, or three, or a space after them.
+// Some writers put one % before it, or three, or a space after them; and some put comments above it.
 bool take_banner(Scanner& in) {
-  if (!in.next_line()) return false;
-  std::string word = lowercase(in.word(""));
-  if (word.find_first_not_of('%') == std::string::npos && !in.is_line_done()) word += lowercase(in.word(""));
-  return word.ends_with("%matrixmarket");
+  for (; in.next_line() && in.is_line_done(); in.skip_line()) {
+    std::string word = lowercase(in.word(""));
+    if (word.find_first_not_of('%') == std::string::npos && !in.is_line_done()) word += lowercase(in.word(""));
+    const std::string object = lowercase(Scanner(in).remaining_words().substr(0, 6));
+    if (word.ends_with("%matrixmarket") && (in.line() == 1 || object == "matrix" || object == "vector")) return true;
+  }
+  return false;
 }
 
 Header read_banner(Scanner& in) {
@@ -34,7 +37,8 @@ Header read_banner(Scanner& in) {
 
 void read_size(Scanner& in, Header& header) {
   header.rows = in.integer("the number of rows", 0, index_limit);
-  if (!header.is_vector) header.columns = in.integer("the number of columns", 0, index_limit);
+  const bool is_column = header.is_vector || (header.is_array && in.is_line_done());
+  if (!is_column) header.columns = in.integer("the number of columns", 0, index_limit);
   if (header.mirror != Mirror::none && header.rows != header.columns) in.fail("a matrix with symmetry must be square");
   const Count side = header.rows - header.first_stored_row(0);
   if (header.is_array) {
@@ -51,10 +55,10 @@ void read_size(Scanner& in, Header& header) {
 }  // namespace
 
 std::pair<Header, Scanner> read_header(TextFile& file) {
-  Scanner in(file.path(), file.next_lines());
+  Scanner in(file.name(), file.next_lines());
   Header header = read_banner(in);
   while (!in.next_data_line()) {
-    in = Scanner(file.path(), file.next_lines(), in.line());
+    in = Scanner(file.name(), file.next_lines(), in.line());
     if (in.rest().empty()) in.fail("the file ends before the line that gives the size");
   }
   read_size(in, header);

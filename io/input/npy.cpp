@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <filesystem>
 
 #include "core/host_limits.hpp"
 #include "core/text.hpp"
@@ -136,9 +135,9 @@ RawTree::Node read_npy_header(const std::string& where, const Fetch& fetch, Coun
   return node;
 }
 
-std::unique_ptr<RawTree> open_npy(const std::string& file) {
-  auto tree = std::make_unique<RawTree>(file);
-  (*tree)["/"] = read_npy_header(file, fetch_from_file(file), static_cast<Count>(std::filesystem::file_size(file)));
+std::unique_ptr<RawTree> open_npy(const NamedFile& file) {
+  auto tree = std::make_unique<RawTree>(file.name);
+  (*tree)["/"] = read_npy_header(file.name, fetch_from_file(file), file.size());
   return tree;
 }
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <filesystem>
 #include <ranges>
 #include <utility>
 
@@ -234,7 +233,7 @@ bool starts_like_petsc(std::string_view start) {
   return start.starts_with("\0\x12\x7B"sv);
 }
 
-std::unique_ptr<RawTree> open_petsc(const std::string& file, const FileHints& hints, std::string& note) {
+std::unique_ptr<RawTree> open_petsc(const NamedFile& file, const FileHints& hints, std::string& note) {
   const PetscScalars scalars = hints.petsc_scalars.value;
   const Fetch fetch = fetch_from_file(file);
   std::byte second{};
@@ -242,7 +241,7 @@ std::unique_ptr<RawTree> open_petsc(const std::string& file, const FileHints& hi
   const RawType integer{RawType::Kind::signed_integer, second == std::byte{0} ? 8 : 4, std::endian::big};
   std::vector<PetscWalk> walks;
   for (const RawType scalar : scalar_candidates(scalars)) {
-    walks.emplace_back(fetch, static_cast<Count>(std::filesystem::file_size(file)), integer, scalar);
+    walks.emplace_back(fetch, file.size(), integer, scalar);
   }
   const PetscWalk& walk = *std::ranges::max_element(walks, {}, [](const PetscWalk& one) {
     const auto is_known = [](const PetscObject& object) { return !object.shape.empty(); };
@@ -251,13 +250,13 @@ std::unique_ptr<RawTree> open_petsc(const std::string& file, const FileHints& hi
   const std::string scalar = name_of_scalar(walk.scalar());
   if (!walk.fault().empty()) {
     throw InputError(
-        fmt::format("{}: this PETSc file is cut off or corrupt: if it holds {}, {}", file, scalar, walk.fault()));
+        fmt::format("{}: this PETSc file is cut off or corrupt: if it holds {}, {}", file.name, scalar, walk.fault()));
   }
   if (scalars == PetscScalars::automatic) {
-    if (!hints.has_read_petsc) require_clear_scalars(file, fetch, walk);
-    note = fmt::format("{}: its size fits {}, so it was read as such", file, scalar);
+    if (!hints.has_read_petsc) require_clear_scalars(file.name, fetch, walk);
+    note = fmt::format("{}: its size fits {}, so it was read as such", file.name, scalar);
   }
-  auto tree = std::make_unique<RawTree>(file);
+  auto tree = std::make_unique<RawTree>(file.name);
   add_objects(*tree, fetch, integer, walk.objects());
   return tree;
 }

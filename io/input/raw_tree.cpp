@@ -8,11 +8,12 @@
 
 namespace krylane {
 
-Fetch fetch_from_file(const std::string& file) {
-  return [file, stream = std::make_shared<std::ifstream>(file, std::ios::binary)](Count offset,
-                                                                                  std::span<std::byte> to) {
+Fetch fetch_from_file(const NamedFile& file) {
+  return [file, stream = std::make_shared<std::ifstream>(file.path, std::ios::binary)](Count offset,
+                                                                                       std::span<std::byte> to) {
     if (!stream->seekg(offset).read(reinterpret_cast<char*>(to.data()), std::ssize(to))) {
-      throw InputError(fmt::format("{}: the file is cut off: it ends before byte {}", file, offset + std::ssize(to)));
+      throw InputError(
+          fmt::format("{}: the file is cut off: it ends before byte {}", file.name, offset + std::ssize(to)));
     }
   };
 }

@@ -5,13 +5,14 @@
 
 #include "io/input/array_tree.hpp"
 #include "io/input/raw_numbers.hpp"
+#include "io/named_file.hpp"
 
 namespace krylane {
 
 // Fills `to` with the bytes from this offset on, or throws InputError.
 using Fetch = std::function<void(Count offset, std::span<std::byte> to)>;
 
-Fetch fetch_from_file(const std::string& file);
+Fetch fetch_from_file(const NamedFile& file);
 
 // The same bytes without the first few.
 Fetch skipping(Fetch fetch, Count bytes);

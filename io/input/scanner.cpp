@@ -9,17 +9,6 @@
 #include "core/text.hpp"
 
 namespace krylane {
-namespace {
-
-// The bytes of the blank that the text starts with, or 0. No-break spaces come with pasted text.
-std::size_t blank_size(std::string_view text) {
-  for (const std::string_view blank : {" ", "\t", "\u00A0", "\uFEFF"}) {
-    if (text.starts_with(blank)) return blank.size();
-  }
-  return 0;
-}
-
-}  // namespace
 
 std::optional<double> parse_written_real(std::string_view word) {
   if (const auto value = parse_real(word)) return value;
@@ -49,10 +38,12 @@ bool Scanner::next_line() {
 bool Scanner::find_data_line() {
   while (next_line()) {
     if (skip_to_word() == Next::word) return true;
-    at_ = std::find_if(at_, end_, is_line_end);
+    skip_line();
   }
   return false;
 }
+
+void Scanner::skip_line() { at_ = std::find_if(at_, end_, is_line_end); }
 
 std::string_view Scanner::word(std::string_view what) {
   if (skip_to_word() == Next::line_end) fail(fmt::format("the line ends where {} should be", what));

@@ -32,6 +32,8 @@ class Scanner {
     return true;
   }
 
+  void skip_line();
+
   // `what` names the word in messages.
   std::string_view word(std::string_view what);
 
@@ -83,6 +85,12 @@ class Scanner {
   const char* end_;
   Count line_;
 };
+
+// The bytes of the blank that the text starts with, or 0. No-break spaces come with pasted text.
+inline std::size_t blank_size(std::string_view text) {
+  if (text.starts_with(' ') || text.starts_with('\t')) return 1;
+  return text.starts_with("\u00A0") ? 2 : (text.starts_with("\uFEFF") ? 3 : 0);
+}
 
 // Also takes Fortran's 1.0-100, which has no room for its E.
 std::optional<double> parse_written_real(std::string_view word);

@@ -1,22 +1,22 @@
 #pragma once
 
-#include <algorithm>
+#include <atomic>
 
-#include "core/index.hpp"
+#include "core/threads.hpp"
 
 namespace krylane {
 
 // The first i in [0, count) that is bad, or `count`. It expects none, so all threads look through everything.
 template <class IsBad>
 Count first_bad(Count count, IsBad is_bad) {
-  constexpr Count worth_threads = 1 << 20;
-  Count first = count;
-#pragma omp parallel for reduction(min : first) if (count >= worth_threads)
-  for (Count i = 0; i < count; ++i) {
+  constexpr Count per_thread = 1 << 19;
+  std::atomic<Count> first = count;
+  parallel_for(count, per_thread, [&](Count i) {
     if (is_bad(i)) [[unlikely]] {
-      first = std::min(first, i);
+      for (Count seen = first; i < seen && !first.compare_exchange_weak(seen, i);) {
+      }
     }
-  }
+  });
   return first;
 }
 

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "core/host_limits.hpp"
+#include "core/threads.hpp"
 
 namespace krylane::models {
 namespace {
@@ -41,17 +42,17 @@ void make_rows(const GridMatrix& matrix, RowRange wanted, Rows& made) {
   made.starts.resize(wanted.size() + 1);
   made.columns.resize(entries);
   made.values.resize(entries);
-#pragma omp parallel for
-  for (Count i = 0; i < wanted.size(); ++i)
-    for_each_column(matrix, wanted.first + i, [&](Count) { ++made.starts[i + 1]; });
+  constexpr Count rows_per_thread = 1000;
+  parallel_for(wanted.size(), rows_per_thread,
+               [&](Count i) { for_each_column(matrix, wanted.first + i, [&](Count) { ++made.starts[i + 1]; }); });
   std::partial_sum(made.starts.begin(), made.starts.end(), made.starts.begin());
-#pragma omp parallel for
-  for (Count row = wanted.first; row < wanted.end; ++row) {
-    Index k = made.starts[row - wanted.first];
+  parallel_for(wanted.size(), rows_per_thread, [&](Count i) {
+    const Count row = wanted.first + i;
+    Index k = made.starts[i];
     matrix.row_values(matrix.grid.point(row / matrix.unknowns), static_cast<int>(row % matrix.unknowns),
                       &made.values[k]);
     for_each_column(matrix, row, [&](Count column) { made.columns[k++] = static_cast<Column>(column); });
-  }
+  });
 }
 
 }  // namespace

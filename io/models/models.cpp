@@ -1,6 +1,7 @@
 #include "io/models/models.hpp"
 
 #include "core/options.hpp"
+#include "core/threads.hpp"
 #include "io/models/random.hpp"
 
 namespace krylane {
@@ -37,8 +38,8 @@ std::vector<double> random_vector(RowRange rows, Count seed) {
   constexpr int stream_apart_from_matrices = 1000;
   const RandomField field(seed, stream_apart_from_matrices);
   std::vector<double> values(rows.size());
-#pragma omp parallel for
-  for (Count i = 0; i < rows.size(); ++i) values[i] = field.normal(rows.first + i);
+  constexpr Count rows_per_thread = 5000;
+  parallel_for(rows.size(), rows_per_thread, [&](Count i) { values[i] = field.normal(rows.first + i); });
   return values;
 }
 

@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "core/host_limits.hpp"
+#include "core/threads.hpp"
 #include "io/models/grid.hpp"
 #include "io/models/laplacian.hpp"
 #include "io/models/models.hpp"
@@ -101,12 +102,12 @@ HostCsr<double> point_cloud(Count rows, Count seed) {
   const Cloud cloud(count, seed);
   std::vector<std::array<Neighbour, neighbours>> near(count);
   std::vector<double> leaks(count);
-#pragma omp parallel for
-  for (Index i = 0; i < count; ++i) {
+  constexpr Count points_per_thread = 100;
+  parallel_for(count, points_per_thread, [&](Index i) {
     std::ranges::copy(cloud.nearest(i, neighbours), near[i].begin());
     const bool is_at_wall = std::ranges::any_of(cloud[i], [&](double x) { return std::min(x, 1 - x) < spacing; });
     leaks[i] = is_at_wall ? 1 : 1e-8;
-  }
+  });
   Laplacian graph(std::move(leaks));
   for (Index i = 0; i < count; ++i) {
     for (const auto& [distance, j] : near[i]) graph.connect(i, j, 1 / (0.2 + distance / spacing));

@@ -2,9 +2,10 @@
 
 import os
 import pwd
+import select
 import socket
 import subprocess
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 from support import wait_for
 
@@ -18,6 +19,23 @@ def ask(*command):
 def free_ports(count):
     with ExitStack() as stack:
         return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
+
+
+def in_terminal(options, typed):
+    """Types a line into the shell of `srun --pty`, and returns what the terminal has shown."""
+    keyboard, terminal = os.openpty()
+    with subprocess.Popen(
+        ["srun", *options, "--pty", "bash", "--norc"], stdin=terminal, stdout=terminal, stderr=terminal
+    ):
+        os.close(terminal)
+        shown, is_typed = b"", False
+        with suppress(OSError):
+            while select.select([keyboard], [], [], 100)[0] and (piece := os.read(keyboard, 4096)):
+                shown += piece
+                if not is_typed and b"bash-" in shown:
+                    is_typed = os.write(keyboard, f"{typed}; exit\n".encode())
+        os.close(keyboard)
+    return shown.decode()
 
 
 def configuration(folder):
@@ -46,7 +64,8 @@ def configuration(folder):
         "SelectType": "select/cons_tres",
         "SelectTypeParameters": "CR_CPU",
         "SchedulerParameters": "sched_interval=1,batch_sched_delay=0",
-        "NodeName": f"{host} NodeAddr=127.0.0.1 CPUs=4",
+        "NodeName": f"{host} NodeAddr=127.0.0.1 CPUs=4 Gres=gpu:2",
+        "GresTypes": "gpu",
         "PartitionName": "tests Nodes=ALL Default=YES",
     }
     return "".join(f"{key}={value}\n" for key, value in keys.items())
@@ -63,6 +82,8 @@ def running(folder):
             stack.callback(daemon.terminate)
 
         (folder / "slurm.conf").write_text(configuration(folder))
+        # Slurm takes any device for a GPU.
+        (folder / "gres.conf").write_text("Name=gpu File=/dev/null\nName=gpu File=/dev/zero\n")
         subprocess.run(["mungekey", "--create", "--keyfile", folder / "munge.key"], check=True)
         files = {"key-file": "key", "socket": "socket", "pid-file": "pid", "seed-file": "seed"}
         start("munged", "--foreground", "--force", *(f"--{flag}={folder}/munge.{end}" for flag, end in files.items()))

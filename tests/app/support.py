@@ -88,7 +88,7 @@ def skip_without_launcher():
 
 def skip_without_library_for(name):
     """By the name of a format, or of its writer."""
-    for part, library in (("lzf", "LIBLZF"), ("npz", "LIBZIP"), ("matlab5", "MATIO")):
+    for part, library in (("lzf", "LIBLZF"), ("npz", "LIBARCHIVE"), ("matlab5", "MATIO")):
         if part in name and os.environ.get(f"KRYLANE_{library}") == "OFF":
             pytest.skip(f"built without {library.lower()}")
 

@@ -1,12 +1,9 @@
 """Each is refused with exit 2 and one line that names the file, the place and the cause."""
 
-import bz2
 import gzip
 import io
 import re
 import struct
-import tarfile
-import zipfile
 from pathlib import Path
 
 import h5py
@@ -89,15 +86,6 @@ def test_what_a_later_hdf5_wrote(krylane, before_version, place):
     assert "is too new for this build's HDF5" in message
 
 
-def packed_with_tar(data):
-    packed = io.BytesIO()
-    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
-        member = tarfile.TarInfo("m/m.mtx")
-        member.size = len(data)
-        archive.addfile(member, io.BytesIO(data))
-    return packed.getvalue()
-
-
 def saved(array):
     file = io.BytesIO()
     np.save(file, array)
@@ -112,14 +100,9 @@ def petsc_with(position, value):
 
 BAD_CONTENTS = {
     "is empty": b"",
-    "tar archive": packed_with_tar(ONE),
-    "bzip2": bz2.compress(ONE),
     "UTF-16": ONE.decode().encode("utf-16"),
-    "unpack this one first": gzip.compress(saved(np.eye(2))),
     "is binary, but not": bytes(range(256)),
-    ":1: '1 1 1' starts no format": b"1 1 1\n1 1 4\n",
-    ":9: '1 1 4' is Octave's text": b"# Created by Octave 7.3.0\n# name: b\n# type: scalar\n1\n\n\n"
-    b"# name: A\n# type: sparse matrix\n1 1 4\n",
+    ":1: 'problem:' starts no format": b"problem:\n  matrix: m.mtx\n",
     "Octave's own binary format; save it with -v7": b"Octave-1-L\0\1\0\0\0A",
     "a vector and no matrix": b"1\n2\n",
     ":3: the value is '4\\x00'": BANNER + b"1 1 1\n" + 300 * b" " + b"1 1 4\0\n",
@@ -147,11 +130,9 @@ def test_bad_contents(krylane, cause):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("1\n2,5\n3\n4\n", "b.txt:2: '2,5' is not a number; write one value a line, with a decimal point"),
-        ("1\n2\n3 0.5\n4\n", "b.txt:3: '3 0.5' is not a number"),
+        ("1\n2\n3 0.5\n4\n", "b.txt:3: '3 0.5' has 2 values, but line 1 has 1"),
         ("1\n\nnan\n3\n4\n", "b.txt:3: the value is 'nan'"),
         ("1\n2\n3\n", "b.txt: its length is 3, but the matrix has 4 rows"),
-        ("# nothing\n", "b.txt: holds no values"),
     ],
 )
 def test_bad_plain_vectors(krylane, text, expected):
@@ -160,7 +141,7 @@ def test_bad_plain_vectors(krylane, text, expected):
     assert expected in krylane.refusal("solve", "p.h5", "--rhs", "b.txt")
 
 
-@pytest.mark.parametrize("write", [w for w in writers.MATRIX_WRITERS if w is not writers.matrix_market])
+@pytest.mark.parametrize("write", writers.BINARY_WRITERS)
 def test_a_binary_file_cut_off_anywhere(krylane, write):
     skip_without_library_for(write.__name__)
     needed = write("whole", tridiagonal(30), np.random.default_rng(1)) or []
@@ -186,13 +167,6 @@ def test_a_changed_value_fails_the_checksum(krylane, kind):
     data[len(data) * 3 // 4] ^= 1
     Path("in").write_bytes(data)
     assert "corrupt" in krylane.refusal("convert", "in", "out.h5")
-
-
-def test_a_zip_of_other_files(krylane):
-    skip_without_library_for("npz")
-    with zipfile.ZipFile("m.zip", "w") as archive:
-        archive.writestr("m.mtx", ONE)
-    assert "unpack it first" in krylane.refusal("solve", "m.zip")
 
 
 @pytest.mark.skipif(IS_SANITIZED, reason="the sanitizer would report the library's fault first")

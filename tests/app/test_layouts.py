@@ -173,7 +173,7 @@ def test_arrays_saved_by_hand_with_savez(krylane):
     assert read_x("m.result.h5") == pytest.approx(X)
 
 
-@pytest.mark.parametrize(("library", "name"), [("liblzf", "m.h5"), ("libzip", "m.npz"), ("matio", "m.mat")])
+@pytest.mark.parametrize(("library", "name"), [("liblzf", "m.h5"), ("libarchive", "m.npz"), ("matio", "m.mat")])
 def test_a_library_is_either_used_or_named(krylane, monkeypatch, library, name):
     monkeypatch.setenv("HDF5_PLUGIN_PATH", ".")
     with h5py.File("m.h5", "w") as file:

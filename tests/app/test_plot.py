@@ -28,7 +28,6 @@ def test_curves_of_results(krylane, plot):
     drawing = Path("curves.svg").read_text()
     assert "_$a$.h5, column 1: cg with no preconditioner" in drawing
     assert drawing.count("(iteration_limit)") == 1
-    assert "cannot be read as a Krylane result" in plot.refusal("p.h5")
 
 
 def test_a_study_becomes_one_page(krylane, plot):
@@ -58,6 +57,19 @@ def test_a_study_becomes_one_page(krylane, plot):
     solved.sort(key=lambda row: float(row["setup_seconds"]) + float(row["solve_seconds"]))
     assert re.findall(r"<td>([0-9a-f]{16})</td>", page)[:5] == [row["id"] for row in solved]
     assert "two of the keys" in plot.refusal("d.study", "--heat", "solver.method", "solver.rtol")
+
+
+def test_a_file_that_is_no_result(plot, problem):
+    Path("b.txt").write_text("1")
+    Path("cut.h5").write_bytes(Path("p.h5").read_bytes()[:900])
+    causes = {
+        "p.h5": "holds no report and history",
+        "b.txt": "not an HDF5 file",
+        "cut.h5": "corrupt",
+        "x": "no such file",
+    }
+    for name, cause in causes.items():
+        assert plot.refusal(name).endswith(cause + "\n")
 
 
 def test_a_stored_study_is_drawn(plot):

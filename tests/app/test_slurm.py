@@ -1,5 +1,6 @@
 """`study submit`: its script, and that script under a real Slurm."""
 
+import json
 import os
 import re
 import shutil
@@ -38,6 +39,10 @@ def slurm():
         pytest.skip("starting Slurm needs its packages")
     # A socket's path must be short.
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+        for name in [
+            name for name in os.environ if name.startswith(("SLURM", "PMI"))
+        ]:  # of an allocation around the tests
+            patch.delenv(name)
         patch.setenv("SLURM_CONF", f"{folder}/slurm.conf")
         with slurm_cluster.running(Path(folder)):
             yield
@@ -125,3 +130,39 @@ def test_a_job_near_its_limit_saves_and_requeues_itself(krylane, slurm, ranks):
 def test_a_job_that_slurm_refuses(krylane, slurm, problem):
     script_for(krylane, partition="nowhere")
     assert "invalid partition" in krylane.run("study", "submit", "d.yaml", expect=3).stderr.lower()
+
+
+@pytest.mark.parametrize("mpi", ["none", "pmix", "pmi2"])
+def test_inside_an_interactive_allocation(krylane, slurm, problem, mpi):
+    skip_without_launcher()
+    Path("job.sh").write_text(f"#!/bin/sh\n{krylane.binary} solve p.h5 --json -o none >batch.json\n")
+    solve = f"{krylane.binary} solve p.h5 --json -o none"
+    lines = [f"{solve} >typed.json", f"srun --overlap --mpi=pmix -n 2 {solve} >srun.json", "sbatch --wait -n 1 job.sh"]
+    shown = slurm_cluster.in_terminal(["-n", "2", f"--mpi={mpi}"], "; ".join(lines))
+    reports = [Path(f"{name}.json").read_text() for name in ("typed", "srun", "batch")]
+    assert all(reports), shown
+    assert [json.loads(report)["ranks"] for report in reports] == [1, 2, 1]
+
+
+def test_a_study_that_is_submitted_from_an_allocation(krylane, slurm, problem):
+    skip_without_launcher()
+    script_for(krylane, ranks=2, jobs=1)
+    shown = slurm_cluster.in_terminal(["-n", "1", "-c", "3"], f"{krylane.binary} study submit d.yaml")
+    assert "submitted" in shown
+    assert [row["status"] for row in finished_table("d.study")] == 6 * ["converged"]
+    assert {record["ranks"] for record in read_records("d.study").values()} == {2}
+
+
+@pytest.mark.parametrize(("ranks", "options"), [(2, ["--cpus-per-gpu=2"]), (4, [])])
+def test_each_rank_sees_the_gpus_of_its_node(krylane, slurm, problem, ranks, options):
+    """Each rank shows its cards in place of solving, since they are not real."""
+    deck = {"sweep": SWEEP, "slurm": {"ranks": ranks, "gpus": 2, "jobs": 1} | ({"options": options} if options else {})}
+    write_deck("d.yaml", problem={"matrix": "p.h5"}, compute={"threads": 1}, study=deck)
+    program = Program(Path(shutil.copy(krylane.binary, "copy")).resolve())
+    shown = 'echo "$SLURM_PROCID:$CUDA_VISIBLE_DEVICES"'
+    Path("stand-in").write_text(f"#!/bin/bash\n[[ $2 == collect ]] || ${{!#}} sh -c '{shown}' >>cards\n")
+    Path("stand-in").chmod(0o755)
+    program.run("study", "submit", "d.yaml", *settings("study.slurm.setup=test ! -e stand-in || mv stand-in copy"))
+    wait_for(lambda: time.sleep(0.1) or not ask("squeue", "--noheader"))
+    assert sorted(Path("cards").read_text().split()) == [f"{rank}:0,1" for rank in range(ranks)]
+    assert f"--{'gpus-per-task=1' if ranks == 2 else 'ntasks-per-gpu=2'}\n" in Path("d.study/run.sbatch").read_text()

@@ -235,12 +235,59 @@ def vectors_in_matrix_market(path, b, random):
 
 def plain_text(path, b, random):
     text = io.StringIO()
-    np.savetxt(text, b, header=pick(random, "", "a note"))
+    style = {"header": pick(random, "", "a note"), "comments": pick(random, "# ", "")}
+    np.savetxt(text, b, delimiter=pick(random, " ", ",", ";"), **style)
     write_as_typed(path, text.getvalue().replace("j", pick(random, "j", "i")), random)
+    return ["problem.text_columns=vectors"]
 
 
-MATRIX_WRITERS = [binsparse, matlab73, scipy_group, own_names, dense_dataset, matrix_market, petsc, npz, matlab5, npy]
-VECTOR_WRITERS = [vectors_in_hdf5, vectors_in_matrix_market, vectors_in_npz, petsc, matlab5, npy, plain_text]
+def triplets(path, a, random):
+    a = scipy.sparse.coo_matrix(a)
+    entries = [*zip(a.row + 1, a.col + 1, a.data, strict=True), (*a.shape, 0 * a.data.sum())]
+    spelling = pick(random, "{0} {1} {2.real}", "{0:e} {1:e} {2.real:e}") + np.iscomplexobj(a) * " {2.imag}"
+    write_as_typed(path, "".join(spelling.format(*entry) + "\n" for entry in entries), random)
+    return ["problem.layout=coo"]
+
+
+def octave_text(path, a, random):
+    def spelt(value):
+        return f"({value.real},{value.imag})" if np.iscomplexobj(a) else f"{value}"
+
+    a, size = scipy.sparse.coo_matrix(a), "# rows: {}\n# columns: {}\n".format(*a.shape)
+    sparse = f"sparse matrix\n# nnz: {a.nnz}\n{size}" + "".join(
+        f"{i + 1} {j + 1} {spelt(value)}\n" for i, j, value in zip(a.row, a.col, a.data, strict=True)
+    )
+    full = f"matrix\n{size}" + "".join(" " + " ".join(map(spelt, row)) + "\n" for row in a.toarray())
+    Path(path).write_text(f"# name: k\n# type: scalar\n1\n\n\n# name: A\n# type: {pick(random, sparse, full)}\n\n")
+
+
+def harwell_boeing(path, a, random):
+    letters = {"symmetric": "S", "hermitian": "H", "skew_symmetric": "Z", None: "U"}
+    symmetry = pick(random, None, *symmetries_of(a))
+    a = scipy.sparse.csc_matrix(scipy.sparse.tril(a) if symmetry else a)
+    count, width = int(random.integers(1, 7)), len(str(max(a.nnz + 1, a.shape[0]))) + pick(random, 0, 2)
+    lists = [[f"{k + 1:{width}}" for k in numbers] for numbers in (a.indptr, a.indices)]
+    lists.append([f"{value:13.6E}".replace("E", pick(random, "E", "D")) for value in a.data.view(float)])
+    cards = [["".join(fields[k : k + count]) for k in range(0, len(fields), count)] for fields in lists]
+    header = [
+        "A title".ljust(72) + "KEY",
+        "".join(f"{len(lines):14}" for lines in ([line for card in cards for line in card], *cards)),
+        f"{'C' if np.iscomplexobj(a) else 'R'}{letters[symmetry]}A".ljust(14)
+        + "".join(f"{k:14}" for k in (*a.shape, a.nnz, 0)),
+        2 * f"({count}I{width})".ljust(16) + f"({pick(random, '', '1P', '1P,')}{count}E13.6)",
+    ]
+    Path(path).write_text("".join(line + "\n" for lines in (header, *cards) for line in lines))
+
+
+def matlab4(path, data, random):
+    named = {"A": pick(random, data, data.toarray())} if scipy.sparse.issparse(data) else {"load": data}
+    with Path(path).open("wb") as file:
+        scipy.io.savemat(file, {"title": "text"} | named, format="4", oned_as=pick(random, "row", "column"))
+
+
+BINARY_WRITERS = [binsparse, matlab73, scipy_group, own_names, dense_dataset, petsc, npz, matlab4, matlab5, npy]
+MATRIX_WRITERS = [*BINARY_WRITERS, matrix_market, triplets, octave_text, harwell_boeing]
+VECTOR_WRITERS = [vectors_in_hdf5, vectors_in_matrix_market, vectors_in_npz, petsc, matlab4, matlab5, npy, plain_text]
 
 
 def random_values(shape, random):

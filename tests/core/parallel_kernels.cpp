@@ -6,6 +6,10 @@
 #include "core/columns.hpp"
 #include "core/parallel.hpp"
 
+#ifdef KRYLANE_GPU_PASS
+#include "core/gpu/shim_memory.hpp"
+#endif
+
 namespace krylane::KRYLANE_BACKEND {
 
 Count sum_of_indices(Context& context, Index n) {
@@ -78,6 +82,27 @@ void count_to_five(Context& context, Span<int> state) {
 std::vector<Index> order_of(Context& context, const std::vector<std::uint64_t>& keys) {
   Buffer<std::uint64_t> uploaded(context, keys);
   return sorting_order(context, uploaded, *std::max_element(keys.begin(), keys.end())).to_host();
+}
+
+std::vector<Index> upload_and_overwrite(Context& context, Index n) {
+  Buffer<Index> uploaded(context, n);
+  const Span<Index> out = uploaded;
+#ifdef KRYLANE_GPU_PASS
+  void* pinned = nullptr;
+  check(allocate_pinned(&pinned, n * sizeof(Index)), "pin host memory");
+  const std::unique_ptr<void, Error (*)(void*)> owner(pinned, free_pinned);
+  auto* const source = static_cast<Index*>(pinned);
+#else
+  std::vector<Index> owner(n);
+  Index* const source = owner.data();
+#endif
+  std::fill_n(source, n, 1);
+  once(context, [=] KRYLANE_DEVICE() {
+    for (Index k = 0; k < 100'000; ++k) out[k % n] = k;
+  });
+  context.upload(out.data(), source, n * sizeof(Index));
+  std::fill_n(source, n, 0);
+  return uploaded.to_host();
 }
 
 }  // namespace krylane::KRYLANE_BACKEND

@@ -21,4 +21,7 @@ std::vector<Index> multiples_of_seven(Context& context, Index n);
 void count_to_five(Context& context, Span<int> state);
 std::vector<Index> order_of(Context& context, const std::vector<std::uint64_t>& keys);
 
+// Uploads ones from pinned memory behind some slow work, and at once overwrites them there.
+std::vector<Index> upload_and_overwrite(Context& context, Index n);
+
 }  // namespace krylane::KRYLANE_BACKEND

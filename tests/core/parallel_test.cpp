@@ -16,6 +16,15 @@ TEST_F(Parallel, ReduceTakesEveryTermOnce) {
   for (const Index n : sizes) EXPECT_EQ(sum_of_indices(context(), n), Count{n} * (n - 1) / 2) << n;
 }
 
+TEST_F(Parallel, AnUploadHasReadItsSourceWhenItReturns) {
+  EXPECT_EQ(upload_and_overwrite(context(), 1000), std::vector<Index>(1000, 1));
+}
+
+TEST_F(Parallel, WorksWithoutAMemoryPool) {
+  Context plain(Placement{.wants_memory_pool = false});
+  EXPECT_EQ(multiples_of_seven(plain, 9001), multiples_of_seven(context(), 9001));
+}
+
 TEST_F(Parallel, NormNeitherOverflowsNorUnderflows) {
   for (const double entry : {1e-300, 3.0, 1e300}) EXPECT_NEAR(norm_of(context(), 10'000, entry) / entry, 100, 1e-10);
   EXPECT_FALSE(is_finite(norm_of(context(), 3, not_a_number)));

@@ -4,7 +4,7 @@ foreach(target krylane_core krylane_io)
 endforeach()
 
 add_executable(krylane_fuzz hdf5_script.cpp targets.cpp)
-target_link_libraries(krylane_fuzz PRIVATE krylane_io krylane_options HDF5::HDF5)
+target_link_libraries(krylane_fuzz PRIVATE krylane_io krylane_options krylane_hdf5)
 target_link_options(krylane_fuzz PRIVATE -fsanitize=fuzzer)
 
 add_test(NAME fuzz COMMAND Python3::Interpreter -B -m pytest -q -rP ${CMAKE_CURRENT_SOURCE_DIR})

@@ -6,13 +6,15 @@
 #include <algorithm>
 #include <fstream>
 #include <map>
+#include <numeric>
+#include <sstream>
 
 #include "core/options.hpp"
+#include "io/input/binary_formats.hpp"
 #include "io/input/input_files.hpp"
 #include "io/input/matlab5_frame.hpp"
 #include "io/input/matrix_market.hpp"
-#include "io/input/plain_vector.hpp"
-#include "io/input/vector_tables.hpp"
+#include "io/input/text_formats.hpp"
 #include "io/study_axes.hpp"
 #include "tests/fuzz/hdf5_script.hpp"
 
@@ -44,6 +46,8 @@ bool is_read(Read read) {
   } catch (const InputError& error) {
     const std::string_view message = error.what();
     require(message.starts_with(scratch_file()) || message.starts_with("--set"), message);
+    return false;
+  } catch (const OutOfMemory&) {
     return false;
   }
 }
@@ -107,21 +111,48 @@ void fuzz_matrix_market(const std::string& bytes) {
     if (file->items().front().shape[0] < 1000) a = promote<Complex>(file->read_matrix("", notes));
   };
   if (!is_read([&] { in_blocks(64, found[0]); })) return;
-  require(is_read([&] { in_blocks(TextFile::longest_line, found[1]); }), "large blocks take what small ones do");
+  require(is_read([&] { in_blocks(TextFile::usual_block, found[1]); }), "large blocks take what small ones do");
   require(
       found[0].starts == found[1].starts && found[0].columns == found[1].columns && found[0].values == found[1].values,
       "blocks change nothing");
 }
 
-void fuzz_plain_vector(const std::string& bytes) {
-  is_read([&] {
-    const auto file = open_plain_vector(stored(bytes));
-    const Count length = length_of(file->items().front().shape);
-    Notes notes;
-    const std::vector<Complex> values = promote<Complex>(file->read_dense("", {0, length}, notes));
-    require(std::ssize(values) == length && std::ranges::all_of(values, [](Complex v) { return is_finite(v); }),
-            "values are finite");
-  });
+void fuzz_text_table(const std::string& bytes) {
+  FileHints hints;
+  hints.text_columns.value = static_cast<TextColumns>(bytes.size() % names(TextColumns{}).size());
+  read_system(stored("\n" + bytes), hints);
+}
+
+void fuzz_harwell_boeing(const std::string& bytes) {
+  if (starts_like_harwell_boeing(bytes)) read_system(stored(bytes), {});
+}
+
+void fuzz_octave_text(const std::string& bytes) {
+  if (starts_like_octave_text(bytes)) read_system(stored(bytes), {});
+}
+
+void fuzz_matlab4(const std::string& bytes) {
+  if (starts_like_matlab4(bytes)) read_system(stored(bytes), {});
+}
+
+// A tar header's checksum would stop the fuzzer, so the members are the pieces between form feeds: a name, a line end
+// and the content.
+void fuzz_archive(const std::string& bytes) {
+  std::string tar;
+  std::istringstream pieces(bytes);
+  for (std::string name, content; std::getline(pieces, name) && std::getline(pieces, content, '\f');) {
+    constexpr std::size_t block = 512;
+    std::string header = name.substr(0, 99);
+    header.resize(block);
+    header.replace(124, 11, fmt::format("{:011o}", content.size()))
+        .replace(148, 9, "        0")
+        .replace(257, 5, "ustar");
+    const auto add = [](unsigned sum, unsigned char byte) { return sum + byte; };
+    header.replace(148, 7, fmt::format("{:06o}{}", std::accumulate(header.begin(), header.end(), 0U, add), '\0'));
+    content.resize(divide_up(content.size(), block) * block);
+    tar += header + content;
+  }
+  read_system(stored(tar), {});
 }
 
 void fuzz_numpy(const std::string& bytes) {
@@ -157,7 +188,11 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   static const auto target = [] {
     const std::map<std::string, void (*)(const std::string&)> targets{{"deck", fuzz_deck},
                                                                       {"matrix_market", fuzz_matrix_market},
-                                                                      {"plain_vector", fuzz_plain_vector},
+                                                                      {"text_table", fuzz_text_table},
+                                                                      {"harwell_boeing", fuzz_harwell_boeing},
+                                                                      {"octave_text", fuzz_octave_text},
+                                                                      {"matlab4", fuzz_matlab4},
+                                                                      {"archive", fuzz_archive},
                                                                       {"numpy", fuzz_numpy},
                                                                       {"petsc", fuzz_petsc},
                                                                       {"matlab5_frame", fuzz_matlab5_frame},

@@ -1,5 +1,6 @@
 """Runs each libFuzzer target for KRYLANE_FUZZ_SECONDS, from seeds that the round-trip tests' writers make."""
 
+import bz2
 import os
 import re
 import subprocess
@@ -80,10 +81,28 @@ def petsc(path, random):
     )
 
 
+def table(path, random):
+    if writers.pick(random, True, False):
+        writers.triplets(path, small_matrix(random), random)
+    else:
+        writers.plain_text(path, writers.random_values((3, writers.pick(random, 1, 2)), random), random)
+
+
+def archive(path, random):
+    """In the form that fuzz_archive takes."""
+    writers.pick(random, writers.matrix_market, writers.harwell_boeing, writers.npy)(path, small_matrix(random), random)
+    matrix = path.read_bytes()
+    path.write_bytes(b"m/m.mtx\n" + writers.pick(random, matrix, bz2.compress(matrix)) + b"\fm/m_b.txt\n1\n2\n3\n")
+
+
 SEED_WRITERS = {
     "deck": deck,
     "matrix_market": lambda path, random: writers.matrix_market(path, small_matrix(random), random),
-    "plain_vector": lambda path, random: writers.plain_text(path, small_vector(random), random),
+    "text_table": table,
+    "harwell_boeing": lambda path, random: writers.harwell_boeing(path, small_matrix(random), random),
+    "octave_text": lambda path, random: writers.octave_text(path, small_matrix(random), random),
+    "matlab4": lambda path, random: writers.matlab4(path, small_matrix(random), random),
+    "archive": archive,
     "numpy": lambda path, random: writers.pick(random, writers.npy, writers.npz)(path, small_matrix(random), random),
     "petsc": petsc,
     "matlab5_frame": lambda path, random: writers.matlab5(path, small_matrix(random), random),

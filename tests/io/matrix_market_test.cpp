@@ -11,14 +11,14 @@
 namespace krylane {
 namespace {
 
-AnyMatrix parse_rest(const std::string& text, Notes& notes, std::size_t block_bytes = TextFile::longest_line) {
+AnyMatrix parse_rest(const std::string& text, Notes& notes, std::size_t block_bytes = TextFile::usual_block) {
   const std::string file = ::testing::TempDir() + std::to_string(getpid()) + "-a.mtx";
   const std::unique_ptr<const char, int (*)(const char*)> remover(file.c_str(), unlink);
   std::ofstream(file) << "%%MatrixMarket matrix " << text;
   return open_matrix_market(file, block_bytes)->read_matrix("", notes);
 }
 
-AnyMatrix parse_rest(const std::string& text, std::size_t block_bytes = TextFile::longest_line) {
+AnyMatrix parse_rest(const std::string& text, std::size_t block_bytes = TextFile::usual_block) {
   Notes notes;
   return parse_rest(text, notes, block_bytes);
 }

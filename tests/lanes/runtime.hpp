@@ -92,6 +92,7 @@ struct hipDeviceProp_t {
   int maxThreadsPerMultiProcessor;
   std::size_t totalGlobalMem;
   int cooperativeLaunch;
+  int pciDomainID = 0, pciBusID = 0, pciDeviceID = 0;
 };
 
 const char* hipGetErrorString(hipError_t error);

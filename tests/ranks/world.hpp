@@ -2,14 +2,24 @@
 // They use EXPECT alone, since a rank that left a test early would leave the others waiting.
 #pragma once
 
+#include <mpi.h>
+
+#include <cstdlib>
+
 #include "formats/host_split.hpp"
 #include "formats/split_matrix.hpp"
 #include "tests/support/library_test.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 
+// As a caller of the library would start MPI, with a thread level of its own.
 inline const Communicator& world() {
-  static const Communicator all(start_mpi());
+  static const Communicator all = [] {
+    int provided = 0;
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
+    static_cast<void>(std::atexit([] { MPI_Finalize(); }));
+    return Communicator(mpi_transport(MPI_Comm_c2f(MPI_COMM_WORLD)));
+  }();
   return all;
 }
 
@@ -17,7 +27,7 @@ class RanksTest : public LibraryTest {
  protected:
   Placement placement() const override {
     const DeviceStatus device = device_status(backend(), world().place_on_node());
-    return {1, device.number, world(), on_gpu && world().reads_memory_of(backend())};
+    return {1, device.number, world(), world().can_send_from(device)};
   }
 
   // Of unequal sizes, and none empty.

@@ -2,8 +2,8 @@
 
 namespace krylane {
 
-std::unique_ptr<RawTree> open_matlab5(const std::string& file) {
-  throw InputError(file + ": a level-5 .mat file needs matio, which this Krylane was built without; install it " +
+std::unique_ptr<RawTree> open_matlab5(const NamedFile& file) {
+  throw InputError(file.name + ": a level-5 .mat file needs matio, which this Krylane was built without; install it " +
                    "(libmatio-dev) and build again, or save the file with -v7.3");
 }
 

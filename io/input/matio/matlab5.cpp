@@ -138,15 +138,15 @@ class VariableReader {
 
 }  // namespace
 
-std::unique_ptr<RawTree> open_matlab5(const std::string& file) {
+std::unique_ptr<RawTree> open_matlab5(const NamedFile& file) {
   const std::vector<Count> sizes = measure_matlab5_variables(file);
   const auto all_bytes = static_cast<double>(std::accumulate(sizes.begin(), sizes.end(), Count{0}));
-  require_host_memory(all_bytes, "reading " + file);
-  auto tree = std::make_unique<RawTree>(file);
+  require_host_memory(all_bytes, "reading " + file.name);
+  auto tree = std::make_unique<RawTree>(file.name);
 
-  const LibraryGuard guard(file, "matio", all_bytes);
+  const LibraryGuard guard(file.name, "matio", all_bytes);
   Mat_LogInitFunc("krylane", [](int /*level*/, auto* /*message*/) {});
-  const std::unique_ptr<mat_t, int (*)(mat_t*)> opened(Mat_Open(file.c_str(), MAT_ACC_RDONLY), Mat_Close);
+  const std::unique_ptr<mat_t, int (*)(mat_t*)> opened(Mat_Open(file.path.c_str(), MAT_ACC_RDONLY), Mat_Close);
   if (!opened || Mat_GetVersion(opened.get()) != MAT_FT_MAT5) tree->fail("/", "the header of this MAT file is corrupt");
   for (std::size_t k = 0; k < sizes.size(); ++k) {
     const Variable variable(Mat_VarReadNextInfo(opened.get()), Mat_VarFree);
