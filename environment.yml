@@ -19,7 +19,7 @@ dependencies:
   # Several ranks
   - openmpi
   - metis
-  # .npz, level-5 .mat and LZF
+  # Archives, .npz, level-5 .mat and LZF
   - libarchive
   - libmatio
   - liblzf

@@ -15,7 +15,7 @@ endif()
 
 if(KRYLANE_HAS_MPI)
   target_sources(krylane_core PRIVATE mpi/transport.cpp)
-  target_link_libraries(krylane_core PRIVATE MPI::MPI_CXX)
+  target_link_libraries(krylane_core PRIVATE MPI::MPI_CXX ${CMAKE_DL_LIBS})
 else()
   target_sources(krylane_core PRIVATE mpi/absent.cpp)
 endif()

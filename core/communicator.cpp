@@ -67,6 +67,13 @@ void run_naming_memory(const std::function<void()>& work) {
   }
 }
 
+// Rounded down. Those that are bound to other cores do not count.
+int cores_for_each(const Communicator& ranks) {
+  const Cores own = allowed_cores();
+  const auto overlaps = [&](const Cores& other) { return (own & other).any(); };
+  return static_cast<int>(own.count() / std::ranges::count_if(ranks.gather_on_node(own), overlaps));
+}
+
 }  // namespace
 
 struct Communicator::State {
@@ -93,18 +100,15 @@ Communicator Communicator::of_launcher() {
                     "or srun --mpi=pmix",
                     announced));
   }
+  if (cores_for_each(ranks) == 0) ranks.transport().yield_while_waiting();
   return ranks;
 }
 
 Transport& Communicator::transport() const { return *state_->transport; }
 
 int Communicator::threads_for_each() const {
-  const Cores own = allowed_cores();
-  const auto sharing =
-      std::ranges::count_if(gather_on_node(own), [&](const Cores& other) { return (own & other).any(); });
-  if (std::getenv("OMP_NUM_THREADS") != nullptr) return available_threads();
-  const int share = std::min(static_cast<int>(own.count() / sharing), cpu_quota() / ranks_on_node());
-  return std::clamp(share, 1, available_threads());
+  const int share = std::min(cores_for_each(*this), cpu_quota() / ranks_on_node());
+  return std::getenv("OMP_NUM_THREADS") != nullptr ? available_threads() : std::clamp(share, 1, available_threads());
 }
 
 bool Communicator::can_send_from(const DeviceStatus& device) const {

@@ -33,6 +33,9 @@ class Transport {
   virtual std::unique_ptr<Transport> split(bool is_member) = 0;
 
   virtual bool reads_memory_of(Backend backend) const = 0;
+  // For the whole process, as far as this MPI has a way.
+  virtual void yield_while_waiting() = 0;
+
   virtual void abort(int code) = 0;
 
   int rank = 0;

@@ -26,7 +26,8 @@ ProblemSettings ProblemSettings::source() const {
 Options options(ProblemSettings& settings) {
   Options table = options(settings.generate);
   table.insert(table.begin(), path("problem.matrix", settings.matrix, {},
-                                   "FILE or FILE:/path, in HDF5, .mat, .npz, .npy, PETSc binary or Matrix Market."));
+                                   "FILE or FILE:/path, in HDF5, .mat, .npz, .npy, PETSc binary, Matrix Market, "
+                                   "Harwell-Boeing or triplets, packed or not. - is standard input."));
   std::ranges::move(options(settings.hints), std::back_inserter(table));
   table.insert(
       table.end(),

@@ -8,7 +8,7 @@ packages=(
 )
 # These are optional. They come with the others, unless the machine has an MPI already.
 rank_packages=(libmetis-dev libopenmpi-dev openmpi-bin)
-# So are the readers of .npz and level-5 .mat files, and of h5py's LZF compression.
+# So are the readers of archives, .npz and level-5 .mat files, and of h5py's LZF compression.
 format_packages=(liblzf-dev libmatio-dev libarchive-dev)
 # shellcheck disable=SC2034
 test_packages=(libgmock-dev libgtest-dev python3-{h5py,jsonschema,matplotlib,pytest,scipy,yaml})

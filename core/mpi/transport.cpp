@@ -1,6 +1,7 @@
 // The only file that calls MPI. Its errors are left fatal: a rank that cannot communicate cannot tell the others.
 #include "core/transport.hpp"
 
+#include <dlfcn.h>
 #include <mpi.h>
 
 #include <algorithm>
@@ -137,6 +138,12 @@ class MpiTransport final : public Transport {
 #else
     return false;
 #endif
+  }
+
+  // Open MPI decides this as it starts, from the node's cores and not from those that its ranks may use.
+  void yield_while_waiting() override {
+    if (void* const set = dlsym(RTLD_DEFAULT, "opal_progress_set_yield_when_idle"))
+      reinterpret_cast<bool (*)(bool)>(set)(true);
   }
 
   void abort(int code) override { MPI_Abort(ranks_, code); }

@@ -11,8 +11,26 @@ from pathlib import Path
 from validation.outcome import Refusal
 
 DECKS = (".yaml", ".yml")
-MATRICES = (".h5", ".hdf5", ".mat", ".mtx", ".mm", ".npy", ".npz", ".petsc", ".bin", ".dat")
-VECTORS = (*MATRICES, ".txt")
+MATRICES = (
+    ".h5",
+    ".hdf5",
+    ".mat",
+    ".mtx",
+    ".mm",
+    ".npy",
+    ".npz",
+    ".petsc",
+    ".bin",
+    ".dat",
+    ".rb",
+    ".rua",
+    ".rsa",
+    ".cua",
+    ".tar",
+    ".tgz",
+)
+VECTORS = (*MATRICES, ".txt", ".csv")
+PACKINGS = (".gz", ".bz2", ".xz", ".zst", ".lz4")
 
 
 @dataclass(frozen=True)
@@ -27,7 +45,7 @@ class System:
 
 
 def unzipped(path: Path) -> Path:
-    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
+    return path.with_suffix("") if path.suffix.lower() in PACKINGS else path
 
 
 def stem(path: Path) -> str:
