@@ -95,8 +95,7 @@ class Script {
     if (!is_safe) redirection_ = fmt::format("exec >>{}/logs/\"{}\" 2>&1\n", shell_word(folder_), in_shell);
   }
 
-  // A count for the whole job would let Slurm put most cards on one node, and most ranks on another. The ranks of a
-  // node must see each other's cards, to send to them directly.
+  // A count for the whole job would let Slurm put most cards on one node, and most ranks on another.
   void ask_for_gpus() {
     const Count gpus = slurm_.gpus.value, ranks = slurm_.ranks.value;
     directive("gpus", gpus);
@@ -109,7 +108,6 @@ class Script {
                       ranks, gpus));
     }
     directive(gpus >= ranks ? "gpus-per-task" : "ntasks-per-gpu", std::max(gpus / ranks, ranks / gpus));
-    directive("gpu-bind", "none");
   }
 
   // The user's options come last, so that they win. Slurm refuses those for each GPU in a job that has none.

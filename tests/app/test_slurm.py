@@ -154,7 +154,7 @@ def test_a_study_that_is_submitted_from_an_allocation(krylane, slurm, problem):
 
 
 @pytest.mark.parametrize(("ranks", "options"), [(2, ["--cpus-per-gpu=2"]), (4, [])])
-def test_each_rank_sees_the_gpus_of_its_node(krylane, slurm, problem, ranks, options):
+def test_each_rank_has_a_gpu_on_its_node(krylane, slurm, problem, ranks, options):
     """Each rank shows its cards in place of solving, since they are not real."""
     deck = {"sweep": SWEEP, "slurm": {"ranks": ranks, "gpus": 2, "jobs": 1} | ({"options": options} if options else {})}
     write_deck("d.yaml", problem={"matrix": "p.h5"}, compute={"threads": 1}, study=deck)
@@ -164,5 +164,4 @@ def test_each_rank_sees_the_gpus_of_its_node(krylane, slurm, problem, ranks, opt
     Path("stand-in").chmod(0o755)
     program.run("study", "submit", "d.yaml", *settings("study.slurm.setup=test ! -e stand-in || mv stand-in copy"))
     wait_for(lambda: time.sleep(0.1) or not ask("squeue", "--noheader"))
-    assert sorted(Path("cards").read_text().split()) == [f"{rank}:0,1" for rank in range(ranks)]
-    assert f"--{'gpus-per-task=1' if ranks == 2 else 'ntasks-per-gpu=2'}\n" in Path("d.study/run.sbatch").read_text()
+    assert sorted(Path("cards").read_text().split()) == [f"{rank}:{2 * rank // ranks}" for rank in range(ranks)]

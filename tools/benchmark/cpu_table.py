@@ -1,5 +1,7 @@
 """Krylane's CPU back end beside PETSc."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 from programs import TEXTBOOK, TEXTBOOK_TEST, Case, Timing
 from table import Ratio, print_table
 
@@ -19,9 +21,23 @@ def cpu_row(case: Case, rounds: int = 5) -> list[object]:
     return [case.name, theirs, one, Ratio(theirs.total_ms / one.total_ms), two, Ratio(theirs.total_ms / two.total_ms)]
 
 
+def sharing_row(case: Case) -> list[object]:
+    """The slowest of several solves at once, over that many times the time of one that has all cores."""
+
+    def slowest_of(copies: int) -> float:
+        with ThreadPoolExecutor(copies) as pool:
+            return max(timing.total_ms for timing in pool.map(case.krylane, copies * [{"backend": "cpu"}]))
+
+    alone = min(slowest_of(1) for _ in range(3))
+    return [case.name, *(Ratio(slowest_of(copies) / (copies * alone)) for copies in (2, 4, 8))]
+
+
 def print_cpu_table(cases: list[Case]) -> None:
     print_table(
         "The CPU, in ms (iterations)",
         ["System", "PETSc", "One thread, textbook", "Speed-up", "Two threads, defaults", "Speed-up"],
         [cpu_row(case) for case in cases],
+    )
+    print_table(
+        "Solves at once, over their fair share", ["System", "2", "4", "8"], [sharing_row(case) for case in cases]
     )
