@@ -26,6 +26,13 @@ void move_problem(Deck& deck, const std::string& file) {
   }
 }
 
+// A stream that only the result names has long been read.
+bool is_named_anew(const ProblemSettings& problem, const std::string& file) {
+  return std::ranges::any_of(std::array{&problem.matrix, &problem.rhs, &problem.nullspace}, [&](const auto* setting) {
+    return setting->origin.starts_with("--") && Location::parse(setting->value).file == file;
+  });
+}
+
 Deck deck_to_check(const CheckArguments& arguments, const std::string& result, Deck deck) {
   deck.problem.guess.value = "zero";
   if (arguments.problem) move_problem(deck, *arguments.problem);
@@ -36,9 +43,8 @@ Deck deck_to_check(const CheckArguments& arguments, const std::string& result, D
   if (mode == Reference::none) throw InputError("check needs a reference: residual, direct, iterative or auto");
   require_complete(deck, result);
   try {
-    // A stream that the result names has long been read.
     for (const std::string& file : deck.problem.files()) {
-      if (!is_stream(file) || (!arguments.problem && arguments.assignments.empty())) require_readable(file);
+      if (!is_stream(file) || !is_named_anew(deck.problem, file)) require_readable(file);
     }
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}; if the inputs of {} have moved, use --problem FILE or --set problem.rhs=FILE",

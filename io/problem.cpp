@@ -134,6 +134,8 @@ class ProblemReader {
     require_file(setting);
     Location location = Location::parse(setting.value);
     AnyVector vector = files_.read_vectors(location, length, own_rows(data_.a, length), usual_names, data_.notes);
+    if (is_stream(location.file) && location.text() == matrix_.text())
+      throw InputError(location.file + ": is named both for the matrix and for a vector, but holds only one of them");
     setting.value = location.text();
     return vector;
   }

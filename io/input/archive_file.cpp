@@ -16,7 +16,10 @@ std::string without_extensions(const std::string& path) { return child(parent_of
 class ArchiveFile final : public InputFile {
  public:
   ArchiveFile(const std::string& name, const ArchiveMembers& members,
-              const std::function<std::unique_ptr<InputFile>(const NamedFile&)>& open) {
+              const std::function<std::unique_ptr<InputFile>(const NamedFile&)>& open)
+      : name_(name) {
+    if (members.contains("/xl/workbook.xml"))
+      throw UnknownFormat(name + ": is an Excel workbook; save the sheet as CSV");
     for (const auto& [path, file] : members) {
       Member& member = members_[path];
       try {
@@ -64,9 +67,12 @@ class ArchiveFile final : public InputFile {
     for (const auto& [path, member] : members_) {
       if (last_name_of(without_extensions(path)) != last_name_of(parent_of(path))) continue;
       for (const Item& item : items_) {
-        if ((item.is_sparse || !item.fault.empty()) && place_of(item.path).first == &member) found.push_back(item.path);
+        const bool is_square = item.shape.size() == 2 && item.shape[0] == item.shape[1];
+        if ((item.is_sparse || is_square || !item.fault.empty()) && place_of(item.path).first == &member)
+          found.push_back(item.path);
       }
     }
+    if (found.size() > 1) refuse_choice(name_, "matrices", found);
     return found.size() == 1 ? std::optional(found.front()) : std::nullopt;
   }
 
@@ -83,6 +89,7 @@ class ArchiveFile final : public InputFile {
         const bool has_one_item = other.input && other.input->items().size() == 1;
         found.push_back(has_one_item ? join(path, other.input->items().front().path) : path);
       }
+      if (found.size() > 1) refuse_choice(name_, "files that may be " + name, found);
       if (!found.empty()) return found.front();
     }
     return std::nullopt;
@@ -117,6 +124,7 @@ class ArchiveFile final : public InputFile {
     return {};
   }
 
+  std::string name_;
   std::map<std::string, Member> members_;
   std::vector<Item> items_;
 };

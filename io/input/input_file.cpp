@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/text.hpp"
 #include "io/format_version.hpp"
 #include "io/input/archive_file.hpp"
 #include "io/input/binary_formats.hpp"
@@ -124,6 +125,11 @@ std::optional<std::string> InputFile::beside(const std::string& matrix, const st
     if (std::string path = child(group, name); path != matrix && has_anything_at(path)) return path;
   }
   return std::nullopt;
+}
+
+void refuse_choice(const std::string& file, const std::string& what, const std::vector<std::string>& paths) {
+  throw InputError(
+      fmt::format("{0}: holds several {1}: {2}; name one, as in {0}:{3}", file, what, listed(paths), paths.front()));
 }
 
 std::optional<std::string> path_of_whole(InputFile& input) {

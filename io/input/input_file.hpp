@@ -61,6 +61,10 @@ class InputFile {
   }
 };
 
+// `what` is a plural.
+[[noreturn]] void refuse_choice(const std::string& file, const std::string& what,
+                                const std::vector<std::string>& paths);
+
 // A file that is one item has the path "" or "/".
 std::optional<std::string> path_of_whole(InputFile& input);
 

@@ -25,12 +25,6 @@ Likeness likeness_to_matrix(const Item& item) {
   return item.shape[0] == item.shape[1] ? Likeness::dense_square : Likeness::other_table;
 }
 
-[[noreturn]] void refuse_choice(const std::string& file, const std::string& what,
-                                const std::vector<std::string>& paths) {
-  throw InputError(
-      fmt::format("{0}: holds several {1}: {2}; name one, as in {0}:{3}", file, what, listed(paths), paths.front()));
-}
-
 }  // namespace
 
 InputFile& InputFiles::open(const std::string& file) {
@@ -100,11 +94,11 @@ std::vector<std::string> InputFiles::list_vectors(const std::string& file, Count
 std::string InputFiles::choose_vector(const std::string& file, Count length,
                                       const std::vector<std::string>& usual_names) {
   InputFile& input = open(file);
-  const auto matrix = input.usual_matrix();
   for (const std::string& name : usual_names) {
     for (const char* group : {"/", "/Problem"}) {
       if (input.has_anything_at(child(group, name))) return child(group, name);
     }
+    const auto matrix = input.usual_matrix();
     if (const auto path = matrix ? input.beside(*matrix, name) : std::nullopt) return *path;
   }
   const std::vector<std::string> found = list_vectors(file, length);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "core/numbers.hpp"
 #include "core/text.hpp"
@@ -14,6 +15,13 @@ namespace {
 constexpr std::size_t longest_line = 1 << 30;  // a vector may be one row
 
 bool is_separator(std::string_view text) { return text.starts_with(',') || text.starts_with(';'); }
+
+// A spreadsheet's errors are none.
+bool starts_comment(std::string_view text) {
+  if (!text.starts_with('#')) return text.starts_with('%');
+  constexpr std::array errors{"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"};
+  return std::ranges::none_of(errors, [&](const char* error) { return text.starts_with(error); });
+}
 
 void skip_blanks(std::string_view& text) {
   while (const std::size_t size = blank_size(text)) text.remove_prefix(size);
@@ -74,7 +82,7 @@ void Fields::split(std::string_view line) {
   words.clear();
   std::size_t commas = 0, others = 0;
   skip_blanks(line);
-  for (char before = 0; !line.empty() && !line.starts_with('%') && !line.starts_with('#');) {
+  for (char before = 0; !line.empty() && !starts_comment(line);) {
     const std::string_view word = words.emplace_back(take_field(line));
     if (before != 0 && !word.empty()) ++(before == ',' ? commas : others);
     skip_blanks(line);

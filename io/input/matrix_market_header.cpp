@@ -8,9 +8,9 @@
 namespace krylane::matrix_market {
 namespace {
 
-// Some writers put one % before it, or three, or a space after them; and some put comments above it.
+// Some writers put one % before it, or three, or a space after them; and some put comments or a title above it.
 bool take_banner(Scanner& in) {
-  for (; in.next_line() && in.is_line_done(); in.skip_line()) {
+  for (; in.next_line() && std::isdigit(static_cast<unsigned char>(in.rest().front())) == 0; in.skip_line()) {
     std::string word = lowercase(in.word(""));
     if (word.find_first_not_of('%') == std::string::npos && !in.is_line_done()) word += lowercase(in.word(""));
     const std::string object = lowercase(Scanner(in).remaining_words().substr(0, 6));

@@ -5,6 +5,7 @@
 #include "io/input/array_tree.hpp"
 #include "io/input/lines.hpp"
 #include "io/input/text_formats.hpp"
+#include "io/input/text_table.hpp"
 
 namespace krylane {
 namespace {
@@ -20,13 +21,12 @@ std::optional<std::string_view> keyword(std::string_view line, std::string_view 
 
 class OctaveReader {
  public:
-  explicit OctaveReader(const NamedFile& file) : name_(file.name), lines_(file) {}
+  OctaveReader(const NamedFile& file, FileHints hints) : name_(file.name), lines_(file), hints_(std::move(hints)) {}
 
   std::unique_ptr<InputFile> read() {
     bool is_skipping = true;
     while (const auto line = lines_.next()) {
       if (const auto name = keyword(*line, "name")) {
-        ++variables_;
         is_skipping = !read_variable(child("/", std::string(*name)));
       } else if (fields_.split(*line); !is_skipping && !fields_.words.empty()) {
         lines_.fail("there are more values than the variable's size allows");
@@ -34,9 +34,6 @@ class OctaveReader {
     }
     return std::move(file_);
   }
-
-  // `save T.txt T` gives a plain table below some comments.
-  bool may_be_triplets() const { return variables_ == 1 && has_narrow_table_; }
 
  private:
   std::string_view next_line() {
@@ -74,7 +71,7 @@ class OctaveReader {
     const std::string type(text_of("type"));
     const auto has = [&](const char* word) { return type.find(word) != std::string::npos; };
     // Their members look like variables.
-    if (has("struct") || has("cell") || has("object") || has("class"))
+    if (has("struct") || has("cell") || has("object") || has("class") || has("function"))
       lines_.fail(fmt::format("{} cannot be read from Octave's text; save the file with -v7", shown(type)));
     if (has("sparse")) {
       read_sparse(path);
@@ -122,8 +119,14 @@ class OctaveReader {
     const std::string_view line = next_line();
     if (const auto given = keyword(line, "rows")) {
       const Index rows = lines_.integer(*given, "rows", 0, index_limit), columns = count_of("columns");
+      const Count first_line = lines_.number() + 1;
       file_->add_dense(path, rows, columns, read_rows(rows, columns));
-      has_narrow_table_ = (columns == 3 || columns == 4) && rows != columns;
+      if (rows == 0 || (columns != 3 && columns != 4)) return true;
+      // It may be [i j v].
+      file_->read_as_matrix_by(path, [=, name = name_, hints = hints_](const AnyVector& values, Notes& notes) {
+        return matrix_of_table(name, {.rows = rows, .columns = columns, .values = values, .first_line = first_line},
+                               hints, notes);
+      });
       return true;
     }
     if (keyword(line, "ndims") != "2") return pass_over(path, "has more than two dimensions");
@@ -137,28 +140,29 @@ class OctaveReader {
   std::string name_;
   Lines lines_;
   Fields fields_;
-  Count variables_ = 0;
-  bool has_narrow_table_ = false;
+  FileHints hints_;
   std::unique_ptr<ParsedFile> file_ = std::make_unique<ParsedFile>(name_);
 };
 
 }  // namespace
 
+// People write such comments too, so a size must follow unless Octave has signed the file.
 bool starts_like_octave_text(std::string_view start) {
+  const bool is_signed = start.substr(0, 30).find("# Created by Octave") != std::string_view::npos;
   Fields fields;
-  for (bool follows_name = false; !start.empty() && fields.words.empty();) {
+  for (bool has_name = false, has_type = false; !start.empty() && fields.words.empty();) {
     const std::string_view line = take_line(start);
-    if (follows_name && keyword(line, "type")) return true;
-    if (!trimmed(line).empty()) follows_name = keyword(line, "name").has_value();
+    has_name = has_name || keyword(line, "name");
+    has_type = has_type || (has_name && keyword(line, "type"));
+    if (has_type && (is_signed || keyword(line, "rows") || keyword(line, "ndims") || keyword(line, "elements")))
+      return true;
     fields.split(line);
   }
   return false;
 }
 
 std::unique_ptr<InputFile> open_octave_text(const NamedFile& file, const FileHints& hints) {
-  OctaveReader reader(file);
-  std::unique_ptr<InputFile> variables = reader.read();
-  return reader.may_be_triplets() ? open_text_table(file, hints) : std::move(variables);
+  return OctaveReader(file, hints).read();
 }
 
 }  // namespace krylane

@@ -16,7 +16,8 @@ NamedFile decompress(const NamedFile& file);
 using ArchiveMembers = std::map<std::string, std::optional<NamedFile>>;
 ArchiveMembers extract(const NamedFile& file);
 
-// Each array of a zip archive is a dataset of its name, and is unpacked as it is read. Null if there are none.
+// Each array of a zip archive is a dataset of its name, and is unpacked as it is read. Null for an archive of other
+// files.
 std::unique_ptr<RawTree> open_npz(const NamedFile& file);
 
 }  // namespace krylane

@@ -74,13 +74,14 @@ std::string ParsedFile::why_not_found(const std::string& path) {
 }
 
 AnyMatrix ParsedFile::read_matrix(const std::string& path, Notes& notes) {
-  const auto& [item, entries] = arrays_.at(path);
+  const auto& [item, entries, as_matrix] = arrays_.at(path);
+  if (as_matrix) return as_matrix(entries.values, notes);
   return matrix_from(name_ + ":" + path,
                      item.is_sparse ? entries : nonzeros_of(entries.values, entries.rows, entries.columns), notes);
 }
 
 AnyVector ParsedFile::read_dense(const std::string& path, RowRange part, Notes& notes) {
-  const auto& [item, entries] = arrays_.at(path);
+  const auto& [item, entries, as_matrix] = arrays_.at(path);
   return part_of(item.is_sparse ? dense_rows_of(name_ + ":" + path, read_matrix(path, notes)) : entries.values, part);
 }
 

@@ -47,6 +47,10 @@ class ParsedFile final : public InputFile {
   void add_dense_by_columns(const std::string& path, Index rows, Index columns, AnyVector values);
   void add_unreadable(const std::string& path, const std::string& cause);
 
+  // For a dense table that may not be the matrix itself.
+  using MatrixOfTable = std::function<AnyMatrix(const AnyVector& by_rows, Notes& notes)>;
+  void read_as_matrix_by(const std::string& path, MatrixOfTable read) { arrays_.at(path).as_matrix = std::move(read); }
+
   const std::vector<Item>& items() override { return items_; }
   std::optional<Item> find(const std::string& path) override;
   std::string why_not_found(const std::string& path) override;
@@ -57,6 +61,7 @@ class ParsedFile final : public InputFile {
   struct Array {
     Item item;
     SparseEntries entries{};  // a dense one has only its shape and values
+    MatrixOfTable as_matrix{};
   };
   void add(Array array);
 

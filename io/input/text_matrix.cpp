@@ -15,6 +15,27 @@ bool is_index(Complex value, Count least) {
          value.re <= index_limit;
 }
 
+bool has_row_labels(const TextTable& table) { return table.columns > 1 && table.is_named(0, {"", "id", "index"}); }
+
+TextTable without_row_labels(TextTable table) {
+  const auto drop = [&](auto& values) {
+    std::size_t kept = 0;
+    for (Count k = 0; k < std::ssize(values); ++k) {
+      if (k % table.columns != 0) values[kept++] = values[k];
+    }
+    values.resize(kept);
+  };
+  std::visit(drop, table.values);
+  --table.columns;
+  table.header.erase(table.header.begin());
+  return table;
+}
+
+void swap_axes(SparseEntries& a) {
+  std::swap(a.rows, a.columns);
+  std::swap(a.row_indices, a.column_indices);
+}
+
 // The triplets of a matrix that can be solved leave out no row and no column.
 bool names_every_index(const TextTable& table, Count column) {
   std::set<double> found;
@@ -28,8 +49,7 @@ bool names_every_index(const TextTable& table, Count column) {
 bool holds_triplets(const std::string& name, const TextTable& table, NamedLayout layout) {
   const bool fits = table.columns == 3 || (table.columns == 4 && table.values.index() == 0);
   if (layout == NamedLayout::csr || layout == NamedLayout::csc) return false;
-  if (table.columns == 1 || table.rows == 1 ? !fits
-                                            : !fits && (layout == NamedLayout::coo || table.rows != table.columns)) {
+  if (!fits && (layout == NamedLayout::coo || table.rows != table.columns || table.rows == 1)) {
     throw InputError(fmt::format(
         "{}: holds {} by {} values, which makes {}: that has `i j v` on each line, or is a square table", name,
         table.rows, table.columns, std::min(table.rows, table.columns) == 1 ? "a vector and no matrix" : "no matrix"));
@@ -102,18 +122,27 @@ SparseEntries triplets_of(const std::string& name, const TextTable& table, Count
 
 }  // namespace
 
+bool may_be_triplets(const TextTable& table) {
+  const Count first = has_row_labels(table) ? 1 : 0;
+  if (table.rows < 2 || table.columns < first + 3 || table.columns > first + 4) return false;
+  for (Count k = 0; k < table.rows; ++k) {
+    if (!is_index(table.at(k, first), 0) || !is_index(table.at(k, first + 1), 0)) return false;
+  }
+  return true;
+}
+
 AnyMatrix matrix_of_table(const std::string& name, const TextTable& table, const FileHints& hints, Notes& notes) {
+  if (has_row_labels(table)) return matrix_of_table(name, without_row_labels(table), hints, notes);
   const NamedLayout layout = hints.layout.value;
   if (!holds_triplets(name, table, layout)) {
     SparseEntries a = nonzeros_of(table.values, static_cast<Index>(table.rows), static_cast<Index>(table.columns));
-    if (layout == NamedLayout::csc) {
-      std::swap(a.rows, a.columns);
-      std::swap(a.row_indices, a.column_indices);
-    }
+    if (layout == NamedLayout::csc) swap_axes(a);
     return matrix_from(name, std::move(a), notes);
   }
   if (layout != NamedLayout::coo) refuse_size_line(name, table);
   SparseEntries a = triplets_of(name, table, base_of(name, table, hints, notes));
+  if (table.is_named(0, {"j", "col", "cols", "column"}) && table.is_named(1, {"i", "row", "rows"})) swap_axes(a);
+  if (table.columns == 4) notes.push_back(name + ": its four columns were taken as `i j re im`");
   require_few_empty(name, table.rows, std::max(a.rows, a.columns));
   return matrix_from(name, std::move(a), notes);
 }

@@ -10,39 +10,21 @@
 namespace krylane {
 namespace {
 
-// Where each row belongs, if the first column holds each number from 0 or from 1 once.
-std::optional<std::vector<Count>> numbered_rows(const TextTable& table) {
-  std::vector<Count> places(table.rows);
-  for (const double base : {0, 1}) {
-    std::vector<bool> is_taken(table.rows);
-    Count k = 0;
-    for (; k < table.rows; ++k) {
-      const Complex place = table.at(k, 0) - Complex(base);
-      if (place != Complex(std::floor(place.re)) || place.re < 0 || place.re >= static_cast<double>(table.rows)) break;
-      if (is_taken[places[k] = static_cast<Count>(place.re)]) break;
-      is_taken[places[k]] = true;
-    }
-    if (k == table.rows) return places;
-  }
-  return std::nullopt;
-}
-
 class TextTableFile final : public LoneFile {
  public:
   TextTableFile(const NamedFile& file, FileHints hints)
       : name_(file.name), table_(read_text_table(file)), hints_(std::move(hints)), meaning_(hints_.text_columns.value) {
-    if (meaning_ == TextColumns::automatic) meaning_ = meaning_by_header();
+    if (meaning_ == TextColumns::automatic) meaning_ = meaning_by_header(table_);
     if (table_.columns == 1) meaning_ = TextColumns::vectors;
     const Count count = is_numbered() ? table_.columns - 1 : table_.columns;
     width_ = has_parts() ? (count + 1) / 2 : count;
     const bool is_one_vector = table_.rows == 1 || width_ == 1;
-    describe({"", is_one_vector ? std::vector{table_.rows * width_} : std::vector{table_.rows, width_}, false,
-              size_of(table_.values)});
+    describe({"", is_one_vector ? std::vector{table_.rows * width_} : std::vector{table_.rows, width_},
+              may_be_triplets(table_), size_of(table_.values)});
   }
 
   AnyMatrix read_matrix(const std::string& /*path*/, Notes& notes) override {
     tell_headings(notes);
-    if (!table_.header.empty() && table_.header.front().empty() && table_.columns > 1) drop_first_column();
     return matrix_of_table(name_, table_, hints_, notes);
   }
 
@@ -75,29 +57,6 @@ class TextTableFile final : public LoneFile {
   void tell_headings(Notes& notes) {
     notes.insert(notes.end(), table_.notes.begin(), table_.notes.end());
     table_.notes.clear();
-  }
-
-  void drop_first_column() {
-    const auto drop = [&](auto& values) {
-      Count k = 0;
-      std::erase_if(values, [&](const auto&) { return k++ % table_.columns == 0; });
-    };
-    std::visit(drop, table_.values);
-    --table_.columns;
-    table_.header.clear();
-  }
-
-  TextColumns meaning_by_header() const {
-    std::vector<std::string> names = table_.header;
-    if (std::ssize(names) != table_.columns) return TextColumns::automatic;
-    const auto is_among = [](const std::string& name, std::initializer_list<std::string_view> words) {
-      return std::ranges::count(words, name.substr(0, name.find_first_of("(_. ["))) > 0;
-    };
-    const bool has_index = is_among(names.front(), {"", "i", "id", "index", "row", "dof", "node"});
-    if (has_index) names.erase(names.begin());
-    if (names.size() == 2 && is_among(names[0], {"re", "real"}) && is_among(names[1], {"im", "imag", "imaginary"}))
-      return has_index ? TextColumns::indexed_parts : TextColumns::parts;
-    return has_index ? TextColumns::indexed : TextColumns::automatic;
   }
 
   // With a real matrix, the two parts of a b give the two parts of its x, so nothing is misread.

@@ -102,7 +102,7 @@ BAD_CONTENTS = {
     "is empty": b"",
     "UTF-16": ONE.decode().encode("utf-16"),
     "is binary, but not": bytes(range(256)),
-    ":1: 'problem:' starts no format": b"problem:\n  matrix: m.mtx\n",
+    ":1: 'problem:' is no row of numbers": b"problem:\n  matrix: m.mtx\n",
     "Octave's own binary format; save it with -v7": b"Octave-1-L\0\1\0\0\0A",
     "a vector and no matrix": b"1\n2\n",
     ":3: the value is '4\\x00'": BANNER + b"1 1 1\n" + 300 * b" " + b"1 1 4\0\n",

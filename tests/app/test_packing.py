@@ -100,8 +100,11 @@ def test_a_problem_of_the_suitesparse_collection(krylane):
         ({"K.mtx": market(A), "M.mtx": market(A)}, "holds several matrices: /K.mtx, /M.mtx"),
         ({"K.mtx": market(A), "M.mtx": market(A)[:52]}, "holds several matrices"),
         ({"K.mtx": market(A)[:-30]}, "in:/K.mtx:"),
-        ({"K.mtx": market(A), "K_b.txt": b"lost"}, "in:/K_b.txt:1: 'lost' starts no format"),
+        ({"K.mtx": market(A), "K_b.txt": b"lost"}, "in:/K_b.txt:1: 'lost' is no row of numbers"),
         ({"K.mtx": market(A), "b.txt": None}, "in:/b.txt: is a link"),
+        ({"K.mtx": market(A), "T.txt": b"1 1 4\n2 2 5\n"}, "holds several matrices"),
+        ({"K.mtx": market(A), "b.txt": b"1", "b.bak": b"2"}, "several files that may be b: /b.bak, /b.txt"),
+        ({"xl/workbook.xml": b"<xml/>"}, "save the sheet as CSV"),
         ({"README": b"Read me."}, "holds no matrix; the archive holds /README"),
         ({str(k): b"1" for k in range(501)}, "limit of 500 files"),
     ],
@@ -109,6 +112,13 @@ def test_a_problem_of_the_suitesparse_collection(krylane):
 def test_archives_that_are_refused(krylane, members, expected):
     Path("in").write_bytes(tar(members))
     assert expected in krylane.refusal("solve", "in")
+
+
+def test_a_zip_of_a_matrix_an_array_and_prose(krylane):
+    np.save("b.npy", A @ X)
+    Path("in").write_bytes(zipped({"K.mtx": market(A), "b.npy": Path("b.npy").read_bytes(), "notes": "Size:\n5 x 5\n"}))
+    krylane.run("solve", "in")
+    assert read_x("in.result.h5") == pytest.approx(X)
 
 
 def test_packing_within_packing_has_a_limit(krylane):
@@ -161,6 +171,9 @@ def test_what_must_read_a_stream_again_says_so(krylane):
     assert in_shell(krylane, '"$0" solve - <m.mtx').returncode == 0
     assert "use --problem FILE" in krylane.refusal("check", "stdin.result.h5")
     krylane.run("check", "stdin.result.h5", "--problem", "m.mtx")
+    assert "named both" in in_shell(krylane, '"$0" solve - --rhs - <m.mtx').stderr
+    assert in_shell(krylane, 'seq 5 | "$0" solve m.mtx --rhs -').returncode == 0
+    assert "can be read only once" in krylane.refusal("check", "m.result.h5", "--problem", "m.mtx")
     Path("d.yaml").write_text("problem: {matrix: '-'}\nstudy: {sweep: {solver.rtol: [1e-4, 1e-6]}}")
     assert "can be read only once" in krylane.refusal("study", "run", "d.yaml")
     assert "/dev/stdin: is empty" in krylane.refusal("solve", "-")

@@ -258,7 +258,9 @@ def octave_text(path, a, random):
         f"{i + 1} {j + 1} {spelt(value)}\n" for i, j, value in zip(a.row, a.col, a.data, strict=True)
     )
     full = f"matrix\n{size}" + "".join(" " + " ".join(map(spelt, row)) + "\n" for row in a.toarray())
-    Path(path).write_text(f"# name: k\n# type: scalar\n1\n\n\n# name: A\n# type: {pick(random, sparse, full)}\n\n")
+    head = "# Created by Octave\n# name: k\n# type: scalar\n1\n\n\n"
+    Path(path).write_text(f"{head}# name: A\n# type: {pick(random, sparse, full)}\n\n")
+    return ["problem.layout=csr"]
 
 
 def harwell_boeing(path, a, random):

@@ -56,6 +56,7 @@ std::optional<ArchiveReader::Member> ArchiveReader::next_member() {
     uselocale(earlier);
     if (status == ARCHIVE_EOF) return std::nullopt;
     if (name == nullptr) fail(nullptr);
+    if (archive_entry_is_encrypted(entry) != 0) throw InputError(file_.name + ": needs a password; unpack it first");
     if (archive_entry_filetype(entry) == AE_IFDIR) continue;
     return Member{child("/", name), archive_entry_size(entry),
                   archive_entry_filetype(entry) == AE_IFREG && archive_entry_hardlink(entry) == nullptr};

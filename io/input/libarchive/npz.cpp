@@ -56,7 +56,9 @@ class ZipCursor {
 std::unique_ptr<RawTree> open_npz(const NamedFile& file) {
   auto tree = std::make_unique<RawTree>(file.name);
   const auto cursor = std::make_shared<ZipCursor>(file);
+  bool has_other_files = false;
   for (Count index = 0; const auto member = cursor->go_to(index); ++index) {
+    has_other_files = has_other_files || !member->path.ends_with(".npy");
     if (!member->path.ends_with(".npy")) continue;
     const std::string path = member->path.substr(0, member->path.size() - 4);
     if (member->bytes < 0 || member->bytes > best_deflate_ratio * file.size())
@@ -65,7 +67,7 @@ std::unique_ptr<RawTree> open_npz(const NamedFile& file) {
     (*tree)[path] = read_npy_header(tree->where(path), fetch, member->bytes);
     for (std::string group = parent_of(path); group != parent_of(group); group = parent_of(group)) (*tree)[group];
   }
-  return tree->paths().size() > 1 ? std::move(tree) : nullptr;
+  return tree->exists("/data") || (!has_other_files && tree->paths().size() > 1) ? std::move(tree) : nullptr;
 }
 
 }  // namespace krylane
