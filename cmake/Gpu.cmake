@@ -7,7 +7,7 @@ set(KRYLANE_BUILT_GPU none)
 if(KRYLANE_GPU MATCHES "auto|cuda")
   include(cmake/Cuda.cmake)
 endif()
-if(KRYLANE_GPU MATCHES "auto|hip" AND KRYLANE_BUILT_GPU STREQUAL "none")
+if(KRYLANE_GPU MATCHES "auto|hip" AND KRYLANE_BUILT_GPU STREQUAL "none" AND NOT has_unusable_nvidia_card)
   include(cmake/Hip.cmake)
 endif()
 

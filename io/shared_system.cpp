@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <numeric>
 
+#include "io/named_file.hpp"
 #include "io/partition.hpp"
 
 namespace krylane {
@@ -93,7 +95,10 @@ class Dealer {
   std::vector<Index> new_of_old_;
 };
 
+bool has_stream(const ProblemSettings& settings) { return std::ranges::any_of(settings.files(), is_stream); }
+
 std::string why_whole(const ProblemSettings& settings, bool is_checked) {
+  if (has_stream(settings)) return "only one rank can read a pipe";
   if (settings.partition.value == Partition::metis) return "METIS needs it";
   if (is_checked) return "the check with Eigen needs it";
   if (!settings.terms.empty()) return "problem.terms are added there";
@@ -150,7 +155,8 @@ AnySharedSystem read_shared_system(ProblemSettings& settings, const Communicator
   const Partition partition = ranks.is_alone() ? Partition::rows : settings.partition.value;
   if (partition == Partition::metis) require_metis();
   std::optional<ProblemData> data;
-  if (!ranks.is_alone() && partition == Partition::rows && !is_checked) data = read_own_part(settings, ranks, cache);
+  if (!ranks.is_alone() && partition == Partition::rows && !is_checked && !ranks.any(has_stream(settings)))
+    data = read_own_part(settings, ranks, cache);
   const bool is_gathered = !data && !ranks.is_alone();
   if (!data && ranks.is_first()) data = read_problem(settings, StoredGuess::mention, cache);
 

@@ -244,8 +244,7 @@ class Attempts {
       end_exhausted(*column.best, report_.attempts, given_, matrix_.null_space.has_value(), matrix_.facts.ranks);
     }
     const RowStatistics& rows = matrix_.facts.row_statistics;
-    if (!matrix_.null_space && (rows.sums_are_about_zero() || matrix_.facts.sums_are_rounding()) &&
-        rows.empty < matrix_.facts.rows) {
+    if (!matrix_.null_space && matrix_.facts.rows_sum_to_zero() && rows.empty < matrix_.facts.rows) {
       column.best->message +=
           ". " + null_space_advice(guess_null_space(context_, matrix_), matrix_.facts.sums_are_rounding());
     }

@@ -69,7 +69,7 @@ Inspection inspect(const HostCsr<T>& a, Settings settings) {
   const ExaminedMatrix<T> matrix(context, {{context, a}}, Settings{});
   found.facts = matrix.facts;
   found.symmetry = symmetry_of(context, matrix);
-  found.rows_sum_to_zero = matrix.facts.row_statistics.sums_are_about_zero() || matrix.facts.sums_are_rounding();
+  found.rows_sum_to_zero = matrix.facts.rows_sum_to_zero();
   if (found.rows_sum_to_zero)
     found.null_space_advice = null_space_advice(guess_null_space(context, matrix), matrix.facts.sums_are_rounding());
   const Orderings orderings(context, *matrix.a.local.pattern, found.facts.symmetry.pattern_is_symmetric);

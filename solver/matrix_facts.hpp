@@ -98,6 +98,7 @@ struct MatrixFacts {
     return defect <= 8 * epsilon ||
            (defect <= std::max(entry_rounding, of_assembly) && !row_statistics.sums_lean_one_way());
   }
+  bool rows_sum_to_zero() const { return row_statistics.sums_are_about_zero() || sums_are_rounding(); }
 
   bool is_hermitian() const { return !symmetry.first_asymmetry; }
 

@@ -52,6 +52,7 @@ class ArchiveFile final : public InputFile {
     if (const auto [member, inner] = place_of(path); member != nullptr && !inner.empty())
       return member->input->why_not_found(inner);
     std::vector<std::string> paths;
+    paths.reserve(members_.size());
     for (const Item& item : items_) paths.push_back(item.path);
     for (const auto& [name, member] : members_) {
       if (items_.empty()) paths.push_back(name);

@@ -110,7 +110,8 @@ class HarwellBoeingReader {
   void read_formats(std::string_view line) {
     for (std::size_t at = 0, first = 0, depth = 0; at < line.size(); ++at) {
       if (line[at] == '(' && depth++ == 0) first = at + 1;
-      if (line[at] != ')' || depth == 0 || --depth > 0) continue;
+      if (line[at] != ')' || depth == 0) continue;
+      if (--depth > 0) continue;
       const auto found = parse_fortran_format(line.substr(first, at - first));
       if (!found)
         lines_.fail(fmt::format("the format {} is not one such as 4E20.12", shown(line.substr(first, at - first))));

@@ -68,6 +68,7 @@ std::optional<Item> ParsedFile::find(const std::string& path) {
 
 std::string ParsedFile::why_not_found(const std::string& path) {
   std::vector<std::string> paths;
+  paths.reserve(arrays_.size());
   for (const auto& [name, array] : arrays_) paths.push_back(name);
   return fmt::format("{}; the file holds {}", path.empty() ? "holds no matrix" : "there is no such array",
                      paths.empty() ? "nothing" : listed(paths));

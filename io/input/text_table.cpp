@@ -163,7 +163,8 @@ std::optional<std::vector<Count>> numbered_rows(const TextTable& table) {
     for (; k < table.rows; ++k) {
       const Complex place = table.at(k, 0) - Complex(base);
       if (place != Complex(std::floor(place.re)) || place.re < 0 || place.re >= static_cast<double>(table.rows)) break;
-      if (is_taken[places[k] = static_cast<Count>(place.re)]) break;
+      places[k] = static_cast<Count>(place.re);
+      if (is_taken[places[k]]) break;
       is_taken[places[k]] = true;
     }
     if (k == table.rows) return places;

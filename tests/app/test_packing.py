@@ -15,7 +15,7 @@ import pytest
 import scipy.io
 import scipy.sparse
 import writers
-from problems import read_problem, read_x, tridiagonal
+from problems import read_problem, read_x, tridiagonal, write_problem
 from support import confined, limits_memory, settings, skip_without_library_for
 
 A, X = tridiagonal(5, below=-2.0), np.arange(1.0, 6)
@@ -164,6 +164,13 @@ def test_standard_input_and_pipes(krylane, line):
     done = in_shell(krylane, line)
     assert done.returncode == 0, done.stderr
     assert read_x("stdin.result.h5") == pytest.approx(X)
+
+
+def test_only_the_first_rank_reads_a_pipe(krylane):
+    write_problem("p.h5", A)
+    command = krylane.on(2).command("solve", "p.h5", "--rhs", "-")
+    subprocess.run(command, input=market(A @ X), check=True, timeout=120)
+    assert read_x("p.result.h5") == pytest.approx(X)
 
 
 def test_what_must_read_a_stream_again_says_so(krylane):
