@@ -37,7 +37,7 @@ def test_the_eigen_check_shares_no_kernels():
 
 
 def test_one_file_calls_mpi():
-    assert files_matching(r"\bMPI_[A-Z]") == {"core/mpi/transport.cpp"}
+    assert files_matching(r'(?<!")\bMPI_[A-Z]') == {"core/mpi/transport.cpp"}
 
 
 def test_public_headers_need_no_others():

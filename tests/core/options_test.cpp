@@ -23,7 +23,8 @@ TEST(Numbers, ComplexOnesRoundTrip) {
   }
   EXPECT_EQ(parse_complex("(1e-3 - 2e+1j)"), Complex(1e-3, -20));
   EXPECT_EQ(parse_complex("-2j"), Complex(0, -2));
-  for (const char* text : {"j", "1+2", "1+-2j", "2j+1", "()"}) EXPECT_FALSE(parse_complex(text)) << text;
+  EXPECT_EQ(parse_complex("(1+-2e-1j)"), Complex(1, -0.2));
+  for (const char* text : {"j", "1+2", "1--2j", "2j+1", "()"}) EXPECT_FALSE(parse_complex(text)) << text;
 }
 
 TEST(Numbers, ComplexDivisionDoesNotOverflow) {
