@@ -54,8 +54,8 @@ class ArchiveFile final : public InputFile {
     std::vector<std::string> paths;
     paths.reserve(members_.size());
     for (const Item& item : items_) paths.push_back(item.path);
-    for (const auto& [name, member] : members_) {
-      if (items_.empty()) paths.push_back(name);
+    if (items_.empty()) {
+      for (const auto& [name, member] : members_) paths.push_back(name);
     }
     return fmt::format("{}; the archive holds {}",
                        path.empty() ? "holds no matrix" : "there is no such matrix or vector",

@@ -53,7 +53,7 @@ void Lines::fail(const std::string& cause) const { throw InputError(fmt::format(
 
 Index Lines::integer(std::string_view field, std::string_view what, Index least, Index most) const {
   const auto value = parse_real(field);
-  if (!value || *value != std::floor(*value) || *value < least || *value > most)
+  if (!value || !is_whole_within(*value, least, most))
     fail(fmt::format("{} is {}, but must be a whole number from {} to {}", what, shown(field), least, most));
   return static_cast<Index>(*value);
 }

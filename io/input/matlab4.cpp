@@ -6,9 +6,9 @@
 #include <array>
 #include <utility>
 
-#include "core/numbers.hpp"
 #include "io/input/binary_formats.hpp"
 #include "io/input/parsed_file.hpp"
+#include "io/input/scanner.hpp"
 
 namespace krylane {
 namespace {
@@ -57,7 +57,7 @@ SparseEntries sparse_from(const std::string& where, const Matlab4Header& header,
     throw InputError(where + ": this sparse matrix is corrupt: it has neither 3 nor 4 numbers for an entry");
   const auto column = [&](Count j) { return table.subspan(j * header.rows, header.rows - 1); };
   const auto whole = [&](double value, const char* what, Index least, Index most) {
-    if (value >= least && value <= most && value == std::floor(value)) return static_cast<Index>(value);
+    if (is_whole_within(value, least, most)) return static_cast<Index>(value);
     throw InputError(
         fmt::format("{}: {} is {}, but must be a whole number from {} to {}", where, what, value, least, most));
   };

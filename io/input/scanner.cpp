@@ -73,7 +73,7 @@ std::size_t Scanner::choice(std::string_view what, const std::vector<std::string
 Index Scanner::spelt_integer(std::string_view what, Index least, Index most) {
   const std::string_view text = word(what);
   const auto value = parse_real(text);
-  if (!value || *value != std::floor(*value) || *value < least || *value > most) {
+  if (!value || !is_whole_within(*value, least, most)) {
     fail(fmt::format("{} is {}, but must be a whole number from {} to {}", what, shown(text), least, most));
   }
   return static_cast<Index>(*value);

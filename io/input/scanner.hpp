@@ -1,6 +1,7 @@
 #pragma once
 
 #include <charconv>
+#include <cmath>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -90,6 +91,10 @@ class Scanner {
 inline std::size_t blank_size(std::string_view text) {
   if (text.starts_with(' ') || text.starts_with('\t')) return 1;
   return text.starts_with("\u00A0") ? 2 : (text.starts_with("\uFEFF") ? 3 : 0);
+}
+
+inline bool is_whole_within(double value, Count least, Count most) {
+  return value == std::floor(value) && value >= static_cast<double>(least) && value <= static_cast<double>(most);
 }
 
 // Also takes Fortran's 1.0-100, which has no room for its E.

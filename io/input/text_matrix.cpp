@@ -5,15 +5,13 @@
 #include <set>
 
 #include "core/numbers.hpp"
+#include "io/input/scanner.hpp"
 #include "io/input/text_table.hpp"
 
 namespace krylane {
 namespace {
 
-bool is_index(Complex value, Count least) {
-  return value.im == 0 && value.re == std::floor(value.re) && value.re >= static_cast<double>(least) &&
-         value.re <= index_limit;
-}
+bool is_index(Complex value, Count least) { return value.im == 0 && is_whole_within(value.re, least, index_limit); }
 
 bool has_row_labels(const TextTable& table) { return table.columns > 1 && table.is_named(0, {"", "id", "index"}); }
 

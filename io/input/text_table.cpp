@@ -162,7 +162,7 @@ std::optional<std::vector<Count>> numbered_rows(const TextTable& table) {
     Count k = 0;
     for (; k < table.rows; ++k) {
       const Complex place = table.at(k, 0) - Complex(base);
-      if (place != Complex(std::floor(place.re)) || place.re < 0 || place.re >= static_cast<double>(table.rows)) break;
+      if (place.im != 0 || !is_whole_within(place.re, 0, table.rows - 1)) break;
       places[k] = static_cast<Count>(place.re);
       if (is_taken[places[k]]) break;
       is_taken[places[k]] = true;
