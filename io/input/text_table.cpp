@@ -43,6 +43,10 @@ class TableReader {
           fmt::format("{}: its commas may separate columns or lie within numbers; {}, or separate columns with spaces",
                       name_, comma_advice));
     }
+    if (may_be_cells_ && row_with_other_cells_ > 0) {
+      throw InputError(fmt::format("{}:{}: a value is missing: this row has other empty cells than line {}", name_,
+                                   table_.line_of(row_with_other_cells_), table_.line_of(0)));
+    }
     if (table_.rows > 1 && may_start_with_names_) {
       throw InputError(
           fmt::format("{}:{}: this may be the names that pandas gives to columns; if so, save with "
@@ -62,6 +66,7 @@ class TableReader {
         table_.gaps.push_back(table_.rows);
       } else {
         take_row();
+        compare_cells(*line);
       }
     }
   }
@@ -114,6 +119,24 @@ class TableReader {
     if (std::ssize(table_.header) != table_.columns) table_.header.clear();
   }
 
+  // A spreadsheet gives each row as many tabs, and two in a row enclose an empty cell. Typed tabs only align.
+  void compare_cells(std::string_view line) {
+    if (!may_be_cells_) return;
+    std::vector<Count> cells;  // that of each value, and then the last
+    cells.reserve(fields_.words.size() + 1);
+    std::string_view::const_iterator at = line.begin();
+    Count tabs = 0;
+    for (const std::string_view word : fields_.words) {
+      tabs += std::count(at, word.begin(), '\t');
+      at = word.begin();
+      cells.push_back(tabs);
+    }
+    cells.push_back(std::ranges::count(line, '\t'));
+    if (table_.rows == 1) first_cells_ = cells;
+    may_be_cells_ = cells.back() >= table_.columns && cells.back() == first_cells_.back();
+    if (row_with_other_cells_ == 0 && cells != first_cells_) row_with_other_cells_ = table_.rows - 1;
+  }
+
   static bool counts_columns(std::string_view line, Count columns) {
     std::string names = "0";
     for (Count j = 1; j < columns && names.size() < line.size(); ++j) names += fmt::format(",{}", j);
@@ -145,6 +168,9 @@ class TableReader {
   TextTable table_;
   std::string unknown_format_;
   bool may_be_one_column_ = false;
+  bool may_be_cells_ = true;
+  std::vector<Count> first_cells_;
+  Count row_with_other_cells_ = 0;
   bool may_omit_index_ = false;
   bool may_start_with_names_ = false;
 };
