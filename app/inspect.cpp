@@ -47,9 +47,9 @@ void add_inspection(Json& report, const Inspection& found, Deck deck) {
                    {"device_bytes", found.device_bytes}}},
                  {"settings", settings_json(deck)},
                  {"attempts", attempts}});
-  report["for_one_rank"] = found.for_one_rank;
   report["fixed_rows"] = found.fixed_rows;
-  for (const auto& [rows, nnz] : found.hierarchy) report["hierarchy"].push_back({{"rows", rows}, {"entries", nnz}});
+  for (const LevelReport& level : found.hierarchy)
+    report["hierarchy"].push_back({{"rows", level.rows}, {"entries", level.nnz}});
   for (const auto& [method, type] : found.suited) report["suited"][method].push_back(type);
 }
 

@@ -64,7 +64,7 @@ LinearSolver<PublicScalar<T>>& SolveRunner::solver_for(const System<T>& system, 
   }
   if (change.values) solver->refresh(array_of(system.a.values), array_of(system.off_diagonal.nonlocal.values));
   if (change.null_space) solver->set_null_space(array_of(system.null_vectors));
-  if (change.nodes && ranks_.is_alone()) describe_nodes(system, *solver);
+  if (change.nodes) describe_nodes(system, *solver);
   return *solver;
 }
 

@@ -3,7 +3,7 @@ add_library(krylane_comm STATIC)
 krylane_sources(krylane_comm
   HOST communicator.cpp launcher.cpp row_blocks.cpp cpu/exchange.cpp
   DISPATCH message_trial.cpp
-  KERNELS halo.cpp
+  KERNELS halo.cpp local_numbers.cpp
   GPU gpu/exchange.cpp gpu/message_trial.cpp)
 target_link_libraries(krylane_comm PUBLIC krylane_core)
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <utility>
 
 #include "comm/launcher.hpp"
 #include "comm/message_trial.hpp"
@@ -79,12 +80,17 @@ int cores_for_each(const Communicator& ranks) {
 }  // namespace
 
 struct Communicator::State {
+  // Communicators that are split from this one take part in its iterations.
+  struct Iterations {
+    bool are_running = false;
+    Traffic traffic{};
+  };
+
   std::unique_ptr<Transport> transport;
   int name = transport->rank;  // this rank's number in messages
   int depth = 0;               // of `together`
   bool all_know_of_failure = false;
-  bool is_iterating = false;
-  Traffic traffic{};
+  std::shared_ptr<Iterations> iterations = std::make_shared<Iterations>();
   std::optional<bool> passes_device_messages{};
 };
 
@@ -120,13 +126,13 @@ bool Communicator::can_send_from(const DeviceStatus& device) const {
   return *passes;
 }
 
-Traffic Communicator::traffic() const { return state_ ? state_->traffic : Traffic{}; }
+Traffic Communicator::traffic() const { return state_ ? state_->iterations->traffic : Traffic{}; }
 
 std::string Communicator::place() const { return is_alone() ? "" : fmt::format("rank {}: ", state_->name); }
 
 bool Communicator::has_company() const {
   if (is_alone()) return false;
-  if (!state_->is_iterating) compare_failures(nullptr);
+  if (!state_->iterations->are_running) compare_failures(nullptr);
   return true;
 }
 
@@ -162,7 +168,7 @@ void Communicator::together(const std::function<void()>& work) const {
 
 void Communicator::while_iterating(const std::function<void()>& work) const {
   if (!has_company()) return work();
-  state_->is_iterating = true;
+  const bool was_running = std::exchange(state_->iterations->are_running, true);
   try {
     work();
   } catch (const std::exception& error) {
@@ -170,13 +176,15 @@ void Communicator::while_iterating(const std::function<void()>& work) const {
     fmt::print(stderr, "krylane: {}{}\n", place(), error.what());
     transport().abort(machine_failure);
   }
-  state_->is_iterating = false;
+  state_->iterations->are_running = was_running;
 }
 
 Communicator Communicator::split(bool holds) const {
   if (all(holds) || is_alone()) return *this;
   Communicator members(transport().split(holds));
-  if (holds) members.state_->name = state_->name;
+  if (!holds) return members;
+  members.state_->name = state_->name;
+  members.state_->iterations = state_->iterations;
   return members;
 }
 
@@ -197,10 +205,19 @@ std::vector<PeerRun> Communicator::answering(const std::vector<PeerRun>& sent) c
   return received;
 }
 
+// One message for all, since MPI's time goes by their number.
+void Communicator::broadcast_texts(int root, const std::vector<std::string*>& texts) const {
+  std::string joined;
+  for (const std::string* text : texts) joined.append(*text).push_back('\0');
+  broadcast_list(root, joined);
+  const char* next = joined.c_str();
+  for (std::string* text : texts) next += text->assign(next).size() + 1;
+}
+
 void Communicator::all_reduce_bytes(void* value, std::size_t bytes, Transport::Add add) const {
   if (!has_company()) return;
   transport().all_reduce(value, bytes, add);
-  if (state_->is_iterating) ++state_->traffic.sums;
+  if (state_->iterations->are_running) ++state_->iterations->traffic.sums;
 }
 
 std::vector<Count> Communicator::exchange_counts(const std::vector<Count>& outgoing) const {
@@ -214,9 +231,9 @@ void Communicator::start(std::span<const Message> sends, std::span<const Message
   for (const Message& message : receives) transport().receive(message.data, message.bytes, message.peer);
   for (const Message& message : sends) {
     transport().send(message.data, message.bytes, message.peer);
-    if (!state_->is_iterating) continue;
-    ++state_->traffic.messages;
-    state_->traffic.bytes += static_cast<Count>(message.bytes);
+    if (!state_->iterations->are_running) continue;
+    ++state_->iterations->traffic.messages;
+    state_->iterations->traffic.bytes += static_cast<Count>(message.bytes);
   }
 }
 

@@ -7,6 +7,7 @@
 #include <functional>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "comm/transport.hpp"
@@ -150,6 +151,7 @@ class Communicator {
     list.resize(broadcast(root, list.size()));
     if (has_company()) transport().broadcast(list.data(), list.size() * sizeof(list[0]), root);
   }
+  void broadcast_texts(int root, const std::vector<std::string*>& texts) const;
 
   // Returns, on `receiver` alone, the list of `sender`.
   template <class Value>

@@ -25,6 +25,8 @@ struct PostponedSum {
   std::function<void(const Parts&)> finish;
 };
 
+class MessagePool;
+
 class Context : public Executor {
  public:
   explicit Context(Placement placement) : Executor(placement.choice), placement_(std::move(placement)) {}
@@ -34,9 +36,29 @@ class Context : public Executor {
   bool sends_from_device() const { return placement_.sends_from_device; }
   PostponedSum& postponed() { return postponed_; }
 
+  // For the exchanges of a GPU.
+  std::shared_ptr<MessagePool>& message_pool() { return message_pool_; }
+
  private:
+  friend class OnRanks;
+
   Placement placement_;
   PostponedSum postponed_;
+  std::shared_ptr<MessagePool> message_pool_;
+};
+
+// In this scope, the context works with other ranks. What is set up there must also be applied in such a scope.
+class OnRanks {
+ public:
+  OnRanks(Context& context, Communicator ranks)
+      : context_(context), outer_(std::exchange(context.placement_.ranks, std::move(ranks))) {}
+  OnRanks(const OnRanks&) = delete;
+  OnRanks& operator=(const OnRanks&) = delete;
+  ~OnRanks() { context_.placement_.ranks = std::move(outer_); }
+
+ private:
+  Context& context_;
+  Communicator outer_;
 };
 
 }  // namespace KRYLANE_BACKEND

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "comm/context.hpp"
+#include "core/work.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 
@@ -18,6 +19,13 @@ class Exchange {
 
   void begin(const void* from, void* to, Way way = Way::forwards);
   void end();
+
+  // The messages that this rank sends.
+  Work work(Way way = Way::forwards) const {
+    const std::vector<PeerRun>& runs = way == Way::forwards ? sent_ : received_;
+    return {.messages = static_cast<double>(runs.size()),
+            .bytes_sent = 1.0 * length_of(runs) * static_cast<double>(item_bytes_)};
+  }
 
  private:
   struct Relay;

@@ -9,8 +9,13 @@ namespace krylane {
 struct Work {
   double bytes = 0;
   double flops = 0;
+  double messages = 0;  // to other ranks
+  double bytes_sent = 0;
 
-  KRYLANE_ANYWHERE Work operator+(Work other) const { return {bytes + other.bytes, flops + other.flops}; }
+  KRYLANE_ANYWHERE Work operator+(Work other) const {
+    return {bytes + other.bytes, flops + other.flops, messages + other.messages, bytes_sent + other.bytes_sent};
+  }
+  Work times(double count) const { return {count * bytes, count * flops, count * messages, count * bytes_sent}; }
 };
 
 }  // namespace krylane

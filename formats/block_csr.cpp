@@ -6,32 +6,21 @@
 namespace krylane::KRYLANE_BACKEND {
 namespace {
 
-// visit(node) for each node that the rows of node i couple to, ascending.
+// visit(node) for each node that the rows of node i couple to, ascending. Node 0 lacks its first `phase` rows.
 template <class Visit>
-KRYLANE_DEVICE void for_each_coupled_node(PatternView a, int size, Index i, Visit visit) {
+KRYLANE_DEVICE void for_each_coupled_node(PatternView a, int size, int phase, Index i, Visit visit) {
   for (Index from = 0;;) {
     Index next = index_limit;
-    for (Index row = i * size; row < (i + 1) * size; ++row) {
+    for (Index row = i * size - phase; row < (i + 1) * size - phase; ++row) {
       const Index k = a.seek(row, from);
       if (k < a.starts[row + 1] && a.columns[k] < next) next = a.columns[k];
     }
     if (next == index_limit) return;
-    visit(next / size);
-    from = (next / size + 1) * size;
+    const Index node = (next + phase) / size;
+    visit(node);
+    from = (node + 1) * size - phase;
   }
 }
-
-constexpr int largest_block_found = 6;
-
-// For each size, the nonzeros that were sampled and the room in their blocks.
-struct BlockSample {
-  Tile<double, largest_block_found + 1> nnz;
-  Tile<double, largest_block_found + 1> room;
-
-  KRYLANE_ANYWHERE BlockSample operator+(const BlockSample& other) const {
-    return {nnz + other.nnz, room + other.room};
-  }
-};
 
 bool has_full_blocks(Context& context, const Pattern& pattern, int size) {
   const PatternView a = pattern.view();
@@ -52,24 +41,22 @@ bool has_full_blocks(Context& context, const Pattern& pattern, int size) {
 
 }  // namespace
 
-// A scalar stencil fills half of any block, and assembly that drops exact zeros about four fifths.
-int find_block_size(Context& context, const Pattern& pattern) {
+BlockSample sample_blocks(Context& context, const Pattern& pattern, Count first_row) {
   constexpr Index samples = 64, longest_sampled = 512, sizes = largest_block_found - 1;
-  constexpr double least_fill = 0.7;
   const PatternView a = pattern.view();
   const Index rows = pattern.rows();
-  const auto found = reduce<BlockSample>(context, samples * sizes, [=] KRYLANE_DEVICE(Index item) {
-    const int size = 2 + item / samples;
-    const auto i = static_cast<Index>(Count{rows / size} * (2 * (item % samples) + 1) / (2 * samples));
+  return reduce<BlockSample>(context, samples * sizes, [=] KRYLANE_DEVICE(Index item) {
+    const int size = 2 + item / samples, phase = static_cast<int>(first_row % size), cut = phase > 0 ? 1 : 0;
+    const Count nodes = (rows + phase) / size - cut;
     BlockSample sample;
-    if (rows % size != 0 || a.starts[(i + 1) * size] - a.starts[i * size] > size * longest_sampled) return sample;
-    sample.nnz.sums[size] = a.starts[(i + 1) * size] - a.starts[i * size];
-    for_each_coupled_node(a, size, i, [&](Index /*node*/) { sample.room.sums[size] += size * size; });
+    if (nodes <= 0) return sample;
+    const auto i = static_cast<Index>(cut + nodes * (2 * (item % samples) + 1) / (2 * samples));
+    const Index nnz = a.starts[(i + 1) * size - phase] - a.starts[i * size - phase];
+    if (nnz > size * longest_sampled) return sample;
+    sample.nnz.sums[size] = nnz;
+    for_each_coupled_node(a, size, phase, i, [&](Index /*node*/) { sample.room.sums[size] += size * size; });
     return sample;
   });
-  int size = largest_block_found;
-  while (size > 1 && found.nnz.sums[size] <= least_fill * found.room.sums[size]) --size;
-  return size;
 }
 
 SharedPattern node_pattern(Context& context, const SharedPattern& pattern, int size) {
@@ -80,7 +67,7 @@ SharedPattern node_pattern(Context& context, const SharedPattern& pattern, int s
   Buffer<Index> starts = starts_of(context, nodes, [=] KRYLANE_DEVICE(Index i) {
     if (is_full) return a.length(i * size) / size;
     Index count = 0;
-    for_each_coupled_node(a, size, i, [&](Index /*node*/) { ++count; });
+    for_each_coupled_node(a, size, 0, i, [&](Index /*node*/) { ++count; });
     return count;
   });
   const Index blocks = starts.read(nodes);
@@ -95,10 +82,10 @@ SharedPattern node_pattern(Context& context, const SharedPattern& pattern, int s
   } else {
     for_each(context, nodes, [=] KRYLANE_DEVICE(Index i) {
       Index k = start[i];
-      for_each_coupled_node(a, size, i, [&](Index node) { column[k++] = node; });
+      for_each_coupled_node(a, size, 0, i, [&](Index node) { column[k++] = node; });
     });
   }
-  return make_pattern(context, nodes, std::move(starts), std::move(columns));
+  return make_pattern(context, pattern->column_count / size, std::move(starts), std::move(columns));
 }
 
 template <class T>

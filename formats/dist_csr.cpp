@@ -29,6 +29,16 @@ void add_schur_diagonal(Context& context, const Csr<T>& part, Span<const T> own,
 }  // namespace
 
 template <class T>
+Index longest_row(Context& context, const DistCsr<T>& a) {
+  if (!a.off_diagonal) return a.local.pattern->profile.longest;
+  const PatternView own = a.local.pattern->view(), others = a.off_diagonal->nonlocal.pattern->view();
+  return reduce<Largest<Index>>(
+             context, a.rows(),
+             [=] KRYLANE_DEVICE(Index i) { return Largest<Index>{own.length(i) + others.length(i)}; })
+      .value;
+}
+
+template <class T>
 Buffer<double> diagonal_moduli(Context& context, const DistCsr<T>& a, bool fills_zeros) {
   const Buffer<T> stored = diagonal_of(context, a.local);
   const Span<const T> diagonal = stored;
@@ -42,6 +52,8 @@ Buffer<double> diagonal_moduli(Context& context, const DistCsr<T>& a, bool fills
   return all;
 }
 
+template Index longest_row(Context&, const DistCsr<double>&);
+template Index longest_row(Context&, const DistCsr<Complex>&);
 template Buffer<double> diagonal_moduli(Context&, const DistCsr<double>&, bool);
 template Buffer<double> diagonal_moduli(Context&, const DistCsr<Complex>&, bool);
 

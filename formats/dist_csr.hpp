@@ -35,6 +35,10 @@ struct DistCsr {
   Count user_row(Count row) const { return renamed ? renamed(row) : row; }
 };
 
+// Of this rank's rows.
+template <class T>
+Index longest_row(Context& context, const DistCsr<T>& a);
+
 // The moduli of the diagonal. If it `fills_zeros`, a zero gets the size of the Schur complement's diagonal there, as
 // if the rest of A were diagonal.
 template <class T>

@@ -19,7 +19,7 @@ DistMatrix<T>::DistMatrix(Context& context, MatrixOperator<T>& local, const OffD
                           VectorOrder order, Adjoint adjoint, Refresh refresh)
     : context_(context),
       local_(local),
-      halo_(context, *off_diagonal.map, order),
+      halo_(context, *off_diagonal.map, 1, adjoint, order),
       rows_(rows_longer_than(context, *off_diagonal.nonlocal.pattern, 0)),
       pattern_(take_rows(context, *off_diagonal.nonlocal.pattern, rows_).pattern),
       nonlocal_(context, {pattern_, off_diagonal.nonlocal.values}, plan_for_nonlocal(context, *pattern_), adjoint,

@@ -25,7 +25,7 @@ class DistMatrix final : public MatrixOperator<T> {
   Span<const T> apply_and_dot(Span<const T> x, Span<T> y, Span<const T> with) override;
   Span<T> input() override { return local_.input(); }
   Span<T> adjoint_input() override { return local_.adjoint_input(); }
-  Work work() const override { return local_.work() + nonlocal_.work(); }
+  Work work() const override { return local_.work() + nonlocal_.work() + halo_.work(); }
 
  private:
   Context& context_;

@@ -29,10 +29,10 @@ AnyVector times_ones(const ProblemSettings& settings, const MatrixPart& a) {
   return std::visit(row_sums, a.local);
 }
 
-std::optional<MatrixPart> generate_own_rows(const ModelSettings& settings, const Communicator& ranks) {
+std::optional<MatrixPart> generate_own_rows(const ModelSettings& settings, const Communicator& ranks, int block_size) {
   const auto grid = grid_model(settings);
   if (!grid) return std::nullopt;
-  RowBlocks blocks = grid->blocks(ranks);
+  RowBlocks blocks = grid->blocks(ranks, block_size);
   const RowRange own = blocks.of(ranks.rank());
   return MatrixPart::of(split_rows(grid->some(own), own), std::move(blocks), ranks.rank());
 }
@@ -40,16 +40,16 @@ std::optional<MatrixPart> generate_own_rows(const ModelSettings& settings, const
 // Completes the settings' paths as it goes.
 class ProblemReader {
  public:
-  ProblemReader(ProblemSettings& settings, SourceCache* cache)
-      : settings_(settings), cache_(cache), files_(settings.hints) {}
+  ProblemReader(ProblemSettings& settings, SourceCache* cache, Communicator ranks = {})
+      : settings_(settings), cache_(cache), ranks_(std::move(ranks)), files_(settings.hints) {}
 
   void read_matrix() {
     take_matrix(&SourceCache::whole, [this] { return read_whole_source(); });
   }
 
   // The blocks of a term would differ from those of A.
-  bool read_own_rows(const Communicator& ranks) {
-    return settings_.terms.empty() && take_matrix(&SourceCache::own_rows, [&] { return read_own_source(ranks); });
+  bool read_own_rows() {
+    return settings_.terms.empty() && take_matrix(&SourceCache::own_rows, [this] { return read_own_source(0); });
   }
 
   void read_vectors(StoredGuess stored_guess) {
@@ -72,7 +72,7 @@ class ProblemReader {
     if (is_path(settings_.guess)) data_.guess = read_named(settings_.guess, columns, {"x", "x0"});
   }
 
-  // Only one rank has a use for them, and it has read the whole matrix.
+  // It may move the edges of the ranks' blocks, and so comes before the vectors.
   void read_nodes() {
     const Count rows = data_.a.all_rows();
     data_.nodes.block_size = settings_.block_size.value.value_or(0);
@@ -80,14 +80,15 @@ class ProblemReader {
       throw InputError(fmt::format("{}: problem.block_size is {}, which does not divide the {} rows of {}",
                                    settings_.block_size.origin, data_.nodes.block_size, rows, settings_.name()));
     }
-    if (is_path(settings_.near_nullspace))
-      data_.near_null_vectors = read_named(settings_.near_nullspace, rows, {"near_nullspace", "rigid_modes"});
+    keep_nodes_whole(data_.nodes.block_size);
     if (is_path(settings_.coordinates)) {
       require_file(settings_.coordinates);
       take_coordinates(Location::parse(settings_.coordinates.value));
     } else if (settings_.coordinates.value == "auto") {
       find_coordinates();
     }
+    if (is_path(settings_.near_nullspace))
+      data_.near_null_vectors = read_named(settings_.near_nullspace, rows, {"near_nullspace", "rigid_modes"});
   }
 
   ProblemData take() { return std::move(data_); }
@@ -122,11 +123,11 @@ class ProblemReader {
     return source;
   }
 
-  std::optional<MatrixSource> read_own_source(const Communicator& ranks) {
+  std::optional<MatrixSource> read_own_source(int block_size) {
     Location location = Location::parse(settings_.matrix.value);
     Notes notes;
-    auto a = settings_.is_generated() ? generate_own_rows(settings_.generate, ranks)
-                                      : files_.read_own_rows(location, ranks, notes);
+    auto a = settings_.is_generated() ? generate_own_rows(settings_.generate, ranks_, block_size)
+                                      : files_.read_own_rows(location, ranks_, block_size, notes);
     if (!a) return std::nullopt;
     return MatrixSource{*std::move(a), location, {}, notes};
   }
@@ -159,26 +160,47 @@ class ProblemReader {
     return vector;
   }
 
+  // The blocks suit the usual sizes from the start, so the matrix is seldom read again. Such blocks are not cached.
+  void keep_nodes_whole(int block_size) {
+    if (block_size == 0 || !data_.a.blocks || data_.a.blocks->has_whole_nodes(block_size)) return;
+    if (cache_ != nullptr) cache_->own_rows = {};
+    data_.a = {};
+    if (std::optional<MatrixSource> source = read_own_source(block_size))
+      data_.a = add_terms(*source, settings_, false);
+  }
+
+  // This rank's, of so many for the whole system.
+  RowRange own_nodes(Count nodes) {
+    const Count rows = data_.a.all_rows(), size = rows / nodes;
+    keep_nodes_whole(static_cast<int>(size));
+    const RowRange own = own_rows(data_.a, rows);
+    return {own.first / size, own.end / size};
+  }
+
   void take_coordinates(Location location) {
-    HostNodes found = files_.read_coordinates(location, data_.notes);
+    const auto wanted = [&](Count nodes) {
+      unknowns_at_node(location.text(), data_.a.all_rows(), nodes, data_.nodes.block_size);
+      return own_nodes(nodes);
+    };
+    HostNodes found;
+    ranks_.together([&] { found = files_.read_coordinates(location, wanted, data_.notes); });
     found.block_size = data_.nodes.block_size;
-    unknowns_at_node(location.text(), data_.a.all_rows(), std::ssize(found.coordinates) / found.dimensions,
-                     found.block_size);
     data_.nodes = std::move(found);
     if (is_path(settings_.coordinates)) settings_.coordinates.value = location.text();
   }
 
   // Those that happen to lie in the file are only a help, so a solve goes on without them.
-  void find_coordinates() try {
-    if (settings_.is_generated()) {
-      const auto grid = grid_model(settings_.generate);
-      if (grid && grid->unknowns == (data_.nodes.block_size == 0 ? 3 : data_.nodes.block_size) && grid->unknowns > 1)
-        data_.nodes = {data_.nodes.block_size, 3, grid->coordinates({0, grid->grid.nodes()})};
-    } else if (const auto stored = files_.find_beside(matrix_, "coordinates")) {
-      take_coordinates(*stored);
-    }
-  } catch (const InputError& error) {
-    data_.notes.push_back(fmt::format("the stored coordinates were not used: {}", error.what()));
+  void find_coordinates() {
+    const auto fault = ranks_.catching<InputError>([&] {
+      if (settings_.is_generated()) {
+        const auto grid = grid_model(settings_.generate);
+        if (grid && grid->unknowns == (data_.nodes.block_size == 0 ? 3 : data_.nodes.block_size) && grid->unknowns > 1)
+          data_.nodes = {data_.nodes.block_size, 3, grid->coordinates(own_nodes(grid->grid.nodes()))};
+      } else if (const auto stored = files_.find_beside(matrix_, "coordinates")) {
+        take_coordinates(*stored);
+      }
+    });
+    if (fault) data_.notes.push_back(fmt::format("the stored coordinates were not used: {}", fault->what()));
   }
 
   // Leaves `rhs` at auto if the file holds nothing that could be b.
@@ -215,6 +237,7 @@ class ProblemReader {
 
   ProblemSettings& settings_;
   SourceCache* cache_;
+  Communicator ranks_;
   InputFiles files_;
   Location matrix_;
   ProblemData data_;
@@ -260,8 +283,9 @@ ProblemData read_problem(ProblemSettings& settings, StoredGuess stored_guess, So
 }
 
 std::optional<ProblemData> read_own_part(ProblemSettings& settings, const Communicator& ranks, SourceCache* cache) {
-  ProblemReader reader(settings, cache);
-  if (!reader.read_own_rows(ranks)) return std::nullopt;
+  ProblemReader reader(settings, cache, ranks);
+  if (!reader.read_own_rows()) return std::nullopt;
+  reader.read_nodes();
   reader.read_vectors(StoredGuess::mention);
   return reader.take();
 }

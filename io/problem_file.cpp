@@ -26,7 +26,7 @@ void write_problem_file(const std::string& file, const models::GridMatrix& grid,
   binsparse::write(writer, "/A", grid.some(own), ranks);
   binsparse::write(writer, "/b", random_vector(own, seed), ranks);
   if (grid.unknowns > 1) {
-    const RowRange nodes{divide_up<Count>(own.first, grid.unknowns), divide_up<Count>(own.end, grid.unknowns)};
+    const RowRange nodes{own.first / grid.unknowns, own.end / grid.unknowns};
     writer.write("/coordinates", transposed(grid.coordinates(nodes), nodes.size()), 3);
   }
   if (hdf5::Writer* first = writer.first()) {

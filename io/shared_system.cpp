@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "formats/dist_block_csr.hpp"
 #include "io/named_file.hpp"
 #include "io/partition.hpp"
 
@@ -41,7 +42,11 @@ class Dealer {
       pass(shared_.own.b, shared_.take_rows(whole.b, rows));
       pass(shared_.own.guess, shared_.take_rows(whole.guess, rows));
       pass(shared_.own.null_vectors, shared_.take_rows(whole.null_vectors, rows));
+      pass(shared_.own.near_null_vectors, shared_.take_rows(whole.near_null_vectors, rows));
+      pass(shared_.own.nodes.coordinates, take_coordinates(rows));
     }
+    shared_.own.nodes.block_size = ranks_.broadcast(0, whole.nodes.block_size);
+    shared_.own.nodes.dimensions = ranks_.broadcast(0, whole.nodes.dimensions);
     HostDistCsr<T> split = split_rows(std::move(own), shared_.blocks.of(ranks_.rank()));
     sort_and_sum_rows(split.local);
     sort_and_sum_rows(split.off_diagonal.nonlocal);
@@ -51,19 +56,49 @@ class Dealer {
   }
 
  private:
+  // The rows that each of the coordinates' positions stands for, or 0 if there are none.
+  Count rows_at_position() const {
+    const HostNodes& nodes = shared_.whole.nodes;
+    return nodes.dimensions == 0 ? 0 : shared_.whole.a.rows / (std::ssize(nodes.coordinates) / nodes.dimensions);
+  }
+
+  // 0 if the user has not said.
+  int known_block_size() const {
+    return rows_at_position() > 1 ? static_cast<int>(rows_at_position()) : shared_.whole.nodes.block_size;
+  }
+
+  int block_size() const {
+    if (known_block_size() > 0) return known_block_size();
+    cpu::Context context;
+    return cpu::find_block_size<T>(context, {{context, shared_.whole.a}}).size;
+  }
+
+  std::vector<double> take_coordinates(RowRange rows) const {
+    const HostNodes& nodes = shared_.whole.nodes;
+    const Count step = rows_at_position();
+    std::vector<double> taken;
+    for (Count row = rows.first; step > 0 && row < rows.end; row += step)
+      std::copy_n(&nodes.coordinates[shared_.old_row(row) / step * nodes.dimensions], nodes.dimensions,
+                  std::back_inserter(taken));
+    return taken;
+  }
+
   std::vector<Count> balance_rows() const {
     const HostCsr<T>& a = shared_.whole.a;
     std::vector<Count> starts(ranks_.size() + 1, a.rows);
     for (int rank = 0; rank < ranks_.size(); ++rank) {
-      starts[rank] = RowBlocks::balanced_start(rank, ranks_.size(), a.rows, [&](Count row) { return a.starts[row]; });
+      starts[rank] = RowBlocks::balanced_start(rank, ranks_.size(), a.rows, known_block_size(),
+                                               [&](Count row) { return a.starts[row]; });
     }
     return starts;
   }
 
-  // Within a part the rows keep their order. Empty parts come last, since the first rank must have rows.
+  // A node stays whole, and within a part the rows keep their order. Empty parts come last, since the first rank must
+  // have rows.
   std::vector<Count> renumber_by_parts() {
     const HostCsr<T>& a = shared_.whole.a;
-    const std::vector<int> part = partition_with_metis(a.starts, a.columns, ranks_.size());
+    std::vector<int> part = partition_with_metis(a.starts, a.columns, ranks_.size());
+    for (Index i = 0, size = block_size(); i < a.rows; ++i) part[i] = part[i - i % size];
     std::vector<Index>& old_of_new = shared_.old_of_new;
     old_of_new.resize(a.rows);
     std::iota(old_of_new.begin(), old_of_new.end(), 0);

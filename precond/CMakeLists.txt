@@ -3,7 +3,7 @@ add_library(krylane_precond STATIC)
 registered_names(preconditioners.def preconditioners)
 list(TRANSFORM preconditioners REPLACE ".+" "\\0/\\0.cpp")
 krylane_sources(krylane_precond
-  HOST descriptor.cpp settings.cpp
+  HOST descriptor.cpp report.cpp settings.cpp
        amg/settings.cpp ilut/threshold_lu.cpp
        incomplete/descriptor.cpp incomplete/factor_choice.cpp incomplete/factor_report.cpp incomplete/fill_levels.cpp
        incomplete/settings.cpp incomplete/cpu/serial_factors.cpp

@@ -22,7 +22,6 @@ PreconditionerTraits traits_of(const PreconditionerSettings& settings) {
     all.has_factors |= own.has_factors;
     all.has_symmetric_form |= own.has_symmetric_form;
     all.is_for_elliptic |= own.is_for_elliptic;
-    all.needs_one_rank |= own.needs_one_rank;
     all.is_linear &= own.is_linear;
     all.has_adjoint &= own.has_adjoint;
     if (all.is_symmetric()) all.asymmetry = own.asymmetry;

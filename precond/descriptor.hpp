@@ -13,8 +13,7 @@ struct PreconditionerTraits {
   bool has_factors = false;         // triangular ones
   bool has_symmetric_form = false;  // which it takes only if the method needs one
   bool is_for_elliptic = false;     // it suits a definite or dominant A, and then takes few iterations
-  bool needs_one_rank = false;
-  Index most_rows = index_limit;  // of the matrix that it is set up on
+  Index most_rows = index_limit;    // of the matrix that it is set up on
   bool is_linear = true;
   bool has_adjoint = true;
 

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "core/index.hpp"
+#include "comm/communicator.hpp"
 #include "precond/settings.hpp"
 
 namespace krylane {
@@ -19,9 +19,19 @@ struct Launches {
   bool is_sync_free = false;  // some kernel's blocks wait for each other
 };
 
-struct LevelSize {
+// Of one level of multigrid.
+struct LevelReport {
   Count rows = 0;
   Count nnz = 0;
+  Count ranks = 1;  // that have rows of it
+
+  // What one cycle sends for its smoothing and its transfers to the next level: from all ranks, and the most from one.
+  Count messages = 0;
+  Count bytes = 0;
+  Count most_messages = 0;
+  Count most_bytes = 0;
+
+  double nnz_per_row() const { return static_cast<double>(nnz) / static_cast<double>(rows); }
 };
 
 struct PreconditionerReport {
@@ -41,9 +51,12 @@ struct PreconditionerReport {
   int factorisations = 0;
   double padding = 1;
   std::vector<std::pair<std::string, double>> figures{};
-  std::vector<LevelSize> hierarchy{};  // of multigrid, from the finest level
+  std::vector<LevelReport> hierarchy{};  // of multigrid, from the finest level
 
   std::vector<PreconditionerReport> children{};
 };
+
+// Gives all ranks the report of `root`. Each starts from a report with the settings that it was given.
+void broadcast(const Communicator& ranks, int root, PreconditionerReport& report);
 
 }  // namespace krylane

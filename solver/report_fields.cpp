@@ -45,6 +45,16 @@ class Section {
   std::string path_;
 };
 
+void add_level(const Section& section, const LevelReport& level) {
+  section.add({{"rows", level.rows},
+               {"entries", level.nnz},
+               {"ranks", level.ranks},
+               {"messages", level.messages},
+               {"bytes", level.bytes},
+               {"most_messages", level.most_messages},
+               {"most_bytes", level.most_bytes}});
+}
+
 void add_preconditioner(const Section& section, const PreconditionerReport& found) {
   section.add({{"type", found.settings.type.value},
                {"entries", found.nnz},
@@ -54,8 +64,7 @@ void add_preconditioner(const Section& section, const PreconditionerReport& foun
                {"factorisations", found.factorisations},
                {"padding", found.padding}});
   for (const auto& [name, value] : found.figures) section.add({{name, value}});
-  for (std::size_t k = 0; k < found.hierarchy.size(); ++k)
-    section["hierarchy"][k].add({{"rows", found.hierarchy[k].rows}, {"entries", found.hierarchy[k].nnz}});
+  for (std::size_t k = 0; k < found.hierarchy.size(); ++k) add_level(section["hierarchy"][k], found.hierarchy[k]);
   for (const PreconditionerReport& child : found.children)
     add_preconditioner(section[child.settings.section_name()], child);
 }

@@ -4,15 +4,6 @@
 namespace krylane {
 namespace {
 
-// One message for all, since MPI's time goes by their number.
-void broadcast_texts(const Communicator& ranks, int root, const std::vector<std::string*>& texts) {
-  std::string joined;
-  for (const std::string* text : texts) joined.append(*text).push_back('\0');
-  ranks.broadcast_list(root, joined);
-  const char* next = joined.c_str();
-  for (std::string* text : texts) next += text->assign(next).size() + 1;
-}
-
 struct ResultFigures {
   Status status;
   Reuse reuse;
@@ -75,7 +66,7 @@ void broadcast(const Communicator& ranks, int root, Result& result) {
   for (std::string& warning : result.warnings) texts.push_back(&warning);
   for (std::string& note : result.notes) texts.push_back(&note);
   for (auto& [key, value] : settings) texts.insert(texts.end(), {&key, &value});
-  broadcast_texts(ranks, root, texts);
+  ranks.broadcast_texts(root, texts);
   result.settings = {settings.begin(), settings.end()};
 }
 

@@ -1,26 +1,72 @@
 // The neighbour exchange on a GPU, through GPU-aware MPI or through pinned host memory.
 #include "comm/exchange.hpp"
 
+#include <algorithm>
+#include <bit>
+
 #include "core/gpu/shim_memory.hpp"
 
 namespace krylane::gpu {
+
+// What MPI reads and writes. On the device it does not come from the executor's pool, whose memory other processes
+// cannot map. Such memory is slow to get, and a set-up makes many exchanges, so blocks are used again.
+class MessagePool {
+ public:
+  explicit MessagePool(Context& context) : stream_(stream_of(context)), is_on_device_(context.sends_from_device()) {}
+  MessagePool(const MessagePool&) = delete;
+  MessagePool& operator=(const MessagePool&) = delete;
+  ~MessagePool() {
+    static_cast<void>(KRYLANE_API(StreamSynchronize)(stream_));
+    for (const Block& block : blocks_)
+      static_cast<void>(is_on_device_ ? KRYLANE_API(Free)(block.memory) : free_pinned(block.memory));
+  }
+
+  void* take(std::size_t bytes) {
+    constexpr std::size_t least = 1 << 16;
+    const std::size_t size = std::bit_ceil(std::max(bytes, least));
+    for (Block& block : blocks_) {
+      if (block.size == size && !std::exchange(block.is_taken, true)) return block.memory;
+    }
+    void* memory = nullptr;
+    check(is_on_device_ ? KRYLANE_API(Malloc)(&memory, size) : allocate_pinned(&memory, size),
+          "find memory for messages");
+    return blocks_.emplace_back(Block{memory, size, true}).memory;
+  }
+
+  // A copy from it may still be queued: its next exchange waits for the stream before MPI writes there.
+  void give_back(void* memory) { std::ranges::find(blocks_, memory, &Block::memory)->is_taken = false; }
+
+ private:
+  struct Block {
+    void* memory;
+    std::size_t size;
+    bool is_taken;
+  };
+
+  Stream stream_;
+  bool is_on_device_;
+  std::vector<Block> blocks_;
+};
+
 namespace {
 
-// What MPI reads and writes. On the device it does not come from the pool, whose memory other processes cannot map.
+MessagePool& pool_of(Context& context) {
+  if (!context.message_pool()) context.message_pool() = std::make_shared<MessagePool>(context);
+  return *context.message_pool();
+}
+
 class MessageMemory {
  public:
   MessageMemory(Context& context, std::size_t bytes)
-      : stream_(stream_of(context)), bytes_(bytes), is_on_device_(context.sends_from_device()) {
-    if (bytes == 0) return;
-    check(is_on_device_ ? KRYLANE_API(Malloc)(&memory_, bytes) : allocate_pinned(&memory_, bytes),
-          "find memory for messages");
-  }
+      : pool_(pool_of(context)),
+        stream_(stream_of(context)),
+        bytes_(bytes),
+        is_on_device_(context.sends_from_device()),
+        memory_(bytes == 0 ? nullptr : pool_.take(bytes)) {}
   MessageMemory(const MessageMemory&) = delete;
   MessageMemory& operator=(const MessageMemory&) = delete;
   ~MessageMemory() {
-    if (memory_ == nullptr) return;
-    static_cast<void>(KRYLANE_API(StreamSynchronize)(stream_));
-    static_cast<void>(is_on_device_ ? KRYLANE_API(Free)(memory_) : free_pinned(memory_));
+    if (memory_ != nullptr) pool_.give_back(memory_);
   }
 
   void* data() const { return memory_; }
@@ -34,10 +80,11 @@ class MessageMemory {
     check(KRYLANE_API(MemcpyAsync)(to, from, bytes_, kind, stream_), "copy a message");
   }
 
+  MessagePool& pool_;
   Stream stream_;
   std::size_t bytes_;
   bool is_on_device_;
-  void* memory_ = nullptr;
+  void* memory_;
 };
 
 }  // namespace

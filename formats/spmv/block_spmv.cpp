@@ -15,6 +15,7 @@ constexpr int tile_height(BlockShape block) { return block.rows % 3 == 0 ? 3 : 1
 template <class T, class Stored, int height, bool is_scalar>
 struct TileDots {
   BlockView a;
+  Span<const Index> ends;
   Span<const Stored> values;
   Span<const T> x;
   std::uint64_t over_width;  // a product with it, less the low 32 bits, divides by the blocks' width
@@ -76,7 +77,7 @@ void sum_pieces(Context& context, const TileDots<T, Stored, height, is_scalar>& 
         const Index piece = item / dots.tiles();
         const Index node = first_not_below(pieces.first, 0, static_cast<Index>(pieces.first.size()), piece + 1) - 1;
         const Index first = dots.a.starts[node] + (piece - pieces.first[node]) * blocks_in_piece;
-        const Index left = dots.a.starts[node + 1] - first;
+        const Index left = dots.ends[node] - first;
         return dots.over(node, item % dots.tiles(), first, first + (left < blocks_in_piece ? left : blocks_in_piece),
                          team);
       },
@@ -86,14 +87,17 @@ void sum_pieces(Context& context, const TileDots<T, Stored, height, is_scalar>& 
 }
 
 template <class T, class Stored, int height, bool is_scalar>
-void relax_tiles(Context& context, const TileDots<T, Stored, height, is_scalar>& dots, SpmvPieces<T> pieces, int lanes,
-                 double scale, const Relaxation<T>& step, Span<T> parts) {
+void relax_tiles(Context& context, TileDots<T, Stored, height, is_scalar> dots, SpmvPieces<T> pieces, Index first_node,
+                 int lanes, double scale, const Relaxation<T>& step, Span<T> parts) {
   if constexpr (on_gpu) sum_pieces(context, dots, pieces);
+  dots.a.starts = dots.a.starts.from(first_node);
+  dots.ends = dots.ends.from(first_node);
+  if (!pieces.first.empty()) pieces.first = pieces.first.from(first_node);
   reduce_groups<Tile<T, height>>(
       context, static_cast<Index>(step.y.size() / height), lanes,
       [=] KRYLANE_DEVICE(Index item, Team team) {
         const Index node = item / dots.tiles(), tile = item % dots.tiles();
-        const Index first = dots.a.starts[node], end = dots.a.starts[node + 1];
+        const Index first = dots.a.starts[node], end = dots.ends[node];
         if (!on_gpu || end - first <= blocks_in_piece) return dots.over(node, tile, first, end, team);
         Tile<T, height> sum;
         for (Index piece = pieces.first[node] + team.lane; piece < pieces.first[node + 1]; piece += team.size) {
@@ -117,28 +121,69 @@ void relax_tiles(Context& context, const TileDots<T, Stored, height, is_scalar>&
       parts);
 }
 
+// Such rows are few, so there is one kernel for all shapes and both precisions.
+template <class T>
+struct GhostTerms {
+  BlockView a;
+  Span<const Index> own_ends;
+  Index own_columns;
+  Span<const T> values;
+  Span<const Single<T>> singles;
+  Span<const T> ghosts;
+
+  KRYLANE_DEVICE T of_row(Index node, int r, Team team) const {
+    const int width = a.block.columns;
+    T sum{};
+    for (Index k = own_ends[node] + team.lane; k < a.starts[node + 1]; k += team.size) {
+      const Index at = a.corner(node, k) + r * a.stride(node), column = (a.columns[k] - own_columns) * width;
+      for (int q = 0; q < width; ++q)
+        sum += (values.empty() ? to_double(singles[at + q]) : values[at + q]) * ghosts[column + q];
+    }
+    return sum;
+  }
+};
+
+Buffer<Index> ends_of_own_columns(Context& context, const Pattern& pattern, Index own) {
+  const PatternView a = pattern.view();
+  return tabulate<Index>(context, pattern.rows(), [=] KRYLANE_DEVICE(Index i) {
+    return a.length(i) == 0 || a.columns[a.starts[i + 1] - 1] < own ? a.starts[i + 1] : a.seek(i, own);
+  });
+}
+
+Buffer<Index> rows_with_ghosts(Context& context, Span<const Index> starts, Span<const Index> own_ends) {
+  return select(context, static_cast<Index>(own_ends.size()),
+                [=] KRYLANE_DEVICE(Index i) { return own_ends[i] < starts[i + 1]; });
+}
+
 template <class T>
 Buffer<Single<T>> to_singles(Context& context, Span<const T> values, double factor) {
   return tabulate<Single<T>>(context, static_cast<Index>(values.size()),
                              [=] KRYLANE_DEVICE(Index k) { return to_single(factor * values[k]); });
 }
 
-Buffer<Index> count_block_pieces(Context& context, const Pattern& pattern) {
-  const PatternView a = pattern.view();
-  return starts_of(context, pattern.rows(), [=] KRYLANE_DEVICE(Index i) {
-    return a.length(i) <= blocks_in_piece ? 0 : divide_up(a.length(i), blocks_in_piece);
+Buffer<Index> count_block_pieces(Context& context, Span<const Index> starts, Span<const Index> ends) {
+  return starts_of(context, static_cast<Index>(ends.size()), [=] KRYLANE_DEVICE(Index i) {
+    const Index length = ends[i] - starts[i];
+    return length <= blocks_in_piece ? 0 : divide_up(length, blocks_in_piece);
   });
 }
 
 }  // namespace
 
 template <class T>
-BlockSpmv<T>::BlockSpmv(Context& context, const BlockCsr<T>& matrix, StoredAs stored)
+BlockSpmv<T>::BlockSpmv(Context& context, const BlockCsr<T>& matrix, StoredAs stored, Index ghosts)
     : context_(context),
       pattern_(matrix.pattern),
       block_(matrix.block),
       lanes_(team_size(context.shape(), pattern_->profile.mean() * block_.columns, values_per_lane)),
-      parts_(context, part_count(matrix.rows() / tile_height(block_), lanes_)) {
+      own_columns_(pattern_->column_count - ghosts) {
+  if (ghosts > 0) {
+    own_ends_ = ends_of_own_columns(context, *pattern_, own_columns_);
+    boundary_ = rows_with_ghosts(context, pattern_->starts, own_ends_);
+    ghost_lanes_ = setup_lanes(context.shape(), pattern_->profile);
+  }
+  parts_ =
+      Buffer<T>(context, own_parts() + part_count(static_cast<Index>(boundary_.size()) * block_.rows, ghost_lanes_));
   if (stored.is_single) {
     scale_ = stored.scale;
     singles_ = to_singles<T>(context, *matrix.values, 1 / scale_);
@@ -146,25 +191,50 @@ BlockSpmv<T>::BlockSpmv(Context& context, const BlockCsr<T>& matrix, StoredAs st
     values_ = matrix.values;
   }
   if (!on_gpu || pattern_->profile.longest <= blocks_in_piece) return;
-  first_piece_ = count_block_pieces(context, *pattern_);
+  first_piece_ = count_block_pieces(context, pattern_->starts, own_ends());
   piece_sums_ = Buffer<T>(context, Count{first_piece_.read(matrix.nodes())} * block_.rows);
 }
 
 template <class T>
-Span<const T> BlockSpmv<T>::relax(Span<const T> x, const Relaxation<T>& step) {
+Index BlockSpmv<T>::own_parts() const {
+  return part_count(shape().rows / tile_height(block_), lanes_);
+}
+
+template <class T>
+Span<const T> BlockSpmv<T>::relax(Span<const T> x, const Relaxation<T>& step, Index first_node) {
   const Span<T> parts = step.with.empty() ? Span<T>{} : Span<T>(parts_);
   const auto run = [&]<class Stored>(Span<const Stored> values) {
     const BlockView a{pattern_->view(), block_};
     const std::uint64_t over_width = divide_up<std::uint64_t>(std::uint64_t{1} << 32, block_.columns);
     const auto with = [&](auto dots) {
-      relax_tiles(context_, dots, {first_piece_, piece_sums_}, lanes_, scale_, step, parts);
+      relax_tiles(context_, dots, {first_piece_, piece_sums_}, first_node, lanes_, scale_, step, parts);
     };
-    if (block_.size() == 1) return with(TileDots<T, Stored, 1, true>{a, values, x, over_width});
-    if (tile_height(block_) == 3) return with(TileDots<T, Stored, 3, false>{a, values, x, over_width});
-    with(TileDots<T, Stored, 1, false>{a, values, x, over_width});
+    if (block_.size() == 1) return with(TileDots<T, Stored, 1, true>{a, own_ends(), values, x, over_width});
+    if (tile_height(block_) == 3) return with(TileDots<T, Stored, 3, false>{a, own_ends(), values, x, over_width});
+    with(TileDots<T, Stored, 1, false>{a, own_ends(), values, x, over_width});
   };
   values_ ? run(Span<const T>(*values_)) : run(Span<const Single<T>>(std::as_const(singles_)));
   return parts;
+}
+
+template <class T>
+void BlockSpmv<T>::add_ghost_terms(Span<const T> ghosts, const Relaxation<T>& step) {
+  const GhostTerms<T> terms{{pattern_->view(), block_},           own_ends(), own_columns_,
+                            values_ ? *values_ : Span<const T>{}, singles_,   ghosts};
+  const Span<const Index> nodes = boundary_;
+  const int height = block_.rows;
+  const double scale = scale_;
+  reduce_groups<T>(
+      context_, static_cast<Index>(nodes.size()) * height, ghost_lanes_,
+      [=] KRYLANE_DEVICE(Index item, Team team) { return terms.of_row(nodes[item / height], item % height, team); },
+      [=] KRYLANE_DEVICE(Index item, T sum) {
+        const Index i = nodes[item / height] * height + item % height;
+        T change = -step.weight * (scale * sum);
+        if (!step.diagonal.empty()) change = step.diagonal[i] * change;
+        step.y[i] += change;
+        return step.with.empty() ? T{} : conjugate(step.with[i]) * change;
+      },
+      step.with.empty() ? Span<T>{} : Span<T>(parts_).from(own_parts()));
 }
 
 template <class T>

@@ -26,15 +26,21 @@ struct StoredAs {
 template <class T>
 class BlockSpmv {
  public:
-  BlockSpmv(Context& context, const BlockCsr<T>& matrix, StoredAs stored);
+  // The last `ghosts` columns of nodes are left to `add_ghost_terms`.
+  BlockSpmv(Context& context, const BlockCsr<T>& matrix, StoredAs stored, Index ghosts = 0);
 
-  // Returns parts whose sum is with^H y, if that was asked for.
-  Span<const T> relax(Span<const T> x, const Relaxation<T>& step);
+  // For the rows that y has room for, from those of `first_node`. Returns parts whose sum is with^H y, if that was
+  // asked for; they are complete once the ghosts' terms have been added.
+  Span<const T> relax(Span<const T> x, const Relaxation<T>& step, Index first_node = 0);
+  void add_ghost_terms(Span<const T> ghosts, const Relaxation<T>& step);
 
-  Shape shape() const { return {pattern_->rows() * block_.rows, pattern_->column_count * block_.columns}; }
+  Shape shape() const { return {pattern_->rows() * block_.rows, own_columns_ * block_.columns}; }
   Work work() const;
 
  private:
+  Span<const Index> own_ends() const { return own_ends_.empty() ? pattern_->view().starts.from(1) : own_ends_; }
+  Index own_parts() const;
+
   Context& context_;
   SharedPattern pattern_;
   BlockShape block_;
@@ -43,6 +49,11 @@ class BlockSpmv {
   Buffer<Single<T>> singles_;
   int lanes_;
   Buffer<T> parts_;
+
+  Index own_columns_;
+  Buffer<Index> own_ends_;  // where each row's ghosts begin, if there are any
+  Buffer<Index> boundary_;  // the nodes that have some
+  int ghost_lanes_ = 1;
 
   // Very long rows are cut into pieces, which a launch of their own sums first.
   Buffer<Index> first_piece_;  // for each node, and then the total

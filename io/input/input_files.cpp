@@ -74,10 +74,11 @@ AnyMatrix InputFiles::read_matrix(Location& location, Notes& notes) {
   return open(location.file).read_matrix(location.path, notes);
 }
 
-std::optional<MatrixPart> InputFiles::read_own_rows(Location& location, const Communicator& ranks, Notes& notes) {
+std::optional<MatrixPart> InputFiles::read_own_rows(Location& location, const Communicator& ranks, int block_size,
+                                                    Notes& notes) {
   if (!ranks.all(hdf5::is_hdf5_file(location.file))) return std::nullopt;
   find_matrix(location);
-  return open(location.file).read_own_rows(location.path, ranks, notes);
+  return open(location.file).read_own_rows(location.path, ranks, block_size, notes);
 }
 
 std::vector<std::string> InputFiles::list_vectors(const std::string& file, Count length) {
@@ -126,7 +127,8 @@ AnyVector InputFiles::read_vectors(Location& location, Count length, RowRange ro
   return vectors;
 }
 
-HostNodes InputFiles::read_coordinates(Location& location, Notes& notes) {
+HostNodes InputFiles::read_coordinates(Location& location, const std::function<RowRange(Count nodes)>& wanted,
+                                       Notes& notes) {
   InputFile& input = open(location.file);
   if (location.path.empty())
     location.path =
@@ -139,17 +141,22 @@ HostNodes InputFiles::read_coordinates(Location& location, Notes& notes) {
                                  fmt::join(shape, ", ")));
   }
   for (const Count extent : shape) require_few_empty(location.text(), item.stored, extent);
-  AnyVector table =
-      input.read_dense(location.path, {0, narrow(shape[0] * shape[1], "coordinates", location.text() + ": ")}, notes);
+  const bool is_turned = !is_dimension(shape[1]);
+  const Count count = shape[is_turned ? 1 : 0];
+  HostNodes nodes{0, static_cast<int>(shape[is_turned ? 0 : 1])};
+  const RowRange own = wanted(count);
+  narrow(own.size() * nodes.dimensions, "coordinates", location.text() + ": ");
+  const auto read = [&](RowRange part) { return input.read_dense(location.path, part, notes); };
+  AnyVector table = is_turned ? take_from_each(nodes.dimensions, count, own, read)
+                              : read({own.first * nodes.dimensions, own.end * nodes.dimensions});
   auto* values = std::get_if<std::vector<double>>(&table);
   if (values == nullptr) throw InputError(location.text() + ": is complex, but coordinates must be real");
-  const bool is_turned = !is_dimension(shape[1]);
-  HostNodes nodes{0, static_cast<int>(shape[is_turned ? 0 : 1]),
-                  is_turned ? transposed(std::move(*values), shape[0]) : std::move(*values)};
+  nodes.coordinates = is_turned ? transposed(std::move(*values), nodes.dimensions) : std::move(*values);
   if (const auto bad = std::ranges::find_if(nodes.coordinates, [](double value) { return !is_finite(value); });
       bad != nodes.coordinates.end()) {
     throw InputError(fmt::format("{}: a coordinate of node {} (counted from 1) is {}, but all must be finite",
-                                 location.text(), (bad - nodes.coordinates.begin()) / nodes.dimensions + 1, *bad));
+                                 location.text(), (bad - nodes.coordinates.begin()) / nodes.dimensions + own.first + 1,
+                                 *bad));
   }
   return nodes;
 }

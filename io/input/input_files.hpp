@@ -19,7 +19,7 @@ class InputFiles {
   AnyMatrix read_matrix(Location& location, Notes& notes);
 
   // None if the file's format or the matrix does not allow each rank to read its rows alone, or if one cannot see it.
-  std::optional<MatrixPart> read_own_rows(Location& location, const Communicator& ranks, Notes& notes);
+  std::optional<MatrixPart> read_own_rows(Location& location, const Communicator& ranks, int block_size, Notes& notes);
 
   // Some rows of one vector of this length, or of the k columns of a table, one after another. Without a path, takes
   // the first of `usual_names` that the file has, or else the only such item.
@@ -27,7 +27,8 @@ class InputFiles {
                          Notes& notes);
 
   // A real table of 2 or 3 columns, or of as many rows. Without a path, the item "coordinates" or the only one.
-  HostNodes read_coordinates(Location& location, Notes& notes);
+  // `wanted` is told how many nodes it has, and says which to read.
+  HostNodes read_coordinates(Location& location, const std::function<RowRange(Count nodes)>& wanted, Notes& notes);
 
   // For the files that are opened from now on.
   void expect_complex_vectors() { hints_.is_matrix_complex = true; }

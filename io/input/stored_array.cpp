@@ -165,13 +165,14 @@ AnyMatrix read_stored_matrix(const ArrayTree& tree, const std::string& path, con
 }
 
 MatrixPart read_stored_rows(const ArrayTree& tree, const std::string& path, const Descriptor& is,
-                            const Communicator& ranks, Notes& notes) {
+                            const Communicator& ranks, int block_size, Notes& notes) {
   const StoredParts parts(tree, is);
   parts.require_values_held();
   require_compressed_held(tree, is, is.rows(), is.stored);
   const std::string where = tree.where(path);
   const auto pointers = [&](RowRange part) { return parts.pointers<Count>(is.rows(), is.stored, part); };
-  RowBlocks blocks = RowBlocks::balanced(ranks, is.rows(), [&](Count row) { return pointers({row, row + 1}).front(); });
+  RowBlocks blocks =
+      RowBlocks::balanced(ranks, is.rows(), block_size, [&](Count row) { return pointers({row, row + 1}).front(); });
   const RowRange own = blocks.of(ranks.rank());
   const std::vector<Count> offsets =
       pointers({own.first, own.first + narrow(own.size(), "rows on one rank", where + ": ") + 1});

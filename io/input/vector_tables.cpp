@@ -7,9 +7,7 @@
 #include <algorithm>
 
 namespace krylane {
-namespace {
 
-// The same rows of each vector, from a table that holds one vector in each of its rows.
 AnyVector take_from_each(Count count, Count length, RowRange rows, const std::function<AnyVector(RowRange)>& read) {
   if (rows.size() == length) return read({0, count * length});
   AnyVector all = read(rows);
@@ -22,8 +20,6 @@ AnyVector take_from_each(Count count, Count length, RowRange rows, const std::fu
   }
   return all;
 }
-
-}  // namespace
 
 AnyVector take_vectors(const std::string& where, const std::vector<Count>& shape, Count length, RowRange rows,
                        const std::function<AnyVector(RowRange)>& read, Notes& notes) {

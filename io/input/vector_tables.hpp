@@ -21,4 +21,7 @@ inline Count length_of(const std::vector<Count>& vector_shape) {
 AnyVector take_vectors(const std::string& where, const std::vector<Count>& shape, Count length, RowRange rows,
                        const std::function<AnyVector(RowRange)>& read, Notes& notes);
 
+// The same rows of each vector, from a table that holds one vector in each of its rows.
+AnyVector take_from_each(Count count, Count length, RowRange rows, const std::function<AnyVector(RowRange)>& read);
+
 }  // namespace krylane

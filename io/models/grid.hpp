@@ -47,8 +47,9 @@ struct GridMatrix {
 
   Count rows() const { return grid.nodes() * unknowns; }
   Count nnz_before(Count row) const;
-  RowBlocks blocks(const Communicator& ranks) const {
-    return RowBlocks::balanced(ranks, rows(), [this](Count row) { return nnz_before(row); });
+  RowBlocks blocks(const Communicator& ranks, int block_size = 0) const {
+    return RowBlocks::balanced(ranks, rows(), block_size == 0 && unknowns > 1 ? unknowns : block_size,
+                               [this](Count row) { return nnz_before(row); });
   }
 
   // Of some nodes, one after another, in the order of a Point's axes and of an elastic node's unknowns.

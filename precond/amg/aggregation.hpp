@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "formats/block_csr.hpp"
+#include "formats/dist_block_csr.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 
@@ -16,13 +16,18 @@ inline constexpr Strength strong_in_both = 128;  // from here on the two may sha
 // A coupling is strong in a row if it is at least `threshold` times that row's largest. Nodes that their diagonal
 // dominates have only weak ones.
 template <class T>
-Buffer<Strength> strength_of(Context& context, const BlockCsr<T>& a, Span<const T> diagonal, double threshold);
+Buffer<Strength> strength_of(Context& context, const DistBlockCsr<T>& a, Span<const T> diagonal, double threshold);
 
+// An aggregate may span ranks. It belongs to that of its root, unless ranks with few of them have been merged.
 struct Aggregates {
-  Index count = 0;
-  Buffer<Index> of_node;  // no_index for a node that is left to the smoother
+  SharedGhostMap map;     // of all that this rank's nodes and their neighbours lie in
+  Buffer<Index> of_node;  // ghosted, in local numbers; no_index for a node that is left to the smoother
+
+  Count count() const { return map->blocks.rows(); }
 };
 
-Aggregates aggregate(Context& context, const Pattern& pattern, Span<const Strength> strength);
+// The aggregates do not depend on the ranks. `least_on_rank` is told how many there are.
+Aggregates aggregate(Context& context, const DistPattern& pattern, Span<const Strength> strength,
+                     const std::function<Count(Count count)>& least_on_rank);
 
 }  // namespace krylane::KRYLANE_BACKEND

@@ -15,12 +15,14 @@ class Multigrid final : public Preconditioner<T> {
   using Preconditioner<T>::Preconditioner;
 
   PreconditionerReport setup(const SetupBudget& budget) override {
-    const Csr<T>& a = this->matrix().csr().local;
+    const DistCsr<T>& a = this->matrix().csr();
+    const Communicator& ranks = this->context().ranks();
     const int given = this->matrix().nodes().block_size;
-    block_size_ = given > 0 ? given : find_block_size(this->context(), *a.pattern);
+    block_ = given > 0 ? FoundBlockSize{given, given} : find_block_size(this->context(), a);
+    finest_ = {ranks.all_reduce<Count>(a.rows()), ranks.all_reduce(a.nnz()), ranks.size()};
     resolved_ = this->settings();
-    resolve_amg_keys(resolved_, a.pattern->profile, block_size_);
-    nodes_ = node_pattern(this->context(), a.pattern, block_size_);
+    resolve_amg_keys(resolved_, finest_, block_.size, on_gpu);
+    nodes_ = {};
     coarsenings_.clear();
     return build(budget, false);
   }
@@ -34,15 +36,22 @@ class Multigrid final : public Preconditioner<T> {
     return this->matrix().refresh() == Refresh::needed && !this->matrix().needs().exact_update;
   }
 
-  void apply(Span<const T> b, Span<T> x) override { cycle_.apply(b, x, false); }
-  void apply_adjoint(Span<const T> b, Span<T> x) override { cycle_.apply(b, x, true); }
+  void apply(Span<const T> b, Span<T> x) override { run_cycle(b, x, false); }
+  void apply_adjoint(Span<const T> b, Span<T> x) override { run_cycle(b, x, true); }
   Span<const T> apply_and_dot(Span<const T> b, Span<T> x, Span<const T> with) override {
-    return cycle_.apply(b, x, false, with);
+    return run_cycle(b, x, false, with);
   }
   Work work() const override { return cycle_.work(); }
 
  private:
   const AmgKeys& keys() const { return resolved_.own.template get<AmgKeys>(); }
+
+  // The ranks of a coarse level could not tell the others of a failure, so a cycle always counts as iterating.
+  Span<const T> run_cycle(Span<const T> b, Span<T> x, bool is_adjoint, Span<const T> with = {}) {
+    Span<const T> parts;
+    this->context().ranks().while_iterating([&] { parts = cycle_.apply(this->context(), b, x, is_adjoint, with); });
+    return parts;
+  }
 
   // Rounding a stiff row to single precision must stay below what its soft neighbours contribute.
   bool choose_precision(const LevelRows<T>& rows) {
@@ -59,18 +68,21 @@ class Multigrid final : public Preconditioner<T> {
   }
 
   // Null if it fails.
-  std::unique_ptr<LevelSolver<T>> make_solver(const char* section, const BlockCsr<T>& a, const LevelRows<T>& rows,
+  std::unique_ptr<LevelSolver<T>> make_solver(const char* section, const DistBlockCsr<T>& a, const LevelRows<T>& rows,
                                               const SetupBudget& budget) {
     const SystemMatrix<T>& finest = this->matrix();
-    auto solver = std::make_unique<LevelSolver<T>>(
-        finest, report_.hierarchy.size() == 1 ? finest.csr().local : to_scalars(this->context(), a), rows.weights,
-        this->settings().child(section), budget);
+    const bool is_finest = report_.hierarchy.size() == 1;
+    auto solver = std::make_unique<LevelSolver<T>>(finest, is_finest ? finest.csr() : to_dist_csr(this->context(), a),
+                                                   is_finest, rows.weights, this->settings().child(section), budget);
     PreconditionerReport& found = reports_[section].emplace_back(solver->report());
     const std::string place = "on level " + std::to_string(report_.hierarchy.size()) + " of amg, ";
     for (std::string& note : found.notes) note.insert(0, place);
     if (found.failure) report_.failure = {place + found.failure->cause, found.failure->advice};
     return found.failure ? nullptr : std::move(solver);
   }
+
+  Index most_for_coarse() const { return own_traits(this->settings().child("coarse")).most_rows; }
+  Index coarsest_rows() const { return std::min(keys().coarsest_rows.value.value_or(1), most_for_coarse()); }
 
   // All levels together stay within three times A, and smoothing leaves room for those that follow.
   CoarseningLimits limits_for(const LevelSystem<T>& system) const {
@@ -79,8 +91,12 @@ class Multigrid final : public Preconditioner<T> {
     const double threshold = keys().strength_threshold.value.value_or(0);
     const double room =
         most_complexity * static_cast<double>(report_.hierarchy.front().nnz) - static_cast<double>(report_.nnz);
-    return {cycle_.levels.size() == 1 ? threshold : on_coarse_levels * threshold, system.near_null_space.count,
-            static_cast<Count>(room), static_cast<Count>(share_for_smoothing * room)};
+    return {cycle_.levels.size() == 1 ? threshold : on_coarse_levels * threshold,
+            system.near_null_space.count,
+            static_cast<Count>(room),
+            static_cast<Count>(share_for_smoothing * room),
+            keys().rows_per_rank.value.value_or(1),
+            coarsest_rows()};
   }
 
   // Adds a level with a smoother, and makes `system` the next. False if there is none.
@@ -102,10 +118,11 @@ class Multigrid final : public Preconditioner<T> {
     Coarsening& coarsening = coarsenings_[cycle_.levels.size() - 1];
     const MatrixHints& hints = this->matrix().hints();
     plain_levels_ += coarsening.strength.empty() ? 1 : 0;
+    level.coarse_ranks = coarsening.coarse_ranks;
     rows.sums = {};
     rows.weights = {};
     system =
-        coarse_system<T>(context, system, std::move(rows.diagonal), coarsening,
+        coarse_system<T>(context, std::move(system), std::move(rows.diagonal), coarsening,
                          can_update() ? Refresh::needed : Refresh::unused, level.smoother->jacobi_step(),
                          {hints.may_be_definite ? hints.sign : 0, rows.largest_size}, {is_single_}, level.transfers);
     level.coarse_b = Buffer<T>(context, system.a.rows());
@@ -113,40 +130,64 @@ class Multigrid final : public Preconditioner<T> {
     return true;
   }
 
+  void count_messages(const Work& work) {
+    const Communicator& ranks = this->context().ranks();
+    const auto messages = static_cast<Count>(work.messages), bytes = static_cast<Count>(work.bytes_sent);
+    LevelReport& level = report_.hierarchy.back();
+    level.messages = ranks.all_reduce(messages);
+    level.bytes = ranks.all_reduce(bytes);
+    level.most_messages = ranks.all_reduce_max(messages);
+    level.most_bytes = ranks.all_reduce_max(bytes);
+  }
+
+  // Sets up a level on the context's ranks, and those below it on the ranks that have rows there.
+  void build_from(LevelSystem<T> system, const SetupBudget& budget, bool keeps_coarsening) {
+    Context& context = this->context();
+    if (!budget.has_time()) throw BudgetSpent(true);
+    std::optional<LevelRows<T>> rows(std::in_place, context, system.a);
+    const Count size = report_.hierarchy.emplace_back(cycle_.levels.empty() ? finest_ : rows->all).rows;
+    report_.nnz += report_.hierarchy.back().nnz;
+    if (cycle_.levels.empty() && !choose_precision(*rows)) return;
+    const bool is_small = size <= coarsest_rows();
+    if (!is_small && descend(system, *rows, budget, keeps_coarsening)) {
+      rows.reset();
+      count_messages(cycle_.levels.back().work());
+      if (system.a.rows() == 0) return;
+      const OnRanks fewer(context, cycle_.levels.back().coarse_ranks);
+      return context.ranks().together([&] { build_from(std::move(system), budget, keeps_coarsening); });
+    }
+    if (report_.failure) return;
+
+    // Coarsening may end early, and the coarsest solver then takes over unless that would be too dear.
+    if (!is_small && most_for_coarse() != index_limit && size > rows_worth_inverting)
+      return count_messages(cycle_.levels.back().work());
+    if (!is_small) cycle_.levels.pop_back();
+    cycle_.coarsest = make_solver("coarse", system.a, *rows, budget);
+    if (cycle_.coarsest) count_messages((**cycle_.coarsest).work());
+    if (!reports_.contains("smoother")) make_solver("smoother", system.a, *rows, budget);  // resolves its keys
+  }
+
   PreconditionerReport build(const SetupBudget& budget, bool keeps_coarsening) {
     Context& context = this->context();
-    const Csr<T>& a = this->matrix().csr().local;
+    const MatrixHints& hints = this->matrix().hints();
     cycle_ = {};
     reports_.clear();
-    report_ = {};
+    report_ = {.sign = hints.sign};
     plain_levels_ = 0;
     if (!keeps_coarsening) end_ = CoarseningEnd::none;
-    LevelSystem<T> system{to_blocks(context, a, nodes_),
-                          finest_near_null_space(context, a.rows(), block_size_, this->matrix().nodes())};
+    LevelSystem<T> system{to_dist_blocks(context, this->matrix().csr(), block_.size, nodes_), {}};
+    system.near_null_space = finest_near_null_space(context, nodes_.columns->own, block_.size, this->matrix().nodes());
     const int modes = system.near_null_space.count;
-    const Index most_for_coarse = own_traits(this->settings().child("coarse")).most_rows;
-    for (bool goes_on = true; goes_on;) {
-      if (!budget.has_time()) throw BudgetSpent(true);
-      report_.hierarchy.push_back({system.a.rows(), cycle_.levels.empty() ? a.pattern->nnz() : system.a.nnz()});
-      report_.nnz += report_.hierarchy.back().nnz;
-      LevelRows<T> rows(context, system.a);
-      if (cycle_.levels.empty() && !choose_precision(rows)) break;
-      const bool is_small = system.a.rows() <= std::min(keys().coarsest_rows.value.value_or(1), most_for_coarse);
-      goes_on = !is_small && descend(system, rows, budget, keeps_coarsening);
-      if (goes_on || report_.failure) continue;
-
-      // Coarsening may end early, and the coarsest solver then takes over unless that would be too dear.
-      const bool can_solve = is_small || most_for_coarse == index_limit || system.a.rows() <= rows_worth_inverting;
-      if (!can_solve) break;
-      if (!is_small) cycle_.levels.pop_back();
-      cycle_.coarsest = make_solver("coarse", system.a, rows, budget);
-      if (!reports_.contains("smoother")) make_solver("smoother", system.a, rows, budget);  // resolves its keys
-    }
+    build_from(std::move(system), budget, keeps_coarsening);
     for (const auto& level : cycle_.levels) level.smoother->end_setup();
-    const MatrixHints& hints = this->matrix().hints();
     if (cycle_.coarsest && hints.may_be_definite) cycle_.coarsest_sign = hints.sign * cycle_.coarsest->report().sign;
-    report_.sign = hints.sign * (cycle_.levels.empty() ? cycle_.coarsest_sign : 1);
-    return describe(budget, modes);
+
+    // Only a rank of the last level has seen them all.
+    const int deepest = context.ranks().rank_of_max(std::ssize(report_.hierarchy));
+    PreconditionerReport report =
+        context.ranks().rank() == deepest ? describe(budget, modes) : PreconditionerReport{resolved_};
+    broadcast(context.ranks(), deepest, report);
+    return report;
   }
 
   void describe_nested(const char* section) {
@@ -171,10 +212,16 @@ class Multigrid final : public Preconditioner<T> {
     report_.levels = static_cast<Index>(report_.hierarchy.size());
     const double complexity =
         static_cast<double>(report_.nnz) / std::max(static_cast<double>(report_.hierarchy.front().nnz), 1.0);
-    report_.figures = {{"operator_complexity", complexity}, {"block_size", block_size_}, {"near_null_vectors", modes}};
+    report_.figures = {{"operator_complexity", complexity}, {"block_size", block_.size}, {"near_null_vectors", modes}};
     for (const char* section : {"coarse", "smoother"}) describe_nested(section);
     if (report_.failure) return report_;
 
+    if (block_.size != block_.regardless) {
+      report_.notes.push_back(
+          "A has nodes of " + std::to_string(block_.regardless) +
+          " unknowns, but amg could not use them, since some lie on two ranks; give each rank whole "
+          "nodes, or set problem.block_size");
+    }
     if (plain_levels_ > 0) {
       report_.notes.push_back("amg left the prolongator unsmoothed on " + std::to_string(plain_levels_) +
                               " of its levels, since the next would have filled in");
@@ -192,8 +239,9 @@ class Multigrid final : public Preconditioner<T> {
 
   // What new values keep.
   PreconditionerSettings resolved_;
-  int block_size_ = 1;
-  SharedPattern nodes_;
+  LevelReport finest_;
+  FoundBlockSize block_;
+  DistPattern nodes_;
   std::vector<Coarsening> coarsenings_;
   CoarseningEnd end_ = CoarseningEnd::none;
 

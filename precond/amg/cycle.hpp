@@ -3,8 +3,11 @@
 // The restriction is P^H, and the sweeps after the coarse correction mirror those before it. So the cycle is Hermitian
 // if A and the smoother are, and its adjoint is the same cycle on A^H. The levels may be stored in single precision,
 // but the Galerkin products, the vectors and all arithmetic are in double, so the cycle is linear to rounding.
+//
+// Each level has its own ranks. One with no rows on the next level waits for the prolongation's halo.
 #pragma once
 
+#include "core/parallel.hpp"
 #include "precond/amg/coarsening.hpp"
 #include "precond/amg/smoother.hpp"
 
@@ -15,39 +18,47 @@ struct VCycle {
   struct Level {
     std::unique_ptr<Smoother<T>> smoother;
     Transfers<T> transfers;
+    Communicator coarse_ranks;
     Buffer<T> coarse_b;
     Buffer<T> coarse_x;
+
+    Work work() const {
+      const auto& [p, r] = transfers;
+      return smoother->smoothing_work() + (p && r ? p->work() + r->work() : Work{});
+    }
   };
 
-  // Without a coarsest solver, the last level has no transfers.
+  // Those in which this rank has rows. Without a coarsest solver, the last level of all has no transfers.
   std::vector<Level> levels;
   std::unique_ptr<LevelSolver<T>> coarsest;
   double coarsest_sign = 1;  // -1 if that solver's sign is not that of a definite A
 
   // Returns parts of with^H x if it can.
-  Span<const T> apply(Span<const T> b, Span<T> x, bool is_adjoint, Span<const T> with = {}, std::size_t depth = 0) {
+  Span<const T> apply(Context& context, Span<const T> b, Span<T> x, bool is_adjoint, Span<const T> with = {},
+                      std::size_t depth = 0) {
     if (depth == levels.size()) {
       is_adjoint ? (**coarsest).apply_adjoint(b, x) : (**coarsest).apply(b, x);
+      if (coarsest_sign < 0)
+        for_each(context, static_cast<Index>(x.size()), [=] KRYLANE_DEVICE(Index i) { x[i] = -x[i]; });
       return {};
     }
     Level& level = levels[depth];
-    std::optional<BlockSpmv<T>>&p = level.transfers.p, &r = level.transfers.r;
+    auto& [p, r] = level.transfers;
     const auto smoothed = level.smoother->presmooth(b, x, is_adjoint, p.has_value());
     if (p && r) {
       r->relax(smoothed.residual, {level.coarse_b});
-      apply(level.coarse_b, level.coarse_x, is_adjoint, {}, depth + 1);
-      p->relax(level.coarse_x,
-               {.y = smoothed.x, .base = smoothed.x, .weight = depth + 1 == levels.size() ? -coarsest_sign : -1});
+      if (!level.coarse_b.empty()) {
+        const OnRanks fewer(context, level.coarse_ranks);
+        apply(context, level.coarse_b, level.coarse_x, is_adjoint, {}, depth + 1);
+      }
+      p->relax(level.coarse_x, {.y = smoothed.x, .base = smoothed.x});
     }
     return level.smoother->postsmooth(b, x, is_adjoint, with);
   }
 
   Work work() const {
     Work all = coarsest ? (**coarsest).work() : Work{};
-    for (const Level& level : levels) {
-      all = all + level.smoother->smoothing_work();
-      if (const auto& [p, r] = level.transfers; p && r) all = all + p->work() + r->work();
-    }
+    for (const Level& level : levels) all = all + level.work();
     return all;
   }
 };

@@ -1,7 +1,7 @@
 // Measures a level's rows, and passes the finest matrix's hints on to a nested preconditioner.
 #include "precond/amg/level.hpp"
 
-#include "core/parallel.hpp"
+#include "comm/reductions.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 namespace {
@@ -48,7 +48,7 @@ SizeRange measure_level(Context& context, const BlockCsr<T>& matrix, Span<T> dia
         sums[row] = parts.sum;
         weights[row] = parts.largest.value;
       });
-  return reduce<SizeRange>(context, matrix.rows(), [=] KRYLANE_DEVICE(Index row) {
+  return global_sum<SizeRange>(context, matrix.rows(), [=] KRYLANE_DEVICE(Index row) {
     const double largest = weights[row];
     weights[row] = largest == 0 ? 1 : 1 / std::fmax(largest, 0x1p-1020);
     return largest == 0 ? SizeRange{} : SizeRange{{largest}, {largest}};
@@ -75,18 +75,23 @@ MethodNeeds needs_of_level(MethodNeeds needs) {
 }  // namespace
 
 template <class T>
-LevelRows<T>::LevelRows(Context& context, const BlockCsr<T>& a)
-    : diagonal(context, a.rows()), sums(context, a.rows()), weights(context, a.rows()) {
+LevelRows<T>::LevelRows(Context& context, const DistBlockCsr<T>& a)
+    : all{context.ranks().template all_reduce<Count>(a.rows()), context.ranks().template all_reduce<Count>(a.nnz()),
+          context.ranks().size()},
+      first(a.columns->own.first * a.block.rows),
+      diagonal(context, a.rows()),
+      sums(context, a.rows()),
+      weights(context, a.rows()) {
   const SizeRange sizes = measure_level<T>(context, a, diagonal, sums, weights);
   largest_size = sizes.most.value > 0 ? sizes.most.value : 1;
   least_size = std::min(sizes.least.value, largest_size);
 }
 
 template <class T>
-LevelSolver<T>::LevelSolver(const SystemMatrix<T>& finest, const Csr<T>& a, Span<const double> row_weights,
+LevelSolver<T>::LevelSolver(const SystemMatrix<T>& finest, DistCsr<T> a, bool is_finest, Span<const double> row_weights,
                             const PreconditionerSettings& settings, const SetupBudget& budget)
     : row_weights_(copy_of(finest.context(), row_weights)),
-      matrix_(finest.context(), {a}, hints_of_level(finest.hints(), a.rows() == finest.csr().rows(), row_weights_),
+      matrix_(finest.context(), std::move(a), hints_of_level(finest.hints(), is_finest, row_weights_),
               needs_of_level(finest.needs())),
       m_(make_preconditioner(matrix_, settings)),
       report_(m_->setup(budget)) {}

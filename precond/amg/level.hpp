@@ -1,7 +1,7 @@
 // What set-up knows of a level's rows, and how it builds another preconditioner on them.
 #pragma once
 
-#include "formats/block_csr.hpp"
+#include "formats/dist_block_csr.hpp"
 #include "precond/preconditioner.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
@@ -9,12 +9,14 @@ namespace krylane::KRYLANE_BACKEND {
 // What one pass over a level's matrix finds.
 template <class T>
 struct LevelRows {
-  LevelRows(Context& context, const BlockCsr<T>& a);
+  LevelRows(Context& context, const DistBlockCsr<T>& a);
 
+  LevelReport all;  // its size on all ranks
+  Count first;      // the global number of this rank's first row
   Buffer<T> diagonal;
   Buffer<double> sums;     // of each row's moduli
   Buffer<double> weights;  // one over its largest modulus
-  double least_size = 0;   // of the largest moduli of the rows that are not empty
+  double least_size = 0;   // of the largest moduli of the rows that are not empty, on all ranks
   double largest_size = 0;
 };
 
@@ -22,7 +24,7 @@ struct LevelRows {
 template <class T>
 class LevelSolver {
  public:
-  LevelSolver(const SystemMatrix<T>& finest, const Csr<T>& a, Span<const double> row_weights,
+  LevelSolver(const SystemMatrix<T>& finest, DistCsr<T> a, bool is_finest, Span<const double> row_weights,
               const PreconditionerSettings& settings, const SetupBudget& budget);
 
   Preconditioner<T>& operator*() { return *m_; }

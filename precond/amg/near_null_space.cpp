@@ -1,7 +1,7 @@
 // Builds the rigid-body modes, and factors the near-null space on each aggregate by Cholesky QR.
 #include "precond/amg/near_null_space.hpp"
 
-#include "core/parallel.hpp"
+#include "comm/reductions.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 namespace {
@@ -19,25 +19,41 @@ struct Extents {
 struct NodePositions {
   Span<const double> points;
   Index stride;  // more than the dimensions if each unknown repeats its node's position
-  Index middle;
+  Tile<double, 3> origin{};
 
   KRYLANE_DEVICE double at(Index node, int axis) const {
-    return points[node * stride + axis] - points[middle * stride + axis];
+    return points[node * stride + axis] - (axis == 0 ? origin.sums[0] : axis == 1 ? origin.sums[1] : origin.sums[2]);
   }
 };
 
+NodePositions positions_from_middle(Context& context, RowRange nodes, Span<const double> points, int dimensions) {
+  const Communicator& ranks = context.ranks();
+  NodePositions positions{points, static_cast<Index>(points.size() / nodes.size())};
+  if (dimensions == 0) return positions;
+  const Count middle = ranks.all_reduce_max(nodes.end) - divide_up<Count>(ranks.all_reduce(nodes.size()), 2);
+  if (nodes.contains(middle)) {
+    context.download(positions.origin.sums, points.from((middle - nodes.first) * positions.stride).data(),
+                     dimensions * sizeof(double));
+  }
+  positions.origin = ranks.all_reduce(positions.origin);
+  return positions;
+}
+
 // The first unknowns of a node are taken for displacements. Two of them move in the plane in which the mesh is widest.
 template <class T>
-NearNullSpace<T> rigid_body_modes(Context& context, Index rows, int size, Span<const double> points, int dimensions) {
-  const Index nodes = rows / size;
-  const NodePositions positions{points, static_cast<Index>(points.size() / nodes), nodes / 2};
+NearNullSpace<T> rigid_body_modes(Context& context, RowRange own_nodes, int size, Span<const double> points,
+                                  int dimensions) {
+  const auto nodes = static_cast<Index>(own_nodes.size());
+  const Index rows = nodes * size;
+  const NodePositions positions = positions_from_middle(context, own_nodes, points, dimensions);
   const int moves = std::min(dimensions, size), count = size + moves * (moves - 1) / 2;
-  const Extents extents = dimensions == 0 ? Extents{} : reduce<Extents>(context, nodes, [=] KRYLANE_DEVICE(Index node) {
-    Extents own;
-    for (int axis = 0; axis < 3; ++axis)
-      own.along[axis] = {axis < dimensions ? std::fabs(positions.at(node, axis)) : 0};
-    return own;
-  });
+  const Extents extents =
+      dimensions == 0 ? Extents{} : global_sum<Extents>(context, nodes, [=] KRYLANE_DEVICE(Index node) {
+        Extents own;
+        for (int axis = 0; axis < 3; ++axis)
+          own.along[axis] = {axis < dimensions ? std::fabs(positions.at(node, axis)) : 0};
+        return own;
+      });
   const auto [x, y, z] = extents.along;
   const double extent = (x + y + z).value;
   const int flat_axis = moves == 3 ? 3 : z.value <= std::min(x.value, y.value) ? 2 : y.value <= x.value ? 1 : 0;
@@ -72,7 +88,8 @@ KRYLANE_DEVICE void factor_gram(Span<T> r, int count) {
 }  // namespace
 
 template <class T>
-NearNullSpace<T> finest_near_null_space(Context& context, Index rows, int block_size, const NodeData<T>& given) {
+NearNullSpace<T> finest_near_null_space(Context& context, RowRange nodes, int block_size, const NodeData<T>& given) {
+  const auto rows = static_cast<Index>(nodes.size() * block_size);
   if (const Span<const T> vectors = given.near_null_vectors; !vectors.empty()) {
     const auto count = static_cast<int>(vectors.size() / rows);
     return {count, tabulate<T>(context, rows * count,
@@ -80,16 +97,17 @@ NearNullSpace<T> finest_near_null_space(Context& context, Index rows, int block_
   }
   if (block_size == 1) return {};
   const bool has_rotations = block_size + 3 <= largest_block;
-  return rigid_body_modes<T>(context, rows, block_size, given.coordinates, has_rotations ? given.dimensions : 0);
+  return rigid_body_modes<T>(context, nodes, block_size, given.coordinates, has_rotations ? given.dimensions : 0);
 }
 
 template <class T>
 NearNullSpace<T> coarse_near_null_space(Context& context, const NearNullSpace<T>& fine, int block_size,
-                                        Span<const Index> aggregate_of, const Pattern& members) {
+                                        const Aggregates& aggregates, const Pattern& members) {
   if (fine.values.empty()) return {};
   const int count = fine.count, square = count * count;
   Buffer<T> factors(context, Count{members.rows()} * square);
   const PatternView listed = members.view();
+  const Span<const Index> aggregate_of = aggregates.of_node;
   const Span<const T> b = fine.values;
   const Span<T> r = factors;
   reduce_groups<T>(
@@ -106,16 +124,19 @@ NearNullSpace<T> coarse_near_null_space(Context& context, const NearNullSpace<T>
         return sum;
       },
       [=] KRYLANE_DEVICE(Index item, T sum) { r[item] = sum; });
-  for_each(context, members.rows(),
+  Halo<T> halo(context, *aggregates.map, square, Adjoint::needed);
+  halo.add_to_owners(r);
+  for_each(context, static_cast<Index>(aggregates.map->own.size()),
            [=] KRYLANE_DEVICE(Index own) { factor_gram(r.subspan(Count{own} * square, square), count); });
+  halo.update_ghosts(r);
   return {count, std::move(factors)};
 }
 
-template NearNullSpace<double> finest_near_null_space(Context&, Index, int, const NodeData<double>&);
-template NearNullSpace<Complex> finest_near_null_space(Context&, Index, int, const NodeData<Complex>&);
-template NearNullSpace<double> coarse_near_null_space(Context&, const NearNullSpace<double>&, int, Span<const Index>,
+template NearNullSpace<double> finest_near_null_space(Context&, RowRange, int, const NodeData<double>&);
+template NearNullSpace<Complex> finest_near_null_space(Context&, RowRange, int, const NodeData<Complex>&);
+template NearNullSpace<double> coarse_near_null_space(Context&, const NearNullSpace<double>&, int, const Aggregates&,
                                                       const Pattern&);
-template NearNullSpace<Complex> coarse_near_null_space(Context&, const NearNullSpace<Complex>&, int, Span<const Index>,
+template NearNullSpace<Complex> coarse_near_null_space(Context&, const NearNullSpace<Complex>&, int, const Aggregates&,
                                                        const Pattern&);
 
 }  // namespace krylane::KRYLANE_BACKEND

@@ -164,7 +164,7 @@ SharedPattern prolongator_pattern(Context& context, const Pattern& a, Span<const
     Index k = start[i];
     from.for_each_source(i, [&](Index source) { column[k++] = source; });
   });
-  return make_pattern(context, aggregates.count, std::move(starts), std::move(columns));
+  return make_pattern(context, aggregates.map->with_ghosts(), std::move(starts), std::move(columns));
 }
 
 template <class T>

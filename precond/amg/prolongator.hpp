@@ -18,6 +18,7 @@ struct JacobiStep {
   double weight = 0;
 };
 
+// Both near-null spaces are ghosted.
 template <class T>
 BlockCsr<T> prolongator(Context& context, const BlockCsr<T>& a, Span<const Strength> strength,
                         const Aggregates& aggregates, SharedPattern pattern, JacobiStep<T> step,

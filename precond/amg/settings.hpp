@@ -1,8 +1,8 @@
 // The keys of algebraic multigrid, and its descriptor.
 #pragma once
 
-#include "formats/row_profile.hpp"
 #include "precond/descriptor.hpp"
+#include "precond/report.hpp"
 
 namespace krylane {
 
@@ -14,13 +14,14 @@ struct AmgKeys {
   AutoSetting<Index> sweeps;
   AutoSetting<Index> finest_sweeps;
   AutoSetting<Index> coarsest_rows;
+  AutoSetting<Index> rows_per_rank;
 
   bool operator==(const AmgKeys&) const = default;
 };
 Options options(AmgKeys& keys);
 
 // Resolves those that are `auto`, for a matrix with so many unknowns at a node.
-void resolve_amg_keys(PreconditionerSettings& settings, const RowProfile& matrix, int block_size);
+void resolve_amg_keys(PreconditionerSettings& settings, const LevelReport& finest, int block_size, bool is_gpu);
 
 // The settings that a nested preconditioner came to on several levels. A key on which they differ stays as `given`.
 PreconditionerSettings common_settings(PreconditionerSettings given, std::vector<PreconditionerSettings> of_levels);

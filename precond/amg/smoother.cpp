@@ -7,8 +7,8 @@
 
 #include <numbers>
 
+#include "comm/reductions.hpp"
 #include "core/noise.hpp"
-#include "core/parallel.hpp"
 #include "formats/transpose.hpp"
 #include "krylov/eigenvalues.hpp"
 #include "precond/amg/settings.hpp"
@@ -64,20 +64,20 @@ Buffer<T> conjugates_of(Context& context, Span<const T> values) {
 
 // Scaled so that stiff and soft rows have equal parts in the eigenvectors.
 template <class T>
-Buffer<T> start_of_estimate(Context& context, Span<const double> weights) {
+Buffer<T> start_of_estimate(Context& context, Count first_row, Span<const double> weights) {
   return tabulate<T>(context, static_cast<Index>(weights.size()),
-                     [=] KRYLANE_DEVICE(Index i) { return noise_of_row(i) / std::sqrt(weights[i]); });
+                     [=] KRYLANE_DEVICE(Index i) { return noise_of_row(first_row + i) / std::sqrt(weights[i]); });
 }
 
 // Returns Gershgorin's bound on the spectrum of diagonal * A, after damping the rows in which it is above `most`.
 template <class T>
 double damp_and_bound(Context& context, Span<const T> factors, Span<const double> sums, double most, Span<T> damped) {
-  return reduce<Largest<double>>(context, static_cast<Index>(sums.size()),
-                                 [=] KRYLANE_DEVICE(Index i) {
-                                   const double radius = modulus(factors[i]) * sums[i];
-                                   damped[i] = radius > most ? most / radius * factors[i] : factors[i];
-                                   return Largest<double>{radius > most ? most : radius};
-                                 })
+  return global_sum<Largest<double>>(context, static_cast<Index>(sums.size()),
+                                     [=] KRYLANE_DEVICE(Index i) {
+                                       const double radius = modulus(factors[i]) * sums[i];
+                                       damped[i] = radius > most ? most / radius * factors[i] : factors[i];
+                                       return Largest<double>{radius > most ? most : radius};
+                                     })
       .value;
 }
 
@@ -86,19 +86,19 @@ std::optional<Spectrum> estimate_by_lanczos(const SystemMatrix<T>& finest, Opera
                                             double m_sign, const LevelRows<T>& rows) {
   constexpr int steps = 10;
   if (!finest.hints().may_be_definite) return std::nullopt;
-  Buffer<T> r = start_of_estimate<T>(finest.context(), rows.weights);
+  Buffer<T> r = start_of_estimate<T>(finest.context(), rows.first, rows.weights);
   return lanczos_spectrum<T>(finest.context(), a, m, {finest.hints().sign, m_sign}, r, steps);
 }
 
 // Gershgorin's bound is sharp on a dominant stencil of few points, which spares the finest level its estimate.
 template <class T>
-double bound_for_diagonal(const SystemMatrix<T>& finest, Operator<T>& a, const RowProfile& profile,
-                          const LevelRows<T>& rows, Span<const T> factors, double sign, Span<T> damped) {
+double bound_for_diagonal(const SystemMatrix<T>& finest, Operator<T>& a, const LevelRows<T>& rows,
+                          Span<const T> factors, double sign, Span<T> damped) {
   constexpr double of_dominant = 2;
   Context& context = finest.context();
   const double bound =
       damp_and_bound<T>(context, factors, rows.sums, finest.hints().may_be_definite ? infinity : of_dominant, damped);
-  if (bound <= 1.01 * of_dominant && profile.mean() <= few_points) return bound > 0 ? bound : 1;
+  if (bound <= 1.01 * of_dominant && rows.all.nnz_per_row() <= few_points) return bound > 0 ? bound : 1;
   Scaling<T> m(context, damped);
   const std::optional<Spectrum> spectrum = estimate_by_lanczos(finest, a, m, sign, rows);
   return spectrum ? std::min(bound, estimate_margin * spectrum->largest) : bound;
@@ -111,7 +111,7 @@ double bound_for_solver(const SystemMatrix<T>& finest, Operator<T>& a, LevelSolv
     if (const auto spectrum = estimate_by_lanczos(finest, a, *m, m.report().sign, rows))
       return estimate_margin * spectrum->largest;
   }
-  Buffer<T> v = start_of_estimate<T>(finest.context(), rows.weights);
+  Buffer<T> v = start_of_estimate<T>(finest.context(), rows.first, rows.weights);
   return estimate_margin * std::fabs(dominant_eigenvalue<T>(finest.context(), a, *m, v, power_steps));
 }
 
@@ -129,31 +129,34 @@ std::vector<double> chebyshev_weights(double top, int degree) {
 }  // namespace
 
 template <class T>
-Smoother<T>::Smoother(const SystemMatrix<T>& finest, const BlockCsr<T>& a, const LevelRows<T>& rows,
+Smoother<T>::Smoother(const SystemMatrix<T>& finest, const DistBlockCsr<T>& a, const LevelRows<T>& rows,
                       std::unique_ptr<LevelSolver<T>> solver, int sweeps, StoredAs stored)
-    : context_(finest.context()), a_(context_, a, stored), solver_(std::move(solver)) {
+    : context_(finest.context()),
+      rows_(a.rows()),
+      a_(context_, a, stored, *a.columns, GhostsIn::columns),
+      solver_(std::move(solver)) {
   const MatrixHints& hints = finest.hints();
   if (finest.needs().adjoint && !hints.is_hermitian) {
-    std::optional<Buffer<Index>> images = mirror_images(context_, *a.pattern, *a.pattern);
+    std::optional<Buffer<Index>> images =
+        a.columns->ghosts.empty() ? mirror_images(context_, *a.pattern, *a.pattern) : std::nullopt;
     const DerivedPattern transposed =
         images ? DerivedPattern{a.pattern, *std::move(images)} : transpose(context_, *a.pattern);
-    adjoint_.emplace(context_, adjoint_of(context_, a, transposed), stored);
+    adjoint_.emplace(context_, adjoint_of<T>(context_, a, transposed), stored, *a.columns, GhostsIn::rows);
   }
 
   // A smoother such as `none` may be positive where A is negative.
   const double m_sign = solver_->report().sign, sign = hints.may_be_definite ? hints.sign * m_sign : 1;
-  const RowProfile profile{a.rows(), a.nnz()};
   double top = 0;
-  if (const Span<const T> factors = (**solver_).diagonal(); !factors.empty()) {
+  if (const Span<const T> factors = (**solver_).diagonal(); context_.ranks().all(!factors.empty())) {
     diagonal_ = Buffer<T>(context_, a.rows());
-    top = bound_for_diagonal<T>(finest, *this, profile, rows, factors, m_sign, diagonal_);
+    top = bound_for_diagonal<T>(finest, *this, rows, factors, m_sign, diagonal_);
     jacobi_weight_ = sign / top;
     solver_.reset();
     if (is_complex<T> && finest.needs().adjoint) conjugated_ = conjugates_of<T>(context_, diagonal_);
   } else {
     top = bound_for_solver(finest, *this, *solver_, rows);
     jacobi_ = inverses_of<T>(context_, rows.diagonal);
-    jacobi_weight_ = 1 / bound_for_diagonal<T>(finest, *this, profile, rows, jacobi_, hints.sign, jacobi_);
+    jacobi_weight_ = 1 / bound_for_diagonal<T>(finest, *this, rows, jacobi_, hints.sign, jacobi_);
   }
   jacobi_weight_ *= prolongator_damping;
   weights_ = hints.may_be_definite ? chebyshev_weights(sign * top, sweeps)
@@ -217,7 +220,7 @@ Work Smoother<T>::smoothing_work() const {
   const double vector = static_cast<double>(other_.size()) * sizeof(T),
                sweeps = 2.0 * static_cast<double>(weights_.size());
   const Work sweep = a_.work() + (solver_ ? (**solver_).work() + Work{4 * vector} : Work{2 * vector});
-  return {sweeps * sweep.bytes + 2 * vector, sweeps * sweep.flops};
+  return sweep.times(sweeps) + Work{2 * vector};
 }
 
 template class Smoother<double>;

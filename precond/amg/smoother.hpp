@@ -1,7 +1,7 @@
 // The smoothing of one level, with that level's matrix.
 #pragma once
 
-#include "formats/spmv/block_spmv.hpp"
+#include "formats/spmv/dist_block_spmv.hpp"
 #include "precond/amg/level.hpp"
 #include "precond/amg/prolongator.hpp"
 
@@ -12,7 +12,7 @@ template <class T>
 class Smoother final : public Operator<T> {
  public:
   // `solver` has been set up without failure.
-  Smoother(const SystemMatrix<T>& finest, const BlockCsr<T>& a, const LevelRows<T>& rows,
+  Smoother(const SystemMatrix<T>& finest, const DistBlockCsr<T>& a, const LevelRows<T>& rows,
            std::unique_ptr<LevelSolver<T>> solver, int sweeps, StoredAs stored);
 
   // The two halves of a cycle. The first starts from zero, and returns its x, which the caller may correct, and that
@@ -29,7 +29,7 @@ class Smoother final : public Operator<T> {
   void end_setup();
 
   // As an operator it is A.
-  Shape shape() const override { return a_.shape(); }
+  Shape shape() const override { return {rows_, rows_}; }
   void apply(Span<const T> x, Span<T> y) override { a_.relax(x, {y}); }
   void apply_adjoint(Span<const T> x, Span<T> y) override { matrix(true).relax(x, {y}); }
   Span<const T> apply_and_dot(Span<const T> x, Span<T> y, Span<const T> with) override {
@@ -41,15 +41,16 @@ class Smoother final : public Operator<T> {
   Work smoothing_work() const;
 
  private:
-  BlockSpmv<T>& matrix(bool is_adjoint) { return is_adjoint && adjoint_ ? *adjoint_ : a_; }
+  DistBlockSpmv<T>& matrix(bool is_adjoint) { return is_adjoint && adjoint_ ? *adjoint_ : a_; }
   Span<const T> diagonal_for(bool is_adjoint) const {
     return is_adjoint && !conjugated_.empty() ? conjugated_ : diagonal_;
   }
   void sweep_with_solver(Span<const T> b, Span<T> x, double weight, bool is_adjoint, bool is_first);
 
   Context& context_;
-  BlockSpmv<T> a_;
-  std::optional<BlockSpmv<T>> adjoint_;  // unless A is Hermitian
+  Index rows_;
+  DistBlockSpmv<T> a_;
+  std::optional<DistBlockSpmv<T>> adjoint_;  // unless A is Hermitian
   std::vector<double> weights_;
 
   // A solver that only scales is fused into the SpMV, and only its diagonal is kept.

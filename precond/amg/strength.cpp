@@ -37,10 +37,11 @@ struct CouplingsOf {
 };
 
 template <class T>
-Buffer<Strength> classify(Context& context, const Pattern& pattern, CouplingsOf<T> couplings, double threshold) {
+Buffer<Strength> classify(Context& context, const DistPattern& whole, CouplingsOf<T> couplings, double threshold) {
+  const Pattern& pattern = *whole.local;
   const PatternView a = couplings.a;
   const int lanes = setup_lanes(context.shape(), pattern.profile);
-  Buffer<double> of_rows(context, pattern.rows());
+  Buffer<double> of_rows(context, pattern.column_count);
   const Span<double> largest = of_rows;
   reduce_groups<Couplings>(
       context, pattern.rows(), lanes,
@@ -57,6 +58,7 @@ Buffer<Strength> classify(Context& context, const Pattern& pattern, CouplingsOf<
         const double size = couplings.diagonal.empty() ? 1 : modulus(couplings.diagonal[i]);
         largest[i] = row.sum < least_coupling * size ? 0 : row.largest.value;
       });
+  Halo<double>(context, *whole.columns).update_ghosts(largest);
 
   Buffer<Strength> all(context, pattern.nnz());
   const Span<Strength> strength = all;
@@ -77,10 +79,11 @@ Buffer<Strength> classify(Context& context, const Pattern& pattern, CouplingsOf<
 
 // With a minus, as a scalar coupling would have.
 template <class T>
-Buffer<double> block_norms(Context& context, const BlockCsr<T>& matrix, Span<const T> diagonal) {
-  const Buffer<double> scales = tabulate<double>(context, matrix.rows(), [=] KRYLANE_DEVICE(Index i) {
+Buffer<double> block_norms(Context& context, const DistBlockCsr<T>& matrix, Span<const T> diagonal) {
+  Buffer<double> scales = tabulate<double>(context, matrix.rows(), [=] KRYLANE_DEVICE(Index i) {
     return is_zero(diagonal[i]) ? 0 : 1 / std::sqrt(modulus(diagonal[i]));
   });
+  scales = with_ghosts(context, *matrix.columns, std::move(scales), matrix.block.rows);
   Buffer<double> norms(context, matrix.pattern->nnz());
   const BlockView a = matrix.view();
   const int size = matrix.block.rows;
@@ -102,13 +105,13 @@ Buffer<double> block_norms(Context& context, const BlockCsr<T>& matrix, Span<con
 }  // namespace
 
 template <class T>
-Buffer<Strength> strength_of(Context& context, const BlockCsr<T>& a, Span<const T> diagonal, double threshold) {
-  if (a.block.size() == 1) return classify<T>(context, *a.pattern, {a.view(), *a.values, diagonal}, threshold);
+Buffer<Strength> strength_of(Context& context, const DistBlockCsr<T>& a, Span<const T> diagonal, double threshold) {
+  if (a.block.size() == 1) return classify<T>(context, a.dist_pattern(), {a.view(), *a.values, diagonal}, threshold);
   const Buffer<double> norms = block_norms(context, a, diagonal);
-  return classify<double>(context, *a.pattern, {a.view(), norms, {}}, threshold);
+  return classify<double>(context, a.dist_pattern(), {a.view(), norms, {}}, threshold);
 }
 
-template Buffer<Strength> strength_of(Context&, const BlockCsr<double>&, Span<const double>, double);
-template Buffer<Strength> strength_of(Context&, const BlockCsr<Complex>&, Span<const Complex>, double);
+template Buffer<Strength> strength_of(Context&, const DistBlockCsr<double>&, Span<const double>, double);
+template Buffer<Strength> strength_of(Context&, const DistBlockCsr<Complex>&, Span<const Complex>, double);
 
 }  // namespace krylane::KRYLANE_BACKEND

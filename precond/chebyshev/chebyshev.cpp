@@ -51,10 +51,10 @@ class Chebyshev final : public Preconditioner<T> {
 
   Work work() const override {
     const auto steps = static_cast<double>(keys_.degree.value), rows = static_cast<double>(this->shape().rows);
-    const Work m = inner_->work(), a = a_->work();
-    const double inner_bytes = inner_->diagonal().empty() ? m.bytes : rows * sizeof(T);  // a diagonal is fused
-    return {steps * inner_bytes + (steps - 1) * a.bytes + (6 * steps - 3) * rows * sizeof(T),
-            steps * (m.flops + 2 * rows * flops_per_multiply_add<T>)+(steps - 1) * a.flops};
+    Work m = inner_->work();
+    if (!inner_->diagonal().empty()) m.bytes = rows * sizeof(T);  // a diagonal is fused
+    return m.times(steps) + a_->work().times(steps - 1) +
+           Work{(6 * steps - 3) * rows * sizeof(T), steps * 2 * rows * flops_per_multiply_add<T>};
   }
 
   // Saad (2003), Algorithm 12.1, from x = 0.

@@ -2,9 +2,13 @@
 // pivoting.
 //
 // A pivot that is only rounding is replaced by the size of its row. That pins one unknown of a singular matrix, so the
-// result still solves any system that has a solution.
+// result still solves any system that has a solution. On several ranks, each inverts the whole matrix and applies its
+// own rows, which takes one exchange.
+#include <numeric>
+
 #include "core/parallel.hpp"
 #include "precond/registry.hpp"
+#include "precond/schwarz/schwarz.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 namespace {
@@ -60,6 +64,14 @@ struct PivotBlock {
   }
 };
 
+GhostMap map_of_all_rows(const Communicator& ranks, Index own_rows) {
+  const RowBlocks blocks = RowBlocks::of_sizes(ranks, own_rows);
+  std::vector<Count> others(blocks.rows());
+  std::iota(others.begin(), others.end(), 0);
+  std::erase_if(others, [own = blocks.of(ranks.rank())](Count row) { return own.contains(row); });
+  return {ranks, blocks, std::move(others)};
+}
+
 template <class T>
 class DenseInverse final : public Preconditioner<T> {
  public:
@@ -67,17 +79,21 @@ class DenseInverse final : public Preconditioner<T> {
 
   PreconditionerReport setup(const SetupBudget& /*budget*/) override {
     Context& context = this->context();
-    const Index n = this->shape().rows;
-    if (n > most_dense_rows) {
-      return {this->settings(), SetupFailure{"dense failed: the matrix has " + std::to_string(n) +
+    const auto all_rows = context.ranks().template all_reduce<Count>(this->shape().rows);
+    if (all_rows > most_dense_rows) {
+      return {this->settings(), SetupFailure{"dense failed: the matrix has " + std::to_string(all_rows) +
                                                  " rows, and its limit is " + std::to_string(most_dense_rows),
                                              "try " + this->settings().key("type") + ": ilut"}};
     }
-    inverse_ = Buffer<T>(context, Count{n} * n);
+    const Index n = n_ = static_cast<Index>(all_rows);
+    const GhostMap map = map_of_all_rows(context.ranks(), this->shape().rows);
+    first_row_ = static_cast<Index>(map.own.first);
+    halo_.emplace(context, map);
+    const Buffer<double> weights = weights_of_block(context, map, this->matrix().hints().row_weights);
+    inverse_ = whole_matrix(map);
     Buffer<T> next(context, inverse_.size()), solved(context, Count{pivots_at_once<T>} * n);
-    scatter_matrix();
     for (Index pivot = 0; pivot < n; pivot += pivots_at_once<T>) {
-      eliminate(pivot, solved, next);
+      eliminate(pivot, weights, solved, next);
       std::swap(inverse_, next);
     }
     const Span<const T> values = inverse_;
@@ -93,25 +109,39 @@ class DenseInverse final : public Preconditioner<T> {
   void apply_adjoint(Span<const T> x, Span<T> y) override { multiply(x, y, true); }
 
   Work work() const override {
-    const auto nnz = static_cast<double>(inverse_.size());
-    return {nnz * sizeof(T), nnz * flops_per_multiply_add<T>};
+    const double nnz = 1.0 * n_ * this->shape().rows;
+    return Work{nnz * sizeof(T), nnz * flops_per_multiply_add<T>} + (halo_ ? halo_->work() : Work{});
   }
 
-  void scatter_matrix() {
-    const Csr<T>& matrix = this->matrix().csr().local;
-    const PatternView a = matrix.pattern->view();
-    const Span<const T> values = *matrix.values;
-    const Span<T> dense = inverse_;
-    const Index n = matrix.rows();
-    fill(this->context(), dense, T{});
-    for_each_nonzero(this->context(), a.starts, matrix.pattern->nnz(),
-                     [=] KRYLANE_DEVICE(Index i, Index k) { dense[i * n + a.columns[k]] = values[k]; });
+  Buffer<T> whole_matrix(const GhostMap& map) {
+    Context& context = this->context();
+    const DistCsr<T>& a = this->matrix().csr();
+    const Index n = n_;
+    Buffer<T> own(context, Count{a.rows()} * n);
+    fill<T>(context, own, T{});
+    scatter(a.local, {}, first_row_, own);
+    if (context.ranks().is_alone()) return own;
+    const OffDiagonal<T>& others = a.with_off_diagonal();
+    scatter(others.nonlocal, Buffer<Count>(context, others.map->ghosts), map.own.first - a.first_row(), own);
+    Halo<T> rows(context, map, n);
+    const InGlobalOrder<T> whole{own, rows.gather(own), first_row_ * n};
+    return tabulate<T>(context, n * n, [=] KRYLANE_DEVICE(Index k) { return whole[k]; });
   }
 
-  void eliminate(Index first, Span<T> solved, Span<T> next) {
+  // Column j goes to columns[j] + offset, or with no list to j + offset.
+  void scatter(const Csr<T>& part, Span<const Count> columns, Count offset, Span<T> dense) {
+    const PatternView a = part.pattern->view();
+    const Span<const T> values = *part.values;
+    const Index n = n_;
+    for_each_nonzero(this->context(), a.starts, part.pattern->nnz(), [=] KRYLANE_DEVICE(Index i, Index k) {
+      dense[i * n + offset + (columns.empty() ? a.columns[k] : columns[a.columns[k]])] = values[k];
+    });
+  }
+
+  void eliminate(Index first, Span<const double> weights, Span<T> solved, Span<T> next) {
     constexpr int size = pivots_at_once<T>;
-    const Index n = this->shape().rows;
-    const PivotBlock<T> block{inverse_, n, first, this->matrix().hints().row_weights, this->matrix().hints().sign};
+    const Index n = n_;
+    const PivotBlock<T> block{inverse_, n, first, weights, this->matrix().hints().sign};
     for_each(this->context(), n, [=] KRYLANE_DEVICE(Index j) { block.solve(j, solved); });
     constexpr Index run = on_gpu ? 256 : most_dense_rows;  // of a row, for one team
     const Index runs = divide_up(n, run);
@@ -134,19 +164,24 @@ class DenseInverse final : public Preconditioner<T> {
 
   void multiply(Span<const T> x, Span<T> y, bool is_adjoint) {
     const Span<const T> a = inverse_;
-    const Index n = this->shape().rows;
+    const Index n = n_, first = first_row_;
+    const InGlobalOrder<T> whole{x, halo_ ? halo_->gather(x) : Span<const T>{}, first};
     reduce_groups<T>(
-        this->context(), n, this->context().shape().lane_width,
-        [=] KRYLANE_DEVICE(Index i, Team team) {
+        this->context(), this->shape().rows, this->context().shape().lane_width,
+        [=] KRYLANE_DEVICE(Index own, Team team) {
+          const Index i = first + own;
           T sum{};
           for (Index j = team.lane; j < n; j += team.size)
-            sum += (is_adjoint ? conjugate(a[j * n + i]) : a[i * n + j]) * x[j];
+            sum += (is_adjoint ? conjugate(a[j * n + i]) : a[i * n + j]) * whole[j];
           return sum;
         },
         [=] KRYLANE_DEVICE(Index i, T sum) { y[i] = sum; });
   }
 
  private:
+  Index n_ = 0;
+  Index first_row_ = 0;
+  std::optional<Halo<T>> halo_;
   Buffer<T> inverse_;
 };
 
@@ -158,8 +193,7 @@ RegisteredPreconditioner dense_preconditioner() {
        .help = "dense inverts a matrix of at most 1,000 rows.",
        .traits =
            [](const PreconditionerSettings&) {
-             return PreconditionerTraits{
-                 .uses_symmetry = true, .is_for_elliptic = true, .needs_one_rank = true, .most_rows = most_dense_rows};
+             return PreconditionerTraits{.uses_symmetry = true, .is_for_elliptic = true, .most_rows = most_dense_rows};
            },
        .memory = [](const PreconditionerSettings&,
                     bool) { return MemoryUse{.scalars = 2.0 * most_dense_rows * most_dense_rows}; }});

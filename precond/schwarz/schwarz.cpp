@@ -6,17 +6,9 @@
 namespace krylane::KRYLANE_BACKEND {
 namespace {
 
-// No ghosts stand for zeros.
 template <class T>
-void extend_to_block(Context& context, Span<const T> own, Span<const T> ghosts, Index ghosts_before, Span<T> block) {
-  for_each(context, static_cast<Index>(block.size()), [=] KRYLANE_DEVICE(Index i) {
-    const Index row = i - ghosts_before;
-    if (row >= 0 && row < own.size()) {
-      block[i] = own[row];
-    } else {
-      block[i] = ghosts.empty() ? T{} : ghosts[row < 0 ? i : i - own.size()];
-    }
-  });
+void extend_to_block(Context& context, InGlobalOrder<T> rows, Span<T> block) {
+  for_each(context, static_cast<Index>(block.size()), [=] KRYLANE_DEVICE(Index i) { block[i] = rows[i]; });
 }
 
 template <class T>
@@ -36,7 +28,7 @@ class Schwarz final : public Operator<T> {
         is_symmetric_(kind == SchwarzKind::symmetric),
         rows_(static_cast<Index>(overlap.own.size())),
         ghosts_before_(overlap.ghosts_before()),
-        halo_(context, overlap),
+        halo_(context, overlap, 1, Adjoint::needed),
         in_(context, overlap.own.size() + std::ssize(overlap.ghosts)),
         out_(context, in_.size()) {}
 
@@ -54,11 +46,14 @@ class Schwarz final : public Operator<T> {
     unload(y, true);
   }
 
-  Work work() const override { return inner_->work() + Work{4.0 * static_cast<double>(in_.size()) * sizeof(T), 0}; }
+  Work work() const override {
+    const Work returned = is_symmetric_ ? halo_.work(Exchange::Way::backwards) : Work{};
+    return inner_->work() + Work{4.0 * static_cast<double>(in_.size()) * sizeof(T)} + halo_.work() + returned;
+  }
 
  private:
   void load(Span<const T> x, bool takes_ghosts) {
-    extend_to_block<T>(context_, x, takes_ghosts ? halo_.gather(x) : Span<const T>{}, ghosts_before_, in_);
+    extend_to_block<T>(context_, {x, takes_ghosts ? halo_.gather(x) : Span<const T>{}, ghosts_before_}, in_);
   }
 
   void unload(Span<T> y, bool returns_ghosts) {
@@ -89,7 +84,7 @@ std::unique_ptr<Operator<T>> make_schwarz(Context& context, std::unique_ptr<Oper
 Buffer<double> weights_of_block(Context& context, const GhostMap& overlap, Span<const double> own) {
   Buffer<double> weights(context, own.size() + std::ssize(overlap.ghosts));
   Halo<double> halo(context, overlap);
-  extend_to_block<double>(context, own, halo.gather(own), overlap.ghosts_before(), weights);
+  extend_to_block<double>(context, {own, halo.gather(own), overlap.ghosts_before()}, weights);
   return weights;
 }
 

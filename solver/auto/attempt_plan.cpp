@@ -65,8 +65,6 @@ void choose_schedule(FactorKeys& m, Backend backend) {
 
 bool has_factors(const Settings& settings) { return traits_of(settings.preconditioner).has_factors; }
 
-bool is_multigrid(const Settings& settings) { return settings.preconditioner.type.value == "amg"; }
-
 // All in which two attempts at the same factors can differ.
 auto factors_of(const Settings& settings) {
   const PreconditionerSettings node = innermost(settings.preconditioner);

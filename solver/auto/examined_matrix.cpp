@@ -48,7 +48,9 @@ ExaminedMatrix<T>::ExaminedMatrix(Context& context, DistCsr<T> matrix, Examinati
   properties.rows = ranks.all_reduce<Count>(a.rows());
   properties.nnz = ranks.all_reduce(a.nnz());
   properties.ranks = ranks.size();
-  for (Index* own : {&properties.profile.rows, &properties.profile.nnz, &properties.profile.longest})
+  properties.longest_row = longest_row(context, a);
+  for (Index* own :
+       {&properties.profile.rows, &properties.profile.nnz, &properties.profile.longest, &properties.longest_row})
     *own = static_cast<Index>(ranks.all_reduce_max(*own));
 
   constexpr double least_dominant_margin = -0.005;

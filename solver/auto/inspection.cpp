@@ -126,9 +126,6 @@ Inspection inspect(const System<T>& system, Settings settings) {
   settings.eliminate_fixed.value = settings.eliminate_fixed.value.value_or(found.fixed_rows > 0);
   found.properties = matrix.properties;
   found.suited = suited_pairs(matrix.properties);
-  for (const PreconditionerDescriptor& type : preconditioner_descriptors()) {
-    if (own_traits({.type = {std::string(type.name)}}).needs_one_rank) found.for_one_rank.emplace_back(type.name);
-  }
   found.symmetry = symmetry_of(context, matrix);
   found.rows_sum_to_zero = matrix.properties.rows_sum_to_zero();
   if (found.rows_sum_to_zero)
@@ -140,7 +137,7 @@ Inspection inspect(const System<T>& system, Settings settings) {
 
   settings.solver.rtol.value = settings.solver.relative_tolerance();
   found.attempts = plan_attempts(settings, working.properties, {found.device_bytes});
-  if (Settings& first = found.attempts.front(); first.preconditioner.type.value == "amg") {
+  if (Settings& first = found.attempts.front(); is_multigrid(first)) {
     const PreconditionerReport built = build_hierarchy(context, working, system, first);
     found.hierarchy = built.hierarchy;
     if (!traits_of(first.preconditioner).has_factors) first.preconditioner = built.settings;

@@ -19,14 +19,13 @@ struct Inspection {
   std::string null_space_advice;  // if they do
   Index levels = 0;               // of zero-fill factors in natural order
   Index colours = 0;
-  Count fixed_rows = 0;              // that would be eliminated
-  std::vector<LevelSize> hierarchy;  // if the first attempt is multigrid
+  Count fixed_rows = 0;                // that would be eliminated
+  std::vector<LevelReport> hierarchy;  // if the first attempt is multigrid
 
   std::string device;
   std::vector<std::string> notes;
   std::vector<Settings> attempts;  // in the first, all is resolved that does not depend on the factors' values
   std::vector<std::pair<std::string, std::string>> suited;  // methods and preconditioner types, `auto` included
-  std::vector<std::string> for_one_rank;                    // the types that several ranks refuse
   double bytes_needed = 0;                                  // by the first, without fill
   double bytes_per_fill_entry = 0;
   Count device_bytes = 0;

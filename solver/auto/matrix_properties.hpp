@@ -94,13 +94,14 @@ struct RowSample {
 };
 
 struct MatrixProperties {
-  RowProfile profile;  // with several ranks, the most of any
+  RowProfile profile;  // with several ranks, the most of any rank's diagonal block
   int scalar_bytes = sizeof(double);
   Symmetry symmetry{};
   bool is_dominant = false;  // no row's other entries outweigh its diagonal, give or take a printed matrix's rounding
   Count rows = profile.rows;
   Count nnz = profile.nnz;
   int ranks = 1;
+  Index longest_row = profile.longest;  // with its entries in other ranks' columns
   RowStatistics row_statistics{};
   double entry_rounding = 0;  // see solver/auto/entry_rounding.hpp; zero too if no row's sum shows it
   RowSample sample{};

@@ -6,7 +6,7 @@ namespace krylane {
 // Coarse levels lose the upwinding of a matrix that is mostly convection.
 bool suits_multigrid(const MatrixProperties& a) {
   constexpr double most_skewness = 0.4;
-  if (a.ranks > 1 || a.zero_diagonals() > 0 || !a.has_one_sign()) return false;
+  if (a.zero_diagonals() > 0 || !a.has_one_sign()) return false;
   return a.may_be_definite() || (a.is_dominant && a.sample.skewness <= most_skewness * a.sample.rows);
 }
 
@@ -16,13 +16,13 @@ bool suits_multigrid(const MatrixProperties& a) {
 bool multigrid_pays(const MatrixProperties& a, Backend backend) {
   constexpr double most_margin = 1e-3, hub_over_mean = 16;
   // Factors are cheapest on a CPU, and on a GPU where two colours will do.
-  const double least_width = backend == Backend::cpu ? 150 : a.profile.longest <= 7 ? 100 : 40;
+  const double least_width = backend == Backend::cpu ? 150 : a.longest_row <= 7 ? 100 : 40;
   const Count fewest_rows = backend == Backend::cpu ? 20'000 : 50'000;
   const RowStatistics& rows = a.row_statistics;
   const double of_lone_diagonals = static_cast<double>(rows.lone_diagonals);
   return suits_multigrid(a) && a.rows >= fewest_rows && rows.margin.value < most_margin &&
          least_width * (rows.sum_moduli - of_lone_diagonals) <= static_cast<double>(a.rows) - of_lone_diagonals &&
-         a.profile.longest <= hub_over_mean * a.profile.mean();
+         a.longest_row <= hub_over_mean * static_cast<double>(a.nnz) / static_cast<double>(a.rows);
 }
 
 }  // namespace krylane

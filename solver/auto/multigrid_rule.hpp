@@ -6,6 +6,8 @@
 
 namespace krylane {
 
+inline bool is_multigrid(const Settings& settings) { return settings.preconditioner.type.value == "amg"; }
+
 // Whether its cycle is sound on this matrix, whatever the size.
 bool suits_multigrid(const MatrixProperties& a);
 

@@ -28,11 +28,6 @@ void require_suitable(const Settings& settings, const MatrixProperties& properti
   if (solver.traits().needs_hermitian) require_hermitian(symmetry, solver.method, "solver.method", "gmres or bicg");
   for_each_node(settings.preconditioner, [&](const PreconditionerSettings& node) {
     if (own_traits(node).needs_hermitian) require_hermitian(symmetry, node.type, node.key("type"), "ilu");
-    if (own_traits(node).needs_one_rank && properties.ranks > 1) {
-      throw InputError(fmt::format("{}{}: {} runs on one rank, and this solve has {}; use icc or ilu",
-                                   node.type.given() ? node.type.origin + ": " : "", node.key("type"), node.type.value,
-                                   properties.ranks));
-    }
   });
   const std::string_view need = unmet_need(solver.traits(), traits_of(settings.preconditioner));
   if (solver.has_method() && !need.empty()) {

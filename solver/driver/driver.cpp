@@ -51,7 +51,7 @@ class DeviceDriver final : public Driver<Scalar> {
     const std::shared_ptr<const GhostMap> map = take_nonlocal_pattern(a);
     Csr<T> nonlocal = nonlocal_values(a.nonlocal.values);
     if (!ranks().is_alone())
-      matrix.off_diagonal = {std::move(nonlocal), map, std::make_shared<Halo<T>>(context_, *map)};
+      matrix.off_diagonal = {std::move(nonlocal), map, std::make_shared<Halo<T>>(context_, *map, 1, Adjoint::needed)};
     describe_distribution(matrix, *map);
     cache_ = std::make_unique<SetupCache<T>>(context_, std::move(matrix), std::move(settings), options_.keep);
     pending_.upload = watch_.lap();

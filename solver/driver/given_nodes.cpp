@@ -20,7 +20,19 @@ int GivenNodes<T>::block_size_with(Count coordinates, int dimensions, int given)
 }
 
 template <class T>
+void GivenNodes<T>::require_alike(int value, const char* what) const {
+  const Communicator& ranks = context_.ranks();
+  const int first = ranks.broadcast(0, value);
+  ranks.together([&] {
+    if (value == first) return;
+    throw InputError(fmt::format("{}{} is {} here, but {} on the first rank with rows; all must agree", ranks.place(),
+                                 what, value, first));
+  });
+}
+
+template <class T>
 void GivenNodes<T>::set_block_size(int size) {
+  require_alike(size, "the block size");
   context_.ranks().together([&] {
     if (size < 0 || size > largest_block || (size > 0 && rows_ % size != 0)) {
       throw InputError(fmt::format("{}problem.block_size is {}, but must be at most {} and divide the {} rows",
@@ -37,7 +49,10 @@ void GivenNodes<T>::set_coordinates(Buffer<double> coordinates, int dimensions) 
     block_size_with(coordinates.size(), dimensions, block_size_);
     require_finite(context_, context_.ranks().place() + "coordinates", coordinates);
   });
-  dimensions_ = coordinates.empty() ? 0 : dimensions;
+  if (coordinates.empty()) dimensions = 0;
+  require_alike(dimensions, "the number of coordinates of a node");
+  require_alike(block_size_with(coordinates.size(), dimensions, 0), "the block size that the coordinates imply");
+  dimensions_ = dimensions;
   coordinates_ = std::move(coordinates);
 }
 

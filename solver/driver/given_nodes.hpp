@@ -20,6 +20,7 @@ class GivenNodes {
 
  private:
   int block_size_with(Count coordinates, int dimensions, int given) const;
+  void require_alike(int value, const char* what) const;
 
   Context& context_;
   Index rows_;

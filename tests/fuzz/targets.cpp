@@ -86,7 +86,7 @@ void read_system(const std::string& file, const FileHints& hints) {
   });
   is_read([&] {
     Location location{file};
-    const auto part = files.read_own_rows(location, Communicator(), notes);
+    const auto part = files.read_own_rows(location, Communicator(), 0, notes);
     if (part) std::visit([](const auto& a) { require_valid(a); }, part->local);
   });
 }

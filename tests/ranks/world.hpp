@@ -68,7 +68,9 @@ class RanksTest : public LibraryTest {
     const HostDistCsr<T> parts = host_split(a, own_rows(a.rows));
     const auto map = std::make_shared<const GhostMap>(world(), blocks_for(a.rows), parts.off_diagonal.ghosts);
     return {{context(), parts.local},
-            OffDiagonal<T>{{context(), parts.off_diagonal.nonlocal}, map, std::make_shared<Halo<T>>(context(), *map)}};
+            OffDiagonal<T>{{context(), parts.off_diagonal.nonlocal},
+                           map,
+                           std::make_shared<Halo<T>>(context(), *map, 1, Adjoint::needed)}};
   }
 
   template <class T>

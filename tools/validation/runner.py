@@ -75,10 +75,9 @@ class Runner:
         for process in list(self.running):
             process.terminate()
 
-    def ways_to_solve(self, matrix: Report, ranks: int) -> list[tuple[str, ...]]:
+    def ways_to_solve(self, matrix: Report) -> list[tuple[str, ...]]:
         """Values of KEYS. A key that --set gives is not varied."""
         suited = [(method, kind) for method, kinds in matrix["suited"].items() for kind in kinds]
-        suited = [pair for pair in suited if ranks == 1 or pair[1] not in matrix["for_one_rank"]]
         ways = [(*pair, storage) for pair in suited if "auto" not in pair for storage in STORAGES]
         every = [(*way, backend) for backend in self.backends for way in [("auto", "auto", "auto"), *ways]]
         pinned = [tuple(self.pinned.get(key, value) for key, value in zip(KEYS, way, strict=True)) for way in every]
@@ -90,10 +89,10 @@ class Runner:
             matrix = self.ask("inspect", system.input.absolute(), *flags([*given, *UNSET]))
             if "diagonal" not in matrix:
                 return [Outcome(system.name, "skipped", f"it is {matrix['rows']} by {matrix['columns']}")]
-            ways = {ranks: found for ranks in self.rank_counts if (found := self.ways_to_solve(matrix, ranks))}
+            ways = self.ways_to_solve(matrix)
             if not ways:
                 return [Outcome(system.name, "skipped", "the method or the preconditioner of --set does not fit it")]
-            ran = [case for n in ways for case in self.solve(system, given, ways[n], n, folder / f"ranks-{n}")]
+            ran = [case for n in self.rank_counts for case in self.solve(system, given, ways, n, folder / f"ranks-{n}")]
             outcomes = self.check(ran)
         except Refusal as refusal:
             return [Outcome(system.name, "ERROR", str(refusal), exit_code=refusal.exit_code)]
