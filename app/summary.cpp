@@ -144,12 +144,15 @@ void print_reductions(const Json& found) {
          counted(rows, "row that only fixes an unknown is", "rows that only fix an unknown are") + " taken out first");
   if (!found.contains("hierarchy")) return;
   std::vector<std::string> rows;
+  std::vector<int> ranks;
   double nnz = 0;
   for (const Json& level : found.at("hierarchy")) {
     rows.emplace_back(grouped(level.at("rows")));
+    ranks.push_back(level.value("ranks", 1));
     nnz += level.at("entries").get<double>();
   }
-  line("multigrid", fmt::format("levels of {} rows; operator complexity {:.2f}", fmt::join(rows, " > "),
+  const std::string places = ranks.front() == 1 ? "" : fmt::format(" on {} ranks", fmt::join(ranks, " > "));
+  line("multigrid", fmt::format("levels of {} rows{}; operator complexity {:.2f}", fmt::join(rows, " > "), places,
                                 nnz / std::max(found.at("hierarchy").front().at("entries").get<double>(), 1.0)));
 }
 

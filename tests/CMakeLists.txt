@@ -14,7 +14,7 @@ add_executable(krylane_host_tests
   formats/host_csr_test.cpp formats/spmv_plan_test.cpp precond/factor_choice_test.cpp
   precond/fill_levels_test.cpp precond/host_orderings_test.cpp precond/matching_test.cpp
   precond/triangular_plan_test.cpp precond/threshold_lu_test.cpp solver/attempt_plan_test.cpp
-  check/eigen_check_test.cpp io/deck_test.cpp io/matrix_market_test.cpp io/models_test.cpp)
+  check/eigen_check_test.cpp io/deck_test.cpp io/matrix_market_test.cpp io/models_test.cpp io/own_rows_test.cpp)
 target_link_libraries(krylane_host_tests PRIVATE krylane_check krylane_test_support)
 add_test(NAME host COMMAND krylane_host_tests)
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+import scipy.sparse
 from problems import plate, read_x, residual, tridiagonal, write_problem, write_slow_problem
 from support import HAS_METIS, ROOT, SLOWLY, TEXTBOOK_TEST, descendants, settings, wait_for, write_deck
 
@@ -76,6 +77,17 @@ def test_ranks_save_and_another_number_of_them_carries_on(krylane, keys):
     assert report["status"] == "iteration_limit"
     assert_carried_on(report, stopped)
     assert residual(a, b, read_x("d.result.h5")) < stopped["relative_residual"] < 1
+
+
+def test_multigrid_on_ranks_saves_and_carries_on(krylane):
+    """A shift that makes A indefinite keeps GMRES(1) busy."""
+    a, b = plate(30) - 0.5 * scipy.sparse.eye(900), np.cos(np.arange(900))
+    write_problem("p.h5", a.tocsr(), b)
+    write_deck("d.yaml", problem={"matrix": "p.h5"}, **SLOWLY)
+    words = settings("preconditioner.type=amg", "solver.method=gmres", "solver.restart=1", "solver.max_iterations=3000")
+    stopped = interrupt(krylane.on(2), signal.SIGUSR1, *words, *ALWAYS)
+    assert stopped["relative_residual"] == pytest.approx(residual(a, b, read_x("d.result.h5")), rel=1e-9)
+    assert_carried_on(krylane.on(3).report("solve", "d.yaml", *words, expect=1), stopped)
 
 
 @pytest.mark.parametrize(

@@ -50,6 +50,10 @@ def expander(n):
     return floating(half + half.T) + 1e-4 * sp.eye(n)
 
 
+def sizes(found):
+    return [(level["rows"], level["entries"]) for level in found["hierarchy"]]
+
+
 HARD = {
     "one row": lambda: sp.eye(1),
     "diagonal": lambda: sp.diags(1.0 + np.arange(3000) % 7),
@@ -74,7 +78,7 @@ def test_few_iterations_and_small_levels(krylane, name):
     found = report["preconditioner"]
     assert report["iterations"] <= 25
     assert len(report["attempts"]) == 1
-    assert found["hierarchy"][0] == {"rows": a.shape[0], "entries": a.nnz}
+    assert sizes(found)[0] == (a.shape[0], a.nnz)
     assert found["operator_complexity"] == pytest.approx(sum(level["entries"] for level in found["hierarchy"]) / a.nnz)
     assert found["operator_complexity"] <= 3
 
@@ -102,7 +106,7 @@ def test_coloured_factors_smooth_and_the_stored_deck_repeats_the_solve(krylane):
 def test_auto_takes_it_for_a_wide_mesh_and_says_so_beforehand(krylane):
     report, _ = solve(krylane, grid(230))
     assert report["attempts"][0]["name"] == "cg with amg"
-    assert krylane.report("inspect", "p.h5")["hierarchy"] == report["preconditioner"]["hierarchy"]
+    assert sizes(krylane.report("inspect", "p.h5")) == sizes(report["preconditioner"])
     assert "levels of 52,900 > " in krylane.run("inspect", "p.h5").stdout
     for keys in (["preconditioner.fill=0"], ["problem.diagonal_shift=1"]):
         assert krylane.report("inspect", "p.h5", *settings(*keys))["attempts"][0].startswith("cg with icc")
@@ -226,7 +230,7 @@ def test_bad_coordinates_and_modes_are_named(krylane, beam):
     assert "node 7" in notes
 
 
-def test_limits_are_named(krylane):
-    report, _ = solve(krylane, grid(40), "preconditioner.type=dense", expect=1)
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_limits_are_named(krylane, ranks):
+    report, _ = solve(krylane.alone_or_on(ranks), grid(40), "preconditioner.type=dense", expect=1)
     assert "1600 rows, and its limit is 1000" in report["message"]
-    assert "amg runs on one rank" in krylane.on(2).refusal("solve", "p.h5", *settings(AMG))

@@ -104,13 +104,6 @@ def test_a_deck_keeps_its_settings_but_not_its_study(krylane, problem):
     assert kept == 9 * [1] + 9 * [2]
 
 
-def test_what_runs_on_one_rank_is_left_out_on_more(krylane, problem):
-    skip_without_launcher()
-    words = ["p.h5", "--ranks", "1,2", "--launcher", f"{LAUNCHER} -n", *ON_CPU, *settings("solver.method=gmres")]
-    _, rows, _ = validate(krylane.binary, *words)
-    assert {row["ranks"] for row in rows if row["preconditioner"] == "amg"} == {"1"}
-
-
 def test_falling_short_is_no_disagreement_unless_every_case_does(krylane, problem):
     _, rows, _ = validate(krylane.binary, "p.h5", *ON_CPU, *settings("solver.max_iterations=2"))
     assert {row["verdict"] for row in rows} == {"agrees", "unsolved"}

@@ -1,6 +1,7 @@
 // Block CSR: finding blocks, SpGEMM and the fused SpMV, against scalar SpMVs by Eigen.
 #include <random>
 
+#include "formats/dist_block_csr.hpp"
 #include "formats/spgemm/spgemm.hpp"
 #include "formats/spmv/block_spmv.hpp"
 #include "formats/transpose.hpp"
@@ -106,7 +107,7 @@ using BlockSizes = Blocks<double>;
 
 TEST_F(BlockSizes, AreFoundEvenIfZerosWereDropped) {
   const auto size_of = [&](const HostCsr<double>& a) {
-    return find_block_size(context(), *Csr<double>(context(), a).pattern);
+    return find_block_size<double>(context(), {{context(), a}}).size;
   };
   for (const Family family : {Family::star7, Family::box27, Family::plate5, Family::mesh})
     EXPECT_EQ(size_of(generate_matrix({.family = {family}, .rows = {1728}})), 1);

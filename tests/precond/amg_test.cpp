@@ -39,10 +39,11 @@ TEST_F(Amg, AggregatesFollowTheStrongAxisAndLeaveOutDominantRows) {
     }
   }
   const Csr<double> a(context(), grid);
+  DistPattern nodes;
   const Buffer<Strength> strength =
-      strength_of<double>(context(), {a.pattern, {}, a.values}, diagonal_of(context(), a), 0.3);
-  const Aggregates found = aggregate(context(), *a.pattern, strength);
-  std::vector<std::vector<Index>> members(found.count);
+      strength_of<double>(context(), to_dist_blocks<double>(context(), {a}, 1, nodes), diagonal_of(context(), a), 0.3);
+  const Aggregates found = aggregate(context(), nodes, strength, [](Count) { return 1; });
+  std::vector<std::vector<Index>> members(found.count());
   const std::vector<Index> of_node = found.of_node.to_host();
   for (Index i = 0; i < grid.rows; ++i) {
     ASSERT_EQ(of_node[i] == no_index, i == 30);
@@ -61,18 +62,22 @@ TEST_F(Amg, TheCoarseLevelHoldsTheRigidBodyModesAndTheGalerkinProduct) {
   const HostCsr<double> host = model(Family::beam, 900);
   const Csr<double> a(context(), host);
   const Buffer<double> points(context(), coordinates(Family::beam, 900)), diagonal = diagonal_of(context(), a);
-  const LevelSystem<double> fine{to_blocks(context(), a, node_pattern(context(), a.pattern, 3)),
-                                 finest_near_null_space<double>(context(), host.rows, 3, {3, 3, points})};
+  DistPattern nodes;
+  const auto finest = [&] {
+    return LevelSystem<double>{to_dist_blocks<double>(context(), {a}, 3, nodes),
+                               finest_near_null_space<double>(context(), {0, host.rows / 3}, 3, {3, 3, points})};
+  };
+  const LevelSystem<double> fine = finest();
   Coarsening coarsening;
   ASSERT_EQ(coarsen<double>(context(), fine.a, diagonal, {0.3, 6, index_limit, index_limit}, coarsening),
             CoarseningEnd::none);
   const Buffer<double> ones(context(), std::vector<double>(host.rows, 1));
   Transfers<double> transfers;
-  const LevelSystem<double> coarse = coarse_system<double>(context(), fine, diagonal_of(context(), a), coarsening,
+  const LevelSystem<double> coarse = coarse_system<double>(context(), finest(), diagonal_of(context(), a), coarsening,
                                                            Refresh::unused, {ones, 0.1}, {1}, {}, transfers);
-  const auto times = [&](std::optional<BlockSpmv<double>>& matrix, const std::vector<double>& x) {
+  const auto times = [&](std::optional<DistBlockSpmv<double>>& matrix, const std::vector<double>& x) {
     if (!matrix) return x;
-    Buffer<double> y(context(), matrix->shape().rows);
+    Buffer<double> y(context(), &matrix == &transfers.p ? host.rows : coarse.a.rows());
     matrix->relax(Buffer<double>(context(), x), {y});
     return y.to_host();
   };

@@ -1,49 +1,9 @@
 // What every preconditioner must do, alone and around every other. The cases follow from the descriptors.
-#include "precond/preconditioner.hpp"
-#include "solver/auto/attempt_plan.hpp"
-#include "solver/auto/examined_matrix.hpp"
+#include "tests/support/prepared.hpp"
 #include "tests/support/solver_test.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 namespace {
-
-using Assignments = std::vector<std::string>;
-
-// Each type, with each type in each of its sections. Factors come in two orders, since colours eliminate rows.
-std::vector<Assignments> every_composition() {
-  std::vector<Assignments> all;
-  const auto add = [&](const PreconditionerDescriptor& type, const std::string& section, Assignments outer) {
-    outer.push_back(section + ".type=" + std::string(type.name));
-    all.push_back(outer);
-    outer.push_back(section + ".ordering=multicolor");
-    if (std::ranges::count(type.keys, "ordering") > 0) all.push_back(outer);
-  };
-  for (const PreconditionerDescriptor& type : preconditioner_descriptors()) {
-    add(type, "preconditioner", {});
-    for (const NestedSection& section : type.sections) {
-      for (const PreconditionerDescriptor& inner : preconditioner_descriptors())
-        add(inner, "preconditioner." + std::string(section.name), {"preconditioner.type=" + std::string(type.name)});
-    }
-  }
-  return all;
-}
-
-// A preconditioner as the driver sets it up.
-template <class T>
-struct Prepared {
-  Prepared(Context& context, const HostCsr<T>& a, const Settings& given)
-      : examined(context, {{context, a}}, Examination(given)),
-        settings(plan_attempts(given, examined.properties, {context.shape().memory_bytes}).front()),
-        matrix(context, examined.a, examined.hints(), needs_of(settings), {}, Refresh::needed),
-        m(make_preconditioner(matrix, settings.preconditioner)),
-        report(m->setup({})) {}
-
-  ExaminedMatrix<T> examined;
-  Settings settings;
-  SystemMatrix<T> matrix;
-  std::unique_ptr<Preconditioner<T>> m;
-  PreconditionerReport report;
-};
 
 template <class T>
 class Preconditioners : public SolverTest {

@@ -1,60 +1,31 @@
 // Tests of the library on several ranks, some of which may have no rows or bad input.
-#include <krylane/mpi.hpp>
-
 #include <filesystem>
 
 #include "io/problem_file.hpp"
 #include "io/shared_system.hpp"
-#include "tests/ranks/world.hpp"
+#include "tests/ranks/shared_solver.hpp"
 #include "tests/support/refusal.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 namespace {
 
 template <class T>
-class SharedSolver : public RanksTest {
- protected:
-  using Solver = LinearSolver<Given<T>>;
-
-  // The ghosts are listed backwards, and so the columns of the non-local part fall.
-  SplitArrays<Given<T>> placed_parts(HostDistCsr<T> parts) {
-    auto& [nonlocal, ghosts] = parts.off_diagonal;
-    std::ranges::reverse(ghosts);
-    for (Index& column : nonlocal.columns) column = nonlocal.column_count - 1 - column;
-    return {placed(parts.local), ghosts.empty() ? CsrArrays<Given<T>>{} : placed(nonlocal), placed(ghosts)};
+HostCsr<T> beside_a_lone_block(const HostCsr<T>& a, Index lone_rows) {
+  HostCsr<T> both = a;
+  both.rows = both.column_count = a.rows + lone_rows;
+  for (Index i = a.rows; i < both.rows; ++i) {
+    both.columns.push_back(i);
+    both.values.push_back(T{1.0 + i});
+    both.starts.push_back(both.starts.back() + 1);
   }
+  return both;
+}
 
-  Solver solver_for(const HostCsr<T>& a, RowRange own, const std::string& keys) {
-    return {ranks_of(MPI_COMM_WORLD), placed_parts(host_split(a, own)), keys_with(keys)};
-  }
-
-  Result expect_solved(const HostCsr<T>& a, RowRange own, const std::string& keys) {
-    const std::vector<T> b = random_values<T>(a.rows, 1);
-    Solver solver = solver_for(a, own, keys);
-    const auto [x, result] = solve_with(solver, own_part(b, own));
-    const double residual = Oracle<T>::error(Oracle<T>::multiply(a, joined(x)), b);
-    EXPECT_TRUE(result.converged()) << keys << ": " << result.message;
-    EXPECT_LE(residual, 1e-8) << keys;
-    EXPECT_NEAR(result.relative_residual, residual, 1e-14) << keys;
-    return result;
-  }
-
-  static HostCsr<T> beside_a_lone_block(const HostCsr<T>& a, Index lone_rows) {
-    HostCsr<T> both = a;
-    both.rows = both.column_count = a.rows + lone_rows;
-    for (Index i = a.rows; i < both.rows; ++i) {
-      both.columns.push_back(i);
-      both.values.push_back(T{1.0 + i});
-      both.starts.push_back(both.starts.back() + 1);
-    }
-    return both;
-  }
-};
 TYPED_TEST_SUITE(SharedSolver, Scalars);
 
 TYPED_TEST(SharedSolver, SplitArraysOnTheDeviceEqualTheFile) {
   using T = TypeParam;
-  const HostCsr<T> a = this->beside_a_lone_block(testing::sample<T>("ragged", Kind::general), 4000);
+  const HostCsr<T> a = beside_a_lone_block(testing::sample<T>("ragged", Kind::general), 4000);
   const std::vector<T> b = random_values<T>(a.rows, 1);
   const std::string file =
       std::filesystem::temp_directory_path() / ("krylane-" + std::to_string(world().broadcast(0, getpid())) + ".h5");

@@ -31,13 +31,15 @@ class RanksTest : public LibraryTest {
   }
 
   // Of unequal sizes, and none empty.
-  static RowBlocks blocks_for(Count rows) {
+  static RowBlocks blocks_for(Count rows, int block_size = 1, Count first_row = 0) {
+    rows /= block_size;
     const Count size = world().size();
     std::vector<Count> starts;
-    for (Count rank = 0; rank <= size; ++rank) starts.push_back(rank + (rows - size) * rank * rank / (size * size));
+    for (Count rank = 0; rank <= size; ++rank)
+      starts.push_back(first_row + block_size * (rank + (rows - size) * rank * rank / (size * size)));
     return RowBlocks(starts);
   }
-  static RowRange own_rows(Count rows) { return blocks_for(rows).of(world().rank()); }
+  static RowRange own_rows(Count rows, int block_size = 1) { return blocks_for(rows, block_size).of(world().rank()); }
 
   template <class T>
   static std::vector<T> own_part(const std::vector<T>& whole, RowRange own) {
@@ -63,10 +65,13 @@ class RanksTest : public LibraryTest {
     return split_rows(std::move(rows), own);
   }
 
+  // Its rows are numbered from `first_row`, as if it were the end of a far larger matrix.
   template <class T>
-  DistCsr<T> split(const HostCsr<T>& a) {
-    const HostDistCsr<T> parts = host_split(a, own_rows(a.rows));
-    const auto map = std::make_shared<const GhostMap>(world(), blocks_for(a.rows), parts.off_diagonal.ghosts);
+  DistCsr<T> split(const HostCsr<T>& a, int block_size = 1, Count first_row = 0) {
+    HostDistCsr<T> parts = host_split(a, own_rows(a.rows, block_size));
+    for (Count& ghost : parts.off_diagonal.ghosts) ghost += first_row;
+    const auto map =
+        std::make_shared<const GhostMap>(world(), blocks_for(a.rows, block_size, first_row), parts.off_diagonal.ghosts);
     return {{context(), parts.local},
             OffDiagonal<T>{{context(), parts.off_diagonal.nonlocal},
                            map,
@@ -74,8 +79,8 @@ class RanksTest : public LibraryTest {
   }
 
   template <class T>
-  std::vector<T> apply_to_whole(Operator<T>& op, const std::vector<T>& x, bool adjoint = false) {
-    return joined(apply(op, own_part(x, own_rows(std::ssize(x))), adjoint));
+  std::vector<T> apply_to_whole(Operator<T>& op, const std::vector<T>& x, bool adjoint = false, int block_size = 1) {
+    return joined(apply(op, own_part(x, own_rows(std::ssize(x), block_size)), adjoint));
   }
 };
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import chart
 import gpu_tables
 from cpu_table import print_cpu_table
+from multigrid_ranks import print_multigrid_on_ranks
 from multigrid_tables import print_hierarchy_table, print_peer_table
 from programs import FOR_MULTIGRID, Case, run
 from rank_tables import print_rank_tables
@@ -64,8 +65,8 @@ def parse_arguments() -> argparse.Namespace:
         parser.error("--study runs on a GPU if there is one, and goes only with names, --suite, --scale and --repeats")
     if args.cpu and args.chart:
         parser.error("--chart draws the GPU's times, and does not go with --cpu")
-    if args.amg and (args.ranks or args.hard or args.read or args.study or args.chart):
-        parser.error("--amg goes only with names, --cpu, --suite, --scale and --repeats")
+    if args.amg and (args.hard or args.read or args.study or args.chart):
+        parser.error("--amg goes only with names, --cpu, --ranks, --suite, --scale and --repeats")
     with_factors = args.study or (args.cpu and not args.amg)
     left_out = (FOR_MULTIGRID if with_factors else set()) | ({"small"} if args.cpu and not args.amg else set())
     args.names = args.names or [name for name in SUITE_ROWS if name not in left_out]
@@ -97,6 +98,9 @@ def main() -> None:
         ]
         if args.study:
             print_study_tables(cases)
+            return
+        if args.amg and args.ranks:
+            print_multigrid_on_ranks(cases, Path(scratch))
             return
         if args.amg:
             print_peer_table(cases) if args.cpu else print_hierarchy_table(cases, Path(scratch))

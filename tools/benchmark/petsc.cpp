@@ -1,5 +1,6 @@
-// The CPU's peer: PETSc, stopping on the residual without the preconditioner. Under a launcher the preconditioner is
-// that of each block of block Jacobi. Prints one JSON object.
+// The CPU's peer: PETSc, stopping on the residual without the preconditioner. Under a launcher, factors are those of
+// each block of block Jacobi. Multigrid is told of the nodes, and PETSC_OPTIONS can set it further. Prints one JSON
+// object.
 #include <petscksp.h>
 
 #include "core/stopwatch.hpp"
@@ -30,16 +31,18 @@ Json time_once(const Communicator& ranks, Mat a, Vec b, const std::string& metho
   require(KSPSetOperators(solver, a, a));
   require(KSPSetType(solver, method.c_str()));
   require(KSPGetPC(solver, &factors));
-  require(PCSetType(factors, ranks.is_alone() ? preconditioner.c_str() : PCBJACOBI));
+  const bool is_by_blocks = !ranks.is_alone() && preconditioner != PCGAMG && preconditioner != PCHYPRE;
+  require(PCSetType(factors, is_by_blocks ? PCBJACOBI : preconditioner.c_str()));
   if (method == "gmres") require(KSPSetPCSide(solver, PC_RIGHT));
   require(KSPSetNormType(solver, KSP_NORM_UNPRECONDITIONED));
   require(KSPSetTolerances(solver, 1e-8, 0, 1e10, 20'000));
+  require(KSPSetFromOptions(solver));
 
   const auto slowest = [&](double seconds) { return ranks.all_reduce(Largest<double>{seconds}).value; };
   slowest(0);
   Stopwatch watch;
   require(KSPSetUp(solver));
-  if (!ranks.is_alone()) {
+  if (is_by_blocks) {
     KSP* blocks = nullptr;
     require(PCBJacobiGetSubKSP(factors, nullptr, nullptr, &blocks));
     require(KSPGetPC(blocks[0], &factors));
@@ -60,6 +63,17 @@ Json time_once(const Communicator& ranks, Mat a, Vec b, const std::string& metho
   return peer_report(iterations, residual, setup, solve);
 }
 
+void set_rigid_body_modes(Mat a, const HostNodes& nodes) {
+  Vec points = nullptr;
+  MatNullSpace modes = nullptr;
+  require(VecCreateMPIWithArray(PETSC_COMM_WORLD, nodes.dimensions, static_cast<PetscInt>(nodes.coordinates.size()),
+                                PETSC_DECIDE, nodes.coordinates.data(), &points));
+  require(MatNullSpaceCreateRigidBody(points, &modes));
+  require(MatSetNearNullSpace(a, modes));
+  require(MatNullSpaceDestroy(&modes));
+  require(VecDestroy(&points));
+}
+
 Mat make_matrix(const Communicator& ranks, const System<double>& system) {
   const RowRange own = RowBlocks::of_sizes(ranks, system.a.rows).of(ranks.rank());
   std::vector<PetscInt> starts{0}, columns;
@@ -74,9 +88,12 @@ Mat make_matrix(const Communicator& ranks, const System<double>& system) {
   Mat a = nullptr;
   require(MatCreate(PETSC_COMM_WORLD, &a));
   require(MatSetSizes(a, system.a.rows, system.a.rows, PETSC_DETERMINE, PETSC_DETERMINE));
+  const bool is_structure = std::ssize(system.nodes.coordinates) == system.a.rows;
+  if (is_structure) require(MatSetBlockSize(a, system.nodes.dimensions));
   require(MatSetType(a, MATAIJ));
   require((ranks.is_alone() ? MatSeqAIJSetPreallocationCSR : MatMPIAIJSetPreallocationCSR)(
       a, starts.data(), columns.data(), values.data()));
+  if (is_structure) set_rigid_body_modes(a, system.nodes);
   return a;
 }
 
