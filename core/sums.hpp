@@ -10,13 +10,13 @@ namespace krylane {
 template <class T>
 struct Largest {
   T value = 0;
-  KRYLANE_ANYWHERE Largest operator+(Largest other) const { return other.value > value ? other : *this; }
+  KRYLANE_ANYWHERE Largest operator+(Largest other) const { return {other.value > value ? other.value : value}; }
 };
 
 // The smallest of some values; infinite if there are none.
 struct Smallest {
   double value = infinity;
-  KRYLANE_ANYWHERE Smallest operator+(Smallest other) const { return other.value < value ? other : *this; }
+  KRYLANE_ANYWHERE Smallest operator+(Smallest other) const { return {other.value < value ? other.value : value}; }
 };
 
 // The smallest of some indices.

@@ -4,6 +4,10 @@
 
 #include "core/parallel.hpp"
 
+#ifndef KRYLANE_GPU_PASS
+#include "formats/spmv/cpu/block_dots.hpp"
+#endif
+
 namespace krylane::KRYLANE_BACKEND {
 namespace {
 
@@ -19,6 +23,7 @@ struct TileDots {
   Span<const Stored> values;
   Span<const T> x;
   std::uint64_t over_width;  // a product with it, less the low 32 bits, divides by the blocks' width
+  bool is_short_stencil;     // a CPU then predicts a plain loop
 
   KRYLANE_ANYWHERE int tiles() const { return is_scalar ? 1 : a.block.rows / height; }
 
@@ -52,6 +57,16 @@ struct TileDots {
         }
       }
     } else {
+#ifndef KRYLANE_GPU_PASS
+      if constexpr (!is_complex<T> && is_scalar) {
+        if (!is_short_stencil && end + 3 <= values.size()) return {{scalar_row_dot(values, a.columns, first, end, x)}};
+      } else if constexpr (!is_complex<T> && height == 3) {
+        const Span<const Index> columns = a.columns.subspan(first, end - first);
+        if (width == 6) return three_row_dots<6>(values, corner, stride, columns, x);
+        if (width == 3 && first < end && end < a.columns.size() && 3 * a.columns[end - 1] + 3 < x.size())
+          return three_row_dots<3>(values, corner, stride, columns, x);
+      }
+#endif
       for (Index k = first, at = corner; k < end; ++k) {
         for (int q = 0; q < width; ++q, ++at) {
           const T factor = x[a.columns[k] * width + q];
@@ -206,12 +221,15 @@ Span<const T> BlockSpmv<T>::relax(Span<const T> x, const Relaxation<T>& step, In
   const auto run = [&]<class Stored>(Span<const Stored> values) {
     const BlockView a{pattern_->view(), block_};
     const std::uint64_t over_width = divide_up<std::uint64_t>(std::uint64_t{1} << 32, block_.columns);
+    const bool is_stencil =
+        pattern_->profile.longest <= 8 && pattern_->profile.mean() > 0.9 * pattern_->profile.longest;
     const auto with = [&](auto dots) {
       relax_tiles(context_, dots, {first_piece_, piece_sums_}, first_node, lanes_, scale_, step, parts);
     };
-    if (block_.size() == 1) return with(TileDots<T, Stored, 1, true>{a, own_ends(), values, x, over_width});
-    if (tile_height(block_) == 3) return with(TileDots<T, Stored, 3, false>{a, own_ends(), values, x, over_width});
-    with(TileDots<T, Stored, 1, false>{a, own_ends(), values, x, over_width});
+    if (block_.size() == 1) return with(TileDots<T, Stored, 1, true>{a, own_ends(), values, x, over_width, is_stencil});
+    if (tile_height(block_) == 3)
+      return with(TileDots<T, Stored, 3, false>{a, own_ends(), values, x, over_width, is_stencil});
+    with(TileDots<T, Stored, 1, false>{a, own_ends(), values, x, over_width, is_stencil});
   };
   values_ ? run(Span<const T>(*values_)) : run(Span<const Single<T>>(std::as_const(singles_)));
   return parts;

@@ -33,8 +33,8 @@ struct StrongGraph {
   KRYLANE_DEVICE Largest<Priority> highest(Span<const Priority> of_node, Index i, Team team) const {
     Largest<Priority> found{of_node[i]};
     for (Index k = a.starts[i] + team.lane, end = a.starts[i + 1]; k < end; k += team.size) {
-      const Priority other = of_node[a.columns[k]];
-      found = found + Largest<Priority>{strength[k] >= strong_in_both ? other : no_root};
+      const Priority is_strong = strength[k] / strong_in_both;  // as a factor, which a CPU cannot mispredict
+      found = found + Largest<Priority>{is_strong * of_node[a.columns[k]]};
     }
     return found;
   }
@@ -101,7 +101,7 @@ Buffer<Count> attach(Context& context, StrongGraph graph, Span<const Count> root
         for (Index k = graph.a.starts[i] + team.lane; k < graph.a.starts[i + 1]; k += team.size) {
           const Count other = roots[graph.a.columns[k]];
           const bool may_join = (graph.strength[k] >= least) & (other >= 0);
-          best = best + Largest<Count>{may_join ? Count{graph.strength[k]} << root_bits | other : 0};
+          best = best + Largest<Count>{Count{may_join} * (Count{graph.strength[k]} << root_bits | other)};
         }
         return best;
       },

@@ -22,7 +22,32 @@ struct Interpolation {
 
   KRYLANE_DEVICE bool is_smoothed(Index i) const { return !strength.empty() && a.length(i) <= longest_smoothed_row; }
 
-  // visit(aggregate), ascending.
+  // visit(aggregate), ascending: the node's own, and the first of the others.
+#ifndef KRYLANE_GPU_PASS
+  template <class Visit>
+  void for_each_source(Index i, Visit visit) const {
+    constexpr Index vector = 8;
+    const Index own = aggregate_of[i], length = is_smoothed(i) ? a.length(i) : 0;
+    if (own == no_index) return;
+    std::array<std::uint32_t, longest_smoothed_row + vector>
+        listed;  // NOLINT(*-member-init): filled as far as it is read
+    for (Index t = 0, k = a.starts[i]; t < length; ++t, ++k)
+      listed[t] = aggregate_of[a.columns[k]] | (strength[k] == weak ? no_index : 0);
+    std::fill_n(&listed[length], vector, own);
+    std::uint32_t from = 0;
+    for (int count = 0; count < most_sources; ++count) {
+      std::uint32_t gap = no_index;  // those below `from` wrap round, and are far
+      for (Index t = 0; t <= length; t += vector) {
+        for (Index u = 0; u < vector; ++u) gap = std::min(gap, listed[t + u] - from);
+      }
+      const bool needs_room_for_own = count == most_sources - 1 && std::cmp_less_equal(from, own);
+      const auto source = needs_room_for_own ? own : static_cast<Index>(from + gap);
+      if (std::cmp_less(source, from)) return;
+      visit(source);
+      from = source + 1;
+    }
+  }
+#else
   template <class Visit>
   KRYLANE_DEVICE void for_each_source(Index i, Visit visit) const {
     Index own = aggregate_of[i];
@@ -52,12 +77,28 @@ struct Interpolation {
     }
     if (own != index_limit) visit(own);
   }
+#endif
 
   // The aggregate that the term of nonzero k goes to, or no_index. `is_full` if row i of P may have lacked room.
   KRYLANE_DEVICE Index target(PatternView p, Index i, Index k, Index own, bool is_full) const {
     const Index theirs = aggregate_of[a.columns[k]];
     const bool is_moved = (is_full && p.find(i, theirs) == no_index) || strength[k] == weak;
     return is_moved && theirs != no_index ? own : theirs;
+  }
+
+  // visit(k, the place in row i of P that its term goes to, whether it goes anywhere). The search runs in vectors.
+  template <class Visit>
+  void for_each_place(PatternView p, Index i, Visit visit) const {
+    const Index length = p.length(i), own = aggregate_of[i];
+    if (length == 0 || !is_smoothed(i)) return;
+    Index sources[most_sources];
+    for (Index t = 0; t < most_sources; ++t) sources[t] = t < length ? p.columns[p.starts[i] + t] : index_limit;
+    for (Index k = a.starts[i]; k < a.starts[i + 1]; ++k) {
+      const Index found = target(p, i, k, own, length == most_sources);
+      Index place = 0;
+      for (const Index source : sources) place += source < found ? 1 : 0;
+      visit(k, place, found != no_index);
+    }
   }
 
   // visit(k, whether its term goes to `source`) for the nonzeros of row i.
@@ -85,17 +126,10 @@ void smooth_constant(Context& context, Interpolation from, Span<const T> values,
   });
 #else
   for_each(context, pattern.rows(), [=](Index i) {
-    const Index first = p.starts[i], length = p.length(i), own = from.aggregate_of[i];
-    Index sources[most_sources];
-    for (Index t = 0; t < most_sources; ++t) sources[t] = t < length ? p.columns[first + t] : index_limit;
     T sums[most_sources]{};
-    for (Index k = from.a.starts[i]; length > 0 && from.is_smoothed(i) && k < from.a.starts[i + 1]; ++k) {
-      const Index target = from.target(p, i, k, own, length == most_sources);
-      Index place = 0;
-      for (const Index source : sources) place += source < target ? 1 : 0;
-      sums[place] += (target == no_index ? 0.0 : 1.0) * values[k];
-    }
-    for (Index t = 0; t < length; ++t) finish(i, first + t, sums[t]);
+    from.for_each_place(p, i,
+                        [&](Index k, Index place, bool counts) { sums[place] += (counts ? 1.0 : 0.0) * values[k]; });
+    for (Index t = 0; t < p.length(i); ++t) finish(i, p.starts[i] + t, sums[t]);
   });
 #endif
 }
@@ -113,36 +147,52 @@ KRYLANE_DEVICE void divide_by_factor(Span<T> row, Span<const T> r) {
 }
 
 // One row of a block of P is the smoothed near-null space there, times the inverse of its aggregate's R.
-template <int most, class T>
+template <int most, bool is_exact, class T>
 void smooth_vectors(Context& context, Interpolation from, const BlockCsr<T>& matrix, const Pattern& pattern,
                     JacobiStep<T> step, const NearNullSpace<T>& fine, Span<const T> factors, Span<T> out) {
   const int size = matrix.block.rows, count = fine.count;
   const BlockView a = matrix.view(), p{pattern.view(), {size, count}};
   const Span<const T> values = *matrix.values, b = fine.values;
   const Index nodes = pattern.rows();
-  for_each(context, pattern.nnz() * size, [=] KRYLANE_DEVICE(Index item) {
-    const Index entry = item / size, r = item % size, source = p.columns[entry];
-    const Index i = first_not_below(p.starts, 0, nodes, entry + 1) - 1, row = i * size + r;
-    const Index in_row = a.corner(i, a.starts[i]) + r * a.stride(i) - a.starts[i] * size;
-    T sums[most]{};
-    from.for_each_term(p, i, source, [&](Index k, bool counts) {
-      for (int m = 0; counts && m < size; ++m) {
-        const T value = values[in_row + k * size + m];
-        const Index first = (a.columns[k] * size + m) * count;
-        KRYLANE_UNROLL
-        for (int q = 0; q < most; ++q) sums[q] += q < count ? value * b[first + q] : T{};
-      }
-    });
-    const Span<const T> factor = factors.from(Count{source} * count * count);
-    const Index first = p.corner(i, entry) + r * p.stride(i);
+  const auto add_term = [=] KRYLANE_DEVICE(Index i, Index r, Index k, T * sums) {
+    const Index in_row = a.corner(i, k) + r * a.stride(i);
+    for (int m = 0; m < size; ++m) {
+      const T value = values[in_row + m];
+      const Index first = (a.columns[k] * size + m) * count;
+      KRYLANE_UNROLL
+      for (int q = 0; q < most; ++q) sums[q] += is_exact || q < count ? value * b[first + q] : T{};
+    }
+  };
+  const auto finish = [=] KRYLANE_DEVICE(Index i, Index r, Index entry, const T* sums) {
+    const Index row = i * size + r, source = p.columns[entry], first = p.corner(i, entry) + r * p.stride(i);
     const bool is_own = source == from.aggregate_of[i];
     KRYLANE_UNROLL
     for (int q = 0; q < most; ++q) {
       if (q < count)
         out[first + q] = (is_own ? b[row * count + q] : T{}) - step.weight * (step.diagonal[row] * sums[q]);
     }
-    divide_by_factor(out.subspan(first, count), factor);
+    divide_by_factor(out.subspan(first, count), factors.from(Count{source} * count * count));
+  };
+#ifdef KRYLANE_GPU_PASS
+  for_each(context, pattern.nnz() * size, [=] KRYLANE_DEVICE(Index item) {
+    const Index entry = item / size, r = item % size, i = first_not_below(p.starts, 0, nodes, entry + 1) - 1;
+    T sums[most]{};
+    from.for_each_term(p, i, p.columns[entry], [&](Index k, bool counts) {
+      if (counts) add_term(i, r, k, sums);
+    });
+    finish(i, r, entry, sums);
   });
+#else
+  for_each(context, nodes, [=](Index i) {
+    std::array<std::array<T, most>, most_sources * largest_block>
+        sums;  // NOLINT(*-member-init): cleared as far as it is used
+    std::fill_n(sums.begin(), p.length(i) * size, std::array<T, most>{});
+    from.for_each_place(p, i, [&](Index k, Index place, bool counts) {
+      for (int r = 0; counts && r < size; ++r) add_term(i, r, k, sums[place * size + r].data());
+    });
+    for (Index t = 0; t < p.length(i) * size; ++t) finish(i, t % size, p.starts[i] + t / size, sums[t].data());
+  });
+#endif
 }
 
 }  // namespace
@@ -176,10 +226,10 @@ BlockCsr<T> prolongator(Context& context, const BlockCsr<T>& a, Span<const Stren
   Buffer<T> values(context, Count{pattern->nnz()} * block.size());
   if (fine.values.empty()) {
     smooth_constant<T>(context, from, *a.values, *pattern, step, values);
-  } else if (on_gpu && fine.count <= 6) {  // half the registers
-    smooth_vectors<on_gpu ? 6 : largest_block, T>(context, from, a, *pattern, step, fine, coarse.values, values);
+  } else if (on_gpu ? fine.count <= 6 : fine.count == 6) {  // half a GPU's registers, or a CPU's loops unrolled
+    smooth_vectors<6, !on_gpu, T>(context, from, a, *pattern, step, fine, coarse.values, values);
   } else {
-    smooth_vectors<largest_block, T>(context, from, a, *pattern, step, fine, coarse.values, values);
+    smooth_vectors<largest_block, false, T>(context, from, a, *pattern, step, fine, coarse.values, values);
   }
   return {std::move(pattern), block, std::move(values)};
 }

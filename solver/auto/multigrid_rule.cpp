@@ -15,14 +15,16 @@ bool suits_multigrid(const MatrixProperties& a) {
 // edge elements. A margin of dominance bounds the condition. Graphs with hubs have no small coarse levels.
 bool multigrid_pays(const MatrixProperties& a, Backend backend) {
   constexpr double most_margin = 1e-3, hub_over_mean = 16;
-  // Factors are cheapest on a CPU, and on a GPU where two colours will do.
-  const double least_width = backend == Backend::cpu ? 150 : a.longest_row <= 7 ? 100 : 40;
+  const double mean_row = static_cast<double>(a.nnz) / static_cast<double>(a.rows);
+  // Factors are cheapest on a CPU with CG and short rows, and on a GPU where two colours will do.
+  const double for_cpu = a.is_hermitian() && mean_row <= 20 ? 150 : 65, for_gpu = a.longest_row <= 7 ? 100 : 40;
+  const double least_width = backend == Backend::cpu ? for_cpu : for_gpu;
   const Count fewest_rows = backend == Backend::cpu ? 20'000 : 50'000;
   const RowStatistics& rows = a.row_statistics;
   const double of_lone_diagonals = static_cast<double>(rows.lone_diagonals);
   return suits_multigrid(a) && a.rows >= fewest_rows && rows.margin.value < most_margin &&
          least_width * (rows.sum_moduli - of_lone_diagonals) <= static_cast<double>(a.rows) - of_lone_diagonals &&
-         a.longest_row <= hub_over_mean * static_cast<double>(a.nnz) / static_cast<double>(a.rows);
+         a.longest_row <= hub_over_mean * mean_row;
 }
 
 }  // namespace krylane

@@ -3,6 +3,7 @@
 
 #include <cstring>
 
+#include "core/cpu/four.hpp"
 #include "core/parallel.hpp"
 
 namespace krylane::cpu {
@@ -134,11 +135,11 @@ struct DenseBlock {
   Index stride;
 };
 
-template <int known_width, class T>
+template <class T>
 void add_block_product(DenseBlock<const T> a, DenseBlock<const T> b, DenseBlock<T> c, int height, int depth,
                        int width) {
   for (int r = 0; r < height; ++r) {
-    std::array<T, known_width == 0 ? largest_block : known_width> sums{};
+    std::array<T, largest_block> sums{};
     for (int m = 0; m < depth; ++m) {
       for (int q = 0; q < width; ++q) sums[q] += a.corner[r * a.stride + m] * b.corner[m * b.stride + q];
     }
@@ -146,11 +147,33 @@ void add_block_product(DenseBlock<const T> a, DenseBlock<const T> b, DenseBlock<
   }
 }
 
-// A width of zero is that of B's blocks.
-template <int known_width, class T>
+// The blocks of a solid have 6 columns, and rows and depths of 3 or 6. Two overlapping vectors cover a row.
+void add_solid_product(DenseBlock<const double> a, DenseBlock<const double> b, DenseBlock<double> c, int height,
+                       int depth) {
+  for (int m = 0; m < depth; m += 3) {
+    Four left[3], right[3];
+    for (int t = 0; t < 3; ++t) {
+      load_four(left[t], b.corner + (m + t) * b.stride);
+      load_four(right[t], b.corner + (m + t) * b.stride + 2);
+    }
+    for (int r = 0; r < height; ++r) {
+      const double* factor = a.corner + r * a.stride + m;
+      double* const row = c.corner + r * c.stride;
+      Four sums;
+      load_four(sums, row);
+      sums += factor[0] * left[0] + factor[1] * left[1] + factor[2] * left[2];
+      const Four rest = factor[0] * right[0] + factor[1] * right[1] + factor[2] * right[2];
+      store_four(row, sums);
+      row[4] += rest[2];
+      row[5] += rest[3];
+    }
+  }
+}
+
+template <bool is_solid, class T>
 void multiply_rows(const BlockCsr<T>& left, const BlockCsr<T>& right, const Pattern& product, Index first, Index end,
                    Span<T> out) {
-  const int width = known_width > 0 ? known_width : right.block.columns;
+  const int width = is_solid ? 6 : right.block.columns;
   const int height = left.block.rows, depth = left.block.columns;
   const BlockView a{left.pattern->view(), {height, depth}}, b{right.pattern->view(), {depth, width}};
   const BlockView c{product.view(), {height, width}};
@@ -164,8 +187,13 @@ void multiply_rows(const BlockCsr<T>& left, const BlockCsr<T>& right, const Patt
     for (Index k = a.starts[i], a_end = a.starts[i + 1]; k < a_end; ++k) {
       const Index j = a.columns[k], a_corner = a.corner(i, k), b_stride = b.stride(j);
       for (Index t = b.starts[j], b_end = b.starts[j + 1]; t < b_end; ++t) {
-        add_block_product<known_width, T>({&a_values[a_corner], a_stride}, {&b_values[b.corner(j, t)], b_stride},
-                                          {&out[place[b.columns[t]]], c_stride}, height, depth, width);
+        const DenseBlock<const T> of_a{&a_values[a_corner], a_stride}, of_b{&b_values[b.corner(j, t)], b_stride};
+        const DenseBlock<T> of_c{&out[place[b.columns[t]]], c_stride};
+        if constexpr (is_solid && !is_complex<T>) {
+          add_solid_product(of_a, of_b, of_c, height, depth);
+        } else {
+          add_block_product(of_a, of_b, of_c, height, depth, width);
+        }
       }
     }
   }
@@ -204,8 +232,9 @@ Buffer<T> product_values(Context& context, const BlockCsr<T>& a, const BlockCsr<
       const Index first = shares.first(share), end = shares.first(share + 1);
       if (a.block.size() * b.block.size() == 1)
         return multiply_scalar_rows<T>(a, b, product.view(), first, end, values);
-      if (!is_complex<T> && block.columns == 6) return multiply_rows<6, T>(a, b, product, first, end, values);
-      multiply_rows<0, T>(a, b, product, first, end, values);
+      if (!is_complex<T> && block.columns == 6 && a.block.columns % 3 == 0)
+        return multiply_rows<true, T>(a, b, product, first, end, values);
+      multiply_rows<false, T>(a, b, product, first, end, values);
     });
   });
   return values;
