@@ -62,7 +62,7 @@ class LinearSolver {
   //
   // The unknowns of a node are consecutive; without a size or coordinates, the pattern tells how many there are.
   // Coordinates lie node after node, with 2 or 3 for each, and give the rigid-body modes. The vectors of a near-null
-  // space lie one after another, and take the place of those modes.
+  // space lie one after another, and take the place of those modes. Each rank gives them for its own nodes.
   void set_block_size(int size);
   void set_coordinates(Array<const double> coordinates, int dimensions);
   void set_near_null_space(Array<const Scalar> vectors);

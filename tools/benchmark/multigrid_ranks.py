@@ -1,8 +1,9 @@
-"""Multigrid on several CPU ranks: beside PETSc's on two, and its iterations and memory on up to 64."""
+"""Multigrid on CPU ranks: beside PETSc's on two, its iterations and memory on up to 64, and a model of more."""
 
 from dataclasses import replace
 from pathlib import Path
 
+from cost_model import print_cost_model
 from multigrid_tables import print_peer_table
 from programs import Case, Report, run
 from rank_tables import ONE_THREAD
@@ -41,3 +42,6 @@ def print_multigrid_on_ranks(cases: list[Case], scratch: Path) -> None:
         ["System", "1", "2", "8", "64", "Halo at 64"],
         [weak_row(case, scratch) for case in scaled if case.method != "bicg"],
     )
+    for case in cases:
+        if case.name == "star7":
+            print_cost_model(solved(case, 4))

@@ -1,10 +1,9 @@
-"""Several ranks on the CPU: beside PETSc, their memory, their iterations, and what they send."""
+"""Incomplete factors on several CPU ranks: beside PETSc, their memory and their iterations."""
 
 import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from cost_model import print_cost_model
 from cpu_table import fastest
 from programs import Case, run
 from table import Ratio, print_table
@@ -19,7 +18,7 @@ def speed_row(case: Case, rounds: int = 5) -> list[object]:
     for _ in range(rounds):
         usual.append(case.peer("krylane_petsc", case.factors))
         ilu.append(case.peer("krylane_petsc", "ilu") if case.factors != "ilu" else usual[-1])
-        own.append(case.krylane(ONE_THREAD))
+        own.append(case.krylane(ONE_THREAD, type=case.factors))
     theirs, best, ours = fastest(usual), fastest(usual + ilu), fastest(own)
     return [case.name, theirs, ours, Ratio(theirs.total_ms / ours.total_ms), Ratio(best.total_ms / ours.total_ms)]
 
@@ -30,6 +29,7 @@ def memory_row(build: Path, family: str, method: str) -> list[object]:
         case = Case(build, Path(folder) / f"{family}.h5", method, 1)
         run(build / "krylane", "generate", family, case.system, "--rows", 5_000_000)
         keys: dict[str, object] = {"solver.rtol": 0.01, "output.file": Path(folder) / "x.h5"}
+        keys["preconditioner.type"] = case.factors
         one, four = (replace(case, ranks=n).krylane(ONE_THREAD, keys).report["bytes"]["peak_on_host"] for n in (1, 4))
     return [case.name, f"{one / 1e6:,.0f}", f"{four / 1e6:,.0f}", f"{four / one:.0%}"]
 
@@ -68,6 +68,3 @@ def print_rank_tables(cases: list[Case]) -> None:
         ["System", "With", *map(str, RANKS), "Halo at 16"],
         [row for case in cases if case.method != "bicg" for row in growth_rows(case)],
     )
-    for case in cases:
-        if case.name == "star7":
-            print_cost_model(replace(case, ranks=8, repeats=1).krylane(ONE_THREAD, ordering="multicolor").report)
