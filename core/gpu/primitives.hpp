@@ -187,18 +187,16 @@ Grid reduction_grid(const Executor& executor, Kernel kernel, Index n) {
 
 template <class F>
 void for_each(Executor& executor, Index n, F f) {
-  if (n > 0) launch(executor, grid_for(n), kernels::for_each<F>, executor.skip_flag(), n, f);
+  launch(executor, grid_for(n), kernels::for_each<F>, executor.skip_flag(), n, f);
 }
 
 template <class F>
 void for_each_group(Executor& executor, Index n, int lanes, F f) {
-  if (n == 0) return;
   launch(executor, grid_for(n, lanes), kernels::for_each_group<F>, executor.skip_flag(), n, lane_bits_for(n, lanes), f);
 }
 
 template <class Sum, class Part, class Finish>
 void reduce_groups(Executor& executor, Index n, int lanes, Part part, Finish finish) {
-  if (n == 0) return;
   launch(executor, grid_for(n, lanes), kernels::reduce_groups<Sum, Part, Finish>, executor.skip_flag(), n,
          lane_bits_for(n, lanes), part, finish);
 }
@@ -207,7 +205,6 @@ inline Index part_count(Index n, int lanes) { return static_cast<Index>(grid_for
 
 template <class Sum, class Part, class Finish, class Total>
 void reduce_groups(Executor& executor, Index n, int lanes, Part part, Finish finish, Span<Total> parts) {
-  if (n == 0) return;
   launch(executor, grid_for(n, lanes), kernels::reduce_groups_into_parts<Sum, Part, Finish, Total>,
          executor.skip_flag(), n, lane_bits_for(n, lanes), part, finish, parts);
 }
@@ -220,7 +217,6 @@ void reduce_groups_in_turn(Executor& executor, Index steps, int lanes, Step step
 
 template <class F>
 void for_each_nonzero(Executor& executor, Span<const Index> starts, Index nnz, F f) {
-  if (nnz == 0) return;
   launch(executor, {divide_up(nnz, kernels::nnz_per_block), block_threads}, kernels::for_each_nonzero<F>,
          executor.skip_flag(), starts, nnz, f);
 }

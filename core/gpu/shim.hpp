@@ -195,6 +195,7 @@ const void* entry_of(Kernel* kernel) {
 template <class... Parameters>
 void launch(Executor& executor, Grid grid, void (*kernel)(Parameters...),
             std::type_identity_t<Parameters>... arguments) {
+  if (grid.blocks == 0) return;
   if (grid.all_resident && !executor.shape().has_resident_launch) {
     throw MachineError(
         "this GPU or its driver has no cooperative launch, which preconditioner.schedule: single_launch needs; "

@@ -19,7 +19,7 @@ constexpr int tile_height(BlockShape block) { return block.rows % 3 == 0 ? 3 : 1
 template <class T, class Stored, int height, bool is_scalar>
 struct TileDots {
   BlockView a;
-  Span<const Index> ends;
+  const Index* ends;  // no Span, since nvcc makes a slower kernel of a lambda above 128 bytes
   Span<const Stored> values;
   Span<const T> x;
   std::uint64_t over_width;  // a product with it, less the low 32 bits, divides by the blocks' width
@@ -106,7 +106,7 @@ void relax_tiles(Context& context, TileDots<T, Stored, height, is_scalar> dots, 
                  int lanes, double scale, const Relaxation<T>& step, Span<T> parts) {
   if constexpr (on_gpu) sum_pieces(context, dots, pieces);
   dots.a.starts = dots.a.starts.from(first_node);
-  dots.ends = dots.ends.from(first_node);
+  dots.ends += first_node;
   if (!pieces.first.empty()) pieces.first = pieces.first.from(first_node);
   reduce_groups<Tile<T, height>>(
       context, static_cast<Index>(step.y.size() / height), lanes,
@@ -226,10 +226,10 @@ Span<const T> BlockSpmv<T>::relax(Span<const T> x, const Relaxation<T>& step, In
     const auto with = [&](auto dots) {
       relax_tiles(context_, dots, {first_piece_, piece_sums_}, first_node, lanes_, scale_, step, parts);
     };
-    if (block_.size() == 1) return with(TileDots<T, Stored, 1, true>{a, own_ends(), values, x, over_width, is_stencil});
+    if (block_.size() == 1) return with(TileDots<T, Stored, 1, true>{a, own_ends().data(), values, x, over_width, is_stencil});
     if (tile_height(block_) == 3)
-      return with(TileDots<T, Stored, 3, false>{a, own_ends(), values, x, over_width, is_stencil});
-    with(TileDots<T, Stored, 1, false>{a, own_ends(), values, x, over_width, is_stencil});
+      return with(TileDots<T, Stored, 3, false>{a, own_ends().data(), values, x, over_width, is_stencil});
+    with(TileDots<T, Stored, 1, false>{a, own_ends().data(), values, x, over_width, is_stencil});
   };
   values_ ? run(Span<const T>(*values_)) : run(Span<const Single<T>>(std::as_const(singles_)));
   return parts;
