@@ -1,4 +1,4 @@
-// Finds the blocks of a pattern, and converts between scalar and block CSR.
+// Finds the pattern of the nodes, and converts between scalar and block CSR.
 #include "formats/block_csr.hpp"
 
 #include "core/parallel.hpp"
@@ -6,19 +6,18 @@
 namespace krylane::KRYLANE_BACKEND {
 namespace {
 
-// visit(node) for each node that the rows of node i couple to, ascending. Node 0 lacks its first `phase` rows.
+// visit(node) for each node that the rows of node i couple to, ascending.
 template <class Visit>
-KRYLANE_DEVICE void for_each_coupled_node(PatternView a, int size, int phase, Index i, Visit visit) {
+KRYLANE_DEVICE void for_each_coupled_node(PatternView a, int size, Index i, Visit visit) {
   for (Index from = 0;;) {
     Index next = index_limit;
-    for (Index row = i * size - phase; row < (i + 1) * size - phase; ++row) {
+    for (Index row = i * size; row < (i + 1) * size; ++row) {
       const Index k = a.seek(row, from);
       if (k < a.starts[row + 1] && a.columns[k] < next) next = a.columns[k];
     }
     if (next == index_limit) return;
-    const Index node = (next + phase) / size;
-    visit(node);
-    from = (node + 1) * size - phase;
+    visit(next / size);
+    from = (next / size + 1) * size;
   }
 }
 
@@ -41,24 +40,6 @@ bool has_full_blocks(Context& context, const Pattern& pattern, int size) {
 
 }  // namespace
 
-BlockSample sample_blocks(Context& context, const Pattern& pattern, Count first_row) {
-  constexpr Index samples = 64, longest_sampled = 512, sizes = largest_block_found - 1;
-  const PatternView a = pattern.view();
-  const Index rows = pattern.rows();
-  return reduce<BlockSample>(context, samples * sizes, [=] KRYLANE_DEVICE(Index item) {
-    const int size = 2 + item / samples, phase = static_cast<int>(first_row % size), cut = phase > 0 ? 1 : 0;
-    const Count nodes = (rows + phase) / size - cut;
-    BlockSample sample;
-    if (nodes <= 0) return sample;
-    const auto i = static_cast<Index>(cut + nodes * (2 * (item % samples) + 1) / (2 * samples));
-    const Index nnz = a.starts[(i + 1) * size - phase] - a.starts[i * size - phase];
-    if (nnz > size * longest_sampled) return sample;
-    sample.nnz.sums[size] = nnz;
-    for_each_coupled_node(a, size, phase, i, [&](Index /*node*/) { sample.room.sums[size] += size * size; });
-    return sample;
-  });
-}
-
 SharedPattern node_pattern(Context& context, const SharedPattern& pattern, int size) {
   if (size == 1) return pattern;
   const PatternView a = pattern->view();
@@ -67,7 +48,7 @@ SharedPattern node_pattern(Context& context, const SharedPattern& pattern, int s
   Buffer<Index> starts = starts_of(context, nodes, [=] KRYLANE_DEVICE(Index i) {
     if (is_full) return a.length(i * size) / size;
     Index count = 0;
-    for_each_coupled_node(a, size, 0, i, [&](Index /*node*/) { ++count; });
+    for_each_coupled_node(a, size, i, [&](Index /*node*/) { ++count; });
     return count;
   });
   const Index blocks = starts.read(nodes);
@@ -82,7 +63,7 @@ SharedPattern node_pattern(Context& context, const SharedPattern& pattern, int s
   } else {
     for_each(context, nodes, [=] KRYLANE_DEVICE(Index i) {
       Index k = start[i];
-      for_each_coupled_node(a, size, 0, i, [&](Index node) { column[k++] = node; });
+      for_each_coupled_node(a, size, i, [&](Index node) { column[k++] = node; });
     });
   }
   return make_pattern(context, pattern->column_count / size, std::move(starts), std::move(columns));

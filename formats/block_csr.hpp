@@ -58,21 +58,6 @@ struct Tile {
   }
 };
 
-inline constexpr int largest_block_found = 6;
-
-// For each size of a node, the nonzeros in some rows and the room in their blocks.
-struct BlockSample {
-  Tile<double, largest_block_found + 1> nnz;
-  Tile<double, largest_block_found + 1> room;
-
-  KRYLANE_ANYWHERE BlockSample operator+(const BlockSample& other) const {
-    return {nnz + other.nnz, room + other.room};
-  }
-};
-
-// Of a diagonal block that begins with this row of its matrix.
-BlockSample sample_blocks(Context& context, const Pattern& pattern, Count first_row);
-
 // The nodes that a pattern couples, if each has `size` consecutive rows and columns.
 SharedPattern node_pattern(Context& context, const SharedPattern& pattern, int size);
 

@@ -79,21 +79,6 @@ Csr<T> column_range(Context& context, const Csr<T>& matrix, Index first, Index e
 
 }  // namespace
 
-// A scalar stencil fills half of any block, and assembly that drops exact zeros about four fifths.
-template <class T>
-FoundBlockSize find_block_size(Context& context, const DistCsr<T>& a) {
-  constexpr double least_fill = 0.7;
-  const Count rows = context.ranks().template all_reduce<Count>(a.rows());
-  const BlockSample sample = context.ranks().all_reduce(sample_blocks(context, *a.local.pattern, a.first_row()));
-  FoundBlockSize found;
-  for (int size = 2; size <= largest_block_found; ++size) {
-    if (rows % size != 0 || sample.nnz.sums[size] <= least_fill * sample.room.sums[size]) continue;
-    found.regardless = size;
-    if (!a.off_diagonal || a.off_diagonal->map->blocks.has_whole_nodes(size)) found.size = size;
-  }
-  return found;
-}
-
 template <class T>
 DistBlockCsr<T> to_dist_blocks(Context& context, const DistCsr<T>& a, int block_size, DistPattern& nodes) {
   if (!nodes.columns) {
@@ -122,8 +107,6 @@ DistCsr<T> to_dist_csr(Context& context, const DistBlockCsr<T>& a) {
                          std::make_shared<Halo<T>>(context, *map, 1, Adjoint::needed)}};
 }
 
-template FoundBlockSize find_block_size(Context&, const DistCsr<double>&);
-template FoundBlockSize find_block_size(Context&, const DistCsr<Complex>&);
 template DistBlockCsr<double> to_dist_blocks(Context&, const DistCsr<double>&, int, DistPattern&);
 template DistBlockCsr<Complex> to_dist_blocks(Context&, const DistCsr<Complex>&, int, DistPattern&);
 template DistCsr<double> to_dist_csr(Context&, const DistBlockCsr<double>&);

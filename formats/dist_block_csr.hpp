@@ -19,14 +19,6 @@ struct DistBlockCsr : BlockCsr<T> {
   DistPattern dist_pattern() const { return {this->pattern, columns}; }
 };
 
-// The largest size from 2 to 6 whose blocks a sample of the rows nearly fills, or else 1.
-struct FoundBlockSize {
-  int size = 1;        // of those that leave each node on one rank
-  int regardless = 1;  // of all
-};
-template <class T>
-FoundBlockSize find_block_size(Context& context, const DistCsr<T>& a);
-
 // Each rank has whole nodes. `nodes` is found if it is empty, and serves again for other values.
 template <class T>
 DistBlockCsr<T> to_dist_blocks(Context& context, const DistCsr<T>& a, int block_size, DistPattern& nodes);

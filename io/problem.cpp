@@ -8,6 +8,7 @@
 #include "io/input/entries.hpp"
 #include "io/input/input_files.hpp"
 #include "io/named_file.hpp"
+#include "io/node_size.hpp"
 
 namespace krylane {
 namespace {
@@ -80,7 +81,7 @@ class ProblemReader {
       throw InputError(fmt::format("{}: problem.block_size is {}, which does not divide the {} rows of {}",
                                    settings_.block_size.origin, data_.nodes.block_size, rows, settings_.name()));
     }
-    keep_nodes_whole(data_.nodes.block_size);
+    keep_nodes_whole(data_.a.blocks && data_.nodes.block_size == 0 ? found_block_size() : data_.nodes.block_size);
     if (is_path(settings_.coordinates)) {
       require_file(settings_.coordinates);
       take_coordinates(Location::parse(settings_.coordinates.value));
@@ -167,6 +168,15 @@ class ProblemReader {
     data_.a = {};
     if (std::optional<MatrixSource> source = read_own_source(block_size))
       data_.a = add_terms(*source, settings_, false);
+  }
+
+  int found_block_size() const {
+    const MatrixPart& a = data_.a;
+    const auto view = [](const AnyMatrix& part) {
+      return std::visit([](const auto& typed) { return pattern_view(typed); }, part);
+    };
+    return node_size_of({view(a.local), view(a.nonlocal), {a.ghosts.data(), std::ssize(a.ghosts)}},
+                        a.blocks.value_or(RowBlocks()), ranks_, ranks_.size());
   }
 
   // This rank's, of so many for the whole system.

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "formats/dist_block_csr.hpp"
 #include "io/named_file.hpp"
+#include "io/node_size.hpp"
 #include "io/partition.hpp"
 
 namespace krylane {
@@ -62,15 +62,12 @@ class Dealer {
     return nodes.dimensions == 0 ? 0 : shared_.whole.a.rows / (std::ssize(nodes.coordinates) / nodes.dimensions);
   }
 
-  // 0 if the user has not said.
-  int known_block_size() const {
-    return rows_at_position() > 1 ? static_cast<int>(rows_at_position()) : shared_.whole.nodes.block_size;
-  }
-
+  // 0 if there is none to keep to.
   int block_size() const {
-    if (known_block_size() > 0) return known_block_size();
-    cpu::Context context;
-    return cpu::find_block_size<T>(context, {{context, shared_.whole.a}}).size;
+    const HostCsr<T>& a = shared_.whole.a;
+    if (rows_at_position() > 1) return static_cast<int>(rows_at_position());
+    if (shared_.whole.nodes.block_size > 0) return shared_.whole.nodes.block_size;
+    return node_size_of({pattern_view(a)}, RowBlocks({0, a.rows}), {}, ranks_.size());
   }
 
   std::vector<double> take_coordinates(RowRange rows) const {
@@ -85,10 +82,11 @@ class Dealer {
 
   std::vector<Count> balance_rows() const {
     const HostCsr<T>& a = shared_.whole.a;
+    const int size = block_size();
     std::vector<Count> starts(ranks_.size() + 1, a.rows);
     for (int rank = 0; rank < ranks_.size(); ++rank) {
-      starts[rank] = RowBlocks::balanced_start(rank, ranks_.size(), a.rows, known_block_size(),
-                                               [&](Count row) { return a.starts[row]; });
+      starts[rank] =
+          RowBlocks::balanced_start(rank, ranks_.size(), a.rows, size, [&](Count row) { return a.starts[row]; });
     }
     return starts;
   }
@@ -98,7 +96,7 @@ class Dealer {
   std::vector<Count> renumber_by_parts() {
     const HostCsr<T>& a = shared_.whole.a;
     std::vector<int> part = partition_with_metis(a.starts, a.columns, ranks_.size());
-    for (Index i = 0, size = block_size(); i < a.rows; ++i) part[i] = part[i - i % size];
+    for (Index i = 0, size = std::max(block_size(), 1); i < a.rows; ++i) part[i] = part[i - i % size];
     std::vector<Index>& old_of_new = shared_.old_of_new;
     old_of_new.resize(a.rows);
     std::iota(old_of_new.begin(), old_of_new.end(), 0);

@@ -1,6 +1,7 @@
 // Algebraic multigrid by smoothed aggregation (Vanek, Mandel and Brezina, 1996): builds the hierarchy, and reports it.
 #include <map>
 
+#include "formats/block_size.hpp"
 #include "precond/amg/cycle.hpp"
 #include "precond/amg/settings.hpp"
 #include "precond/incomplete/settings.hpp"
@@ -18,10 +19,13 @@ class Multigrid final : public Preconditioner<T> {
     const DistCsr<T>& a = this->matrix().csr();
     const Communicator& ranks = this->context().ranks();
     const int given = this->matrix().nodes().block_size;
-    block_ = given > 0 ? FoundBlockSize{given, given} : find_block_size(this->context(), a);
+    block_size_ = node_size_ = given > 0 ? given : find_block_size(this->context(), a);
+    while (a.off_diagonal &&
+           !(node_size_ % block_size_ == 0 && a.off_diagonal->map->blocks.has_whole_nodes(block_size_)))
+      --block_size_;
     finest_ = {ranks.all_reduce<Count>(a.rows()), ranks.all_reduce(a.nnz()), ranks.size()};
     resolved_ = this->settings();
-    resolve_amg_keys(resolved_, finest_, block_.size, on_gpu);
+    resolve_amg_keys(resolved_, finest_, block_size_, on_gpu);
     nodes_ = {};
     coarsenings_.clear();
     return build(budget, false);
@@ -175,8 +179,8 @@ class Multigrid final : public Preconditioner<T> {
     report_ = {.sign = hints.sign};
     plain_levels_ = 0;
     if (!keeps_coarsening) end_ = CoarseningEnd::none;
-    LevelSystem<T> system{to_dist_blocks(context, this->matrix().csr(), block_.size, nodes_), {}};
-    system.near_null_space = finest_near_null_space(context, nodes_.columns->own, block_.size, this->matrix().nodes());
+    LevelSystem<T> system{to_dist_blocks(context, this->matrix().csr(), block_size_, nodes_), {}};
+    system.near_null_space = finest_near_null_space(context, nodes_.columns->own, block_size_, this->matrix().nodes());
     const int modes = system.near_null_space.count;
     build_from(std::move(system), budget, keeps_coarsening);
     for (const auto& level : cycle_.levels) level.smoother->end_setup();
@@ -212,19 +216,24 @@ class Multigrid final : public Preconditioner<T> {
     report_.levels = static_cast<Index>(report_.hierarchy.size());
     const double complexity =
         static_cast<double>(report_.nnz) / std::max(static_cast<double>(report_.hierarchy.front().nnz), 1.0);
-    report_.figures = {{"operator_complexity", complexity}, {"block_size", block_.size}, {"near_null_vectors", modes}};
+    report_.figures = {{"operator_complexity", complexity}, {"block_size", block_size_}, {"near_null_vectors", modes}};
     for (const char* section : {"coarse", "smoother"}) describe_nested(section);
     if (report_.failure) return report_;
 
-    if (block_.size != block_.regardless) {
+    if (block_size_ != node_size_) {
       report_.notes.push_back(
-          "A has nodes of " + std::to_string(block_.regardless) +
+          "A has nodes of " + std::to_string(node_size_) +
           " unknowns, but amg could not use them, since some lie on two ranks; give each rank whole "
           "nodes, or set problem.block_size");
     }
     if (plain_levels_ > 0) {
       report_.notes.push_back("amg left the prolongator unsmoothed on " + std::to_string(plain_levels_) +
                               " of its levels, since the next would have filled in");
+    }
+    if (const Count ranks = report_.hierarchy.back().ranks;
+        cycle_.coarsest && ranks > 1 && traits_of(cycle_.coarsest->report().settings).has_factors) {
+      report_.notes.push_back("the last level of amg lies on " + std::to_string(ranks) +
+                              " ranks, so each factors only its own block of it");
     }
     if (cycle_.coarsest || end_ == CoarseningEnd::nothing_strong) return report_;
     const std::string fact = std::string("coarsening ") + (end_ == CoarseningEnd::stalled ? "stalled" : "filled in") +
@@ -240,7 +249,8 @@ class Multigrid final : public Preconditioner<T> {
   // What new values keep.
   PreconditionerSettings resolved_;
   LevelReport finest_;
-  FoundBlockSize block_;
+  int node_size_ = 1;
+  int block_size_ = 1;  // a part of that, if the ranks cut nodes
   DistPattern nodes_;
   std::vector<Coarsening> coarsenings_;
   CoarseningEnd end_ = CoarseningEnd::none;

@@ -63,6 +63,22 @@ def test_coordinates_and_modes_reach_the_ranks_by_any_way(krylane):
     assert "is inf" in krylane.on(3).refusal("solve", "beam.h5", *settings("problem.coordinates=beam.h5"))
 
 
+@pytest.mark.parametrize("keys", [[], ["check.reference=residual"]], ids=["by rows", "dealt"])
+def test_nodes_are_found_and_kept_whole_in_any_numbering(krylane, keys):
+    """Most couplings lie between ranks, and only those between nodes fill their blocks."""
+    order = np.random.default_rng(0).permutation(144)
+    links = sp.triu(grid(12)[order][:, order], 1)
+    a = sp.kron(links + links.T, np.ones((5, 5)) / 5) + 4 * sp.eye(720)
+    report, _ = solve(krylane.on(5), a, AMG, *keys)
+    assert report["preconditioner"]["block_size"] == 5
+    assert not any("whole nodes" in note for note in report["notes"])
+
+
+def test_factors_of_a_last_level_that_stays_on_its_ranks_get_a_note(krylane):
+    keys = [AMG, "preconditioner.coarse.type=ilut", "preconditioner.coarsest_rows=1000"]
+    assert "lies on 2 ranks" in " ".join(solve(krylane.on(2), grid(30), *keys)[0]["notes"])
+
+
 def test_an_unusual_block_size_moves_the_edges_of_the_blocks(krylane):
     report, _ = solve(krylane.on(3), sp.kron(grid(10), chain(7) + sp.eye(7)), AMG, "problem.block_size=7")
     assert report["preconditioner"]["block_size"] == 7

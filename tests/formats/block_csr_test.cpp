@@ -1,7 +1,7 @@
 // Block CSR: finding blocks, SpGEMM and the fused SpMV, against scalar SpMVs by Eigen.
 #include <random>
 
-#include "formats/dist_block_csr.hpp"
+#include "formats/block_size.hpp"
 #include "formats/spgemm/spgemm.hpp"
 #include "formats/spmv/block_spmv.hpp"
 #include "formats/transpose.hpp"
@@ -106,9 +106,7 @@ TYPED_TEST(Blocks, HaveTheirAdjoints) {
 using BlockSizes = Blocks<double>;
 
 TEST_F(BlockSizes, AreFoundEvenIfZerosWereDropped) {
-  const auto size_of = [&](const HostCsr<double>& a) {
-    return find_block_size<double>(context(), {{context(), a}}).size;
-  };
+  const auto size_of = [&](const HostCsr<double>& a) { return find_block_size<double>(context(), {{context(), a}}); };
   for (const Family family : {Family::star7, Family::box27, Family::plate5, Family::mesh})
     EXPECT_EQ(size_of(generate_matrix({.family = {family}, .rows = {1728}})), 1);
 

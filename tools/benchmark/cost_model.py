@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from programs import Report
 from table import print_table
 
-KERNEL_SECONDS_PER_ROW = 0.228e-9  # of a whole iteration of star7, at 8 million rows
-SMALL_SPMV_SECONDS = 5e-6  # an iteration at 30,000 rows with compute.graphs: false, over its SpMVs
+KERNEL_SECONDS_PER_ROW = 0.233e-9  # of a whole iteration of star7, at 8 million rows
+SMALL_SPMV_SECONDS = 9e-6  # an iteration at 30,000 rows with compute.graphs: false, over its 17 SpMVs
 LINK_BYTES_PER_SECOND = 25e9
 LATENCY_SECONDS = 2e-6
 HOST_WAIT_SECONDS = 20e-6  # the device drains, the host polls, and the next kernel starts
