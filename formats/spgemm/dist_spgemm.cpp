@@ -38,14 +38,14 @@ BlockCsr<T> product_on(Context& context, const BlockCsr<T>& a, const BlockCsr<T>
 
 }  // namespace
 
-std::optional<DistProduct> DistProduct::analyse(Context& context, const DistPattern& a, const DistPattern& b,
-                                                NnzLimit limit) {
-  DistProduct found;
-  GhostedPattern& product = found.product_ = {b.local, b.columns->own, b.columns->ghosts};
+std::unique_ptr<DistProduct> DistProduct::analyse(Context& context, const DistPattern& a, const DistPattern& b,
+                                                  NnzLimit limit) {
+  auto found = std::make_unique<DistProduct>();
+  GhostedPattern& product = found->product_ = {b.local, b.columns->own, b.columns->ghosts};
   if (!context.ranks().is_alone())
-    product = found.fetch_.emplace(context, product, *a.columns, Exchange::Way::forwards).pattern();
+    product = found->fetch_.emplace(context, product, *a.columns, Exchange::Way::forwards).pattern();
   product.local = product_pattern(context, *a.local, *product.local, limit.on_rank);
-  return limit.admits(context.ranks(), product.local) ? std::optional(std::move(found)) : std::nullopt;
+  return limit.admits(context.ranks(), product.local) ? std::move(found) : nullptr;
 }
 
 template <class T>
@@ -53,20 +53,20 @@ BlockCsr<T> DistProduct::multiply(Context& context, const BlockCsr<T>& a, const 
   return product_on(context, a, fetch_ ? fetch_->with_values_of(context, b) : b, product_.local);
 }
 
-std::optional<DistAdjointProduct> DistAdjointProduct::analyse(Context& context, const Pattern& r,
-                                                              const GhostMap& rows_of_r, const GhostedPattern& b,
-                                                              NnzLimit limit) {
+std::unique_ptr<DistAdjointProduct> DistAdjointProduct::analyse(Context& context, const Pattern& r,
+                                                                const GhostMap& rows_of_r, const GhostedPattern& b,
+                                                                NnzLimit limit) {
   const Communicator& ranks = context.ranks();
-  DistAdjointProduct found;
-  found.partial_ = product_pattern(context, r, *b.local, limit.on_rank);
-  if (!ranks.all(found.partial_ != nullptr)) return std::nullopt;
-  GhostedPattern& product = found.product_ = {found.partial_, b.own, b.ghosts};
+  auto found = std::make_unique<DistAdjointProduct>();
+  found->partial_ = product_pattern(context, r, *b.local, limit.on_rank);
+  if (!ranks.all(found->partial_ != nullptr)) return nullptr;
+  GhostedPattern& product = found->product_ = {found->partial_, b.own, b.ghosts};
   if (!ranks.is_alone()) {
-    product = found.return_.emplace(context, product, rows_of_r, Exchange::Way::backwards).pattern();
-    found.adder_ = adder_for(context, rows_of_r);
-    product.local = product_pattern(context, *found.adder_, *product.local, limit.on_rank);
+    product = found->return_.emplace(context, product, rows_of_r, Exchange::Way::backwards).pattern();
+    found->adder_ = adder_for(context, rows_of_r);
+    product.local = product_pattern(context, *found->adder_, *product.local, limit.on_rank);
   }
-  return limit.admits(ranks, product.local) ? std::optional(std::move(found)) : std::nullopt;
+  return limit.admits(ranks, product.local) ? std::move(found) : nullptr;
 }
 
 template <class T>

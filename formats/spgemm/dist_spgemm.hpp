@@ -21,9 +21,9 @@ struct NnzLimit {
 // A B, where B's rows lie as A's columns do. A rank fetches the rows of B that its ghosts name.
 class DistProduct {
  public:
-  // None if it would pass the limit.
-  static std::optional<DistProduct> analyse(Context& context, const DistPattern& a, const DistPattern& b,
-                                            NnzLimit limit);
+  // Null if it would pass the limit.
+  static std::unique_ptr<DistProduct> analyse(Context& context, const DistPattern& a, const DistPattern& b,
+                                              NnzLimit limit);
 
   const GhostedPattern& pattern() const { return product_; }
 
@@ -39,8 +39,8 @@ class DistProduct {
 // their owners add those up in the order of the ranks.
 class DistAdjointProduct {
  public:
-  static std::optional<DistAdjointProduct> analyse(Context& context, const Pattern& r, const GhostMap& rows_of_r,
-                                                   const GhostedPattern& b, NnzLimit limit);
+  static std::unique_ptr<DistAdjointProduct> analyse(Context& context, const Pattern& r, const GhostMap& rows_of_r,
+                                                     const GhostedPattern& b, NnzLimit limit);
 
   const GhostedPattern& pattern() const { return product_; }
 

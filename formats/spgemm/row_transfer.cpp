@@ -87,7 +87,7 @@ std::vector<Count> ghosts_in_rows(Context& context, PatternView a, Index rows, c
       tabulate<Index>(context, static_cast<Index>(of_matrix.ghosts.size()), [] KRYLANE_DEVICE(Index) { return 1; });
   const Span<Index> is_unused = flags;
   for_each(context, rows, [=] KRYLANE_DEVICE(Index i) {
-    for (Index k = a.starts[i + 1]; k-- > a.starts[i] && a.columns[k] >= own;)
+    for (Index k = a.starts[i + 1] - 1; k >= a.starts[i] && a.columns[k] >= own; --k)
       atomic_min(is_unused[a.columns[k] - own], 0);
   });
   const std::vector<Index> unused = flags.to_host();

@@ -28,52 +28,50 @@ struct TileDots {
   KRYLANE_ANYWHERE int tiles() const { return is_scalar ? 1 : a.block.rows / height; }
 
   // The sum over a node's blocks from `first` and below `end`.
-  KRYLANE_DEVICE Tile<T, height> over(Index node, int tile, Index first, Index end, Team team) const {
+  KRYLANE_DEVICE Tile<T, height> over(Index node, int tile, Index first, Index end, [[maybe_unused]] Team team) const {
     const int width = is_scalar ? 1 : a.block.columns;
     const Index stride = is_scalar ? 0 : a.stride(node);
     const Index corner = is_scalar ? first : a.corner(node, first) + tile * height * stride;
     Tile<T, height> dots;
-    if constexpr (on_gpu) {
-      constexpr int batch = height == 1 ? 4 : 2;  // of loads in flight
-      const Index length = (end - first) * width;
-      for (Index along = team.lane; along < length; along += batch * team.size) {
-        Index column[batch];
-        Stored value[batch][height];
-        T factor[batch];
+#ifdef KRYLANE_GPU_PASS
+    constexpr int batch = height == 1 ? 4 : 2;  // of loads in flight
+    const Index length = (end - first) * width;
+    for (Index along = team.lane; along < length; along += batch * team.size) {
+      Index column[batch];
+      Stored value[batch][height];
+      T factor[batch];
+      KRYLANE_UNROLL
+      for (int u = 0; u < batch; ++u) {
+        const Index t = along + u * team.size, block = is_scalar ? t : static_cast<Index>(t * over_width >> 32);
+        column[u] =
+            t < length ? (a.columns[first + block] - (is_scalar ? 0 : block)) * width + (is_scalar ? 0 : t) : no_index;
         KRYLANE_UNROLL
-        for (int u = 0; u < batch; ++u) {
-          const Index t = along + u * team.size, block = is_scalar ? t : static_cast<Index>(t * over_width >> 32);
-          column[u] = t < length ? (a.columns[first + block] - (is_scalar ? 0 : block)) * width + (is_scalar ? 0 : t)
-                                 : no_index;
-          KRYLANE_UNROLL
-          for (int h = 0; h < height; ++h) value[u][h] = t < length ? values[corner + h * stride + t] : Stored{};
-        }
-        KRYLANE_UNROLL
-        for (int u = 0; u < batch; ++u) factor[u] = column[u] == no_index ? T{} : x[column[u]];
-        KRYLANE_UNROLL
-        for (int u = 0; u < batch; ++u) {
-          KRYLANE_UNROLL
-          for (int h = 0; h < height; ++h) dots.sums[h] += to_double(value[u][h]) * factor[u];
-        }
+        for (int h = 0; h < height; ++h) value[u][h] = t < length ? values[corner + h * stride + t] : Stored{};
       }
-    } else {
-#ifndef KRYLANE_GPU_PASS
-      if constexpr (!is_complex<T> && is_scalar) {
-        if (!is_short_stencil && end + 3 <= values.size()) return {{scalar_row_dot(values, a.columns, first, end, x)}};
-      } else if constexpr (!is_complex<T> && height == 3) {
-        const Span<const Index> columns = a.columns.subspan(first, end - first);
-        if (width == 6) return three_row_dots<6>(values, corner, stride, columns, x);
-        if (width == 3 && first < end && end < a.columns.size() && 3 * a.columns[end - 1] + 3 < x.size())
-          return three_row_dots<3>(values, corner, stride, columns, x);
-      }
-#endif
-      for (Index k = first, at = corner; k < end; ++k) {
-        for (int q = 0; q < width; ++q, ++at) {
-          const T factor = x[a.columns[k] * width + q];
-          for (int h = 0; h < height; ++h) dots.sums[h] += to_double(values[at + h * stride]) * factor;
-        }
+      KRYLANE_UNROLL
+      for (int u = 0; u < batch; ++u) factor[u] = column[u] == no_index ? T{} : x[column[u]];
+      KRYLANE_UNROLL
+      for (int u = 0; u < batch; ++u) {
+        KRYLANE_UNROLL
+        for (int h = 0; h < height; ++h) dots.sums[h] += to_double(value[u][h]) * factor[u];
       }
     }
+#else
+    if constexpr (!is_complex<T> && is_scalar) {
+      if (!is_short_stencil && end + 3 <= values.size()) return {{scalar_row_dot(values, a.columns, first, end, x)}};
+    } else if constexpr (!is_complex<T> && height == 3) {
+      const Span<const Index> columns = a.columns.subspan(first, end - first);
+      if (width == 6) return three_row_dots<6>(values, corner, stride, columns, x);
+      if (width == 3 && first < end && end < a.columns.size() && 3 * a.columns[end - 1] + 3 < x.size())
+        return three_row_dots<3>(values, corner, stride, columns, x);
+    }
+    for (Index k = first, at = corner; k < end; ++k) {
+      for (int q = 0; q < width; ++q, ++at) {
+        const T factor = x[a.columns[k] * width + q];
+        for (int h = 0; h < height; ++h) dots.sums[h] += to_double(values[at + h * stride]) * factor;
+      }
+    }
+#endif
     return dots;
   }
 };
@@ -226,7 +224,8 @@ Span<const T> BlockSpmv<T>::relax(Span<const T> x, const Relaxation<T>& step, In
     const auto with = [&](auto dots) {
       relax_tiles(context_, dots, {first_piece_, piece_sums_}, first_node, lanes_, scale_, step, parts);
     };
-    if (block_.size() == 1) return with(TileDots<T, Stored, 1, true>{a, own_ends().data(), values, x, over_width, is_stencil});
+    if (block_.size() == 1)
+      return with(TileDots<T, Stored, 1, true>{a, own_ends().data(), values, x, over_width, is_stencil});
     if (tile_height(block_) == 3)
       return with(TileDots<T, Stored, 3, false>{a, own_ends().data(), values, x, over_width, is_stencil});
     with(TileDots<T, Stored, 1, false>{a, own_ends().data(), values, x, over_width, is_stencil});

@@ -14,8 +14,8 @@ struct Coarsening {
   Buffer<Strength> strength;  // empty if P is not smoothed
   SharedPattern p{};
   DerivedPattern r{};  // P's transpose
-  std::optional<DistProduct> ap{};
-  std::optional<DistAdjointProduct> coarse{};
+  std::unique_ptr<DistProduct> ap{};
+  std::unique_ptr<DistAdjointProduct> coarse{};
 
   // Those with rows on the next level, and its ghosts among them. Any other rank is alone, and has no rows.
   Communicator coarse_ranks{};

@@ -70,7 +70,7 @@ TYPED_TEST(SharedMultigrid, TheGalerkinProductIsThatOfTheWholeMatrices) {
     const BlockCsr<T> r = adjoint_of<T>(context, a, transpose(context, *a.pattern));
     const auto square = DistProduct::analyse(context, nodes, nodes, {});
     const auto cube =
-        square ? DistAdjointProduct::analyse(context, *r.pattern, *a.columns, square->pattern(), {}) : std::nullopt;
+        square ? DistAdjointProduct::analyse(context, *r.pattern, *a.columns, square->pattern(), {}) : nullptr;
     ASSERT_TRUE(square && cube);
     const GhostedPattern& pattern = cube->pattern();
     const BlockCsr<T> c{pattern.local, a.block,
