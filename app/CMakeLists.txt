@@ -10,7 +10,7 @@ krylane_sources(krylane
        tune/command.cpp tune/race.cpp)
 target_link_libraries(krylane PRIVATE krylane_check krylane_io krylane::krylane CLI11::CLI11 Threads::Threads)
 # No hot loop lies in this code, so it need not take long to compile.
-target_compile_options(krylane PRIVATE $<$<CONFIG:Release>:-O1> ${unoptimised})
+target_compile_options(krylane PRIVATE $<$<CONFIG:Release>:-O1>)
 
 include(${PROJECT_SOURCE_DIR}/cmake/BuildFacts.cmake)
 add_custom_command(TARGET krylane POST_BUILD COMMAND krylane keys --schema > ${PROJECT_BINARY_DIR}/deck.schema.json)

@@ -9,6 +9,3 @@ add_compile_definitions(_GLIBCXX_ASSERTIONS)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   add_compile_options(-fsanitize-ignorelist=${CMAKE_CURRENT_LIST_DIR}/unsanitized.txt -Wno-pass-failed)
 endif()
-
-# Instrumented code takes four times as long to optimise as to compile, which only the solver's loops repay.
-set(unoptimised $<$<CONFIG:Debug>:-O0>)

@@ -37,4 +37,3 @@ target_link_libraries(krylane_io
   PUBLIC krylane_solver nlohmann_json::nlohmann_json
   PRIVATE krylane_hdf5 ZLIB::ZLIB ${yaml} rt)
 target_compile_definitions(krylane_io PUBLIC KRYLANE_VERSION="${PROJECT_VERSION}")
-target_compile_options(krylane_io PRIVATE ${unoptimised})

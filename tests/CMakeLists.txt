@@ -47,11 +47,12 @@ if(KRYLANE_HAS_GPU)
   set_tests_properties(contract_gpu PROPERTIES LABELS gpu SKIP_REGULAR_EXPRESSION "no usable GPU")
 endif()
 
-# Open MPI may then run as root and with more ranks than cores, and stays off the network. Its scan of the PCI bus would
-# take most of a short test's time.
+# Open MPI may then run as root and with more ranks than cores, and stays off the network. Its scan of the PCI bus, and
+# loading the networks' drivers, would take most of a short test's time.
 set(launcher_environment HWLOC_COMPONENTS=-pci
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
-  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_btl=^tcp OMPI_MCA_pml=ob1 OMPI_MCA_oob_tcp_if_include=lo)
+  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_btl=^tcp,ofi,openib,uct,usnic OMPI_MCA_pml=ob1
+  OMPI_MCA_osc=^ucx OMPI_MCA_oob_tcp_if_include=lo)
 if(KRYLANE_HAS_MPI)
   add_subdirectory(ranks)
 endif()
