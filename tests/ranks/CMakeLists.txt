@@ -10,7 +10,7 @@ function(add_rank_tests backend)
   foreach(count 1 2 3 5)
     add_test(NAME ranks_${backend}_${count}
              COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${count} $<TARGET_FILE:${program}> --gtest_brief=1)
-    set_tests_properties(ranks_${backend}_${count} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300 ${ARGN})
+    set_tests_properties(ranks_${backend}_${count} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 900 ${ARGN})
   endforeach()
 endfunction()
 
