@@ -58,6 +58,7 @@ class Communicator {
   int ranks_on_node() const { return state_ ? transport().ranks_on_node : 1; }
   bool is_alone() const { return !state_ || transport().size == 1; }
   bool is_first() const { return rank() == 0; }
+  bool has_ended() const { return !is_alone() && transport().has_ended(); }  // MPI has, and takes no more calls
   Traffic traffic() const;
 
   // For handing these ranks to the library, as any caller does. None if this rank is alone. All must call it.

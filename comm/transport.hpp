@@ -32,6 +32,7 @@ class Transport {
   // Null on the ranks that are left out.
   virtual std::unique_ptr<Transport> split(bool is_member) = 0;
 
+  virtual bool has_ended() const = 0;
   virtual int fortran_handle() const = 0;
   virtual bool reads_memory_of(Backend backend) const = 0;
   // For the whole process, as far as this MPI has a way.

@@ -1,6 +1,8 @@
 // The interface of a linear operator, which matrices and preconditioners both have.
 #pragma once
 
+#include <span>
+
 #include "core/span.hpp"
 #include "core/work.hpp"
 
@@ -9,6 +11,12 @@ namespace krylane::KRYLANE_BACKEND {
 struct Shape {
   Index rows = 0;
   Index columns = 0;
+};
+
+template <class T>
+struct VectorPair {
+  Span<const T> x;
+  Span<T> y;
 };
 
 // A linear map between vectors on the device. x and y must not overlap. Applying one queues kernels and does
@@ -26,6 +34,11 @@ class Operator {
 
   virtual void apply(Span<const T> x, Span<T> y) = 0;
   virtual void apply_adjoint(Span<const T> x, Span<T> y) = 0;
+
+  // For several vectors, so that an operator can read its entries once for all.
+  virtual void apply_each(std::span<const VectorPair<T>> pairs, bool is_adjoint) {
+    for (const auto& [x, y] : pairs) is_adjoint ? apply_adjoint(x, y) : apply(x, y);
+  }
 
   // The rest lets a method fuse kernels. An operator that cannot help returns an empty span.
 

@@ -4,7 +4,7 @@ registered_names(preconditioners.def preconditioners)
 list(TRANSFORM preconditioners REPLACE ".+" "\\0/\\0.cpp")
 krylane_sources(krylane_precond
   HOST descriptor.cpp report.cpp settings.cpp
-       amg/settings.cpp ilut/threshold_lu.cpp
+       amg/settings.cpp direct/complete_factors.cpp direct/gathered.cpp direct/settings.cpp ilut/threshold_lu.cpp
        incomplete/descriptor.cpp incomplete/factor_choice.cpp incomplete/factor_report.cpp incomplete/fill_levels.cpp
        incomplete/settings.cpp incomplete/cpu/serial_factors.cpp
        ordering/cuthill_mckee.cpp ordering/matching.cpp ordering/minimum_degree.cpp ordering/cpu/labels.cpp
@@ -20,4 +20,12 @@ krylane_sources(krylane_precond
           system/transforms.cpp triangular/slices.cpp
   GPU incomplete/gpu/column_elimination.cpp incomplete/gpu/sync_free_elimination.cpp ordering/gpu/labels.cpp
       triangular/gpu/triangular_solve.cpp)
+if(KRYLANE_HAS_MUMPS)
+  add_unit(krylane_precond mumps.cpp direct/mumps/instance.cpp)
+  set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/mumps.cpp PROPERTIES COMPILE_DEFINITIONS "${mumps_files}")
+  target_include_directories(krylane_precond SYSTEM PRIVATE ${MUMPS_INCLUDE_DIR})
+  target_link_libraries(krylane_precond PRIVATE ${CMAKE_DL_LIBS})
+else()
+  add_unit(krylane_precond mumps.cpp direct/mumps/absent.cpp)
+endif()
 target_link_libraries(krylane_precond PUBLIC krylane_formats krylane_krylov PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)

@@ -14,14 +14,14 @@ std::string label_of(const PreconditionerSettings& settings) {
 }
 
 PreconditionerTraits traits_of(const PreconditionerSettings& settings) {
-  PreconditionerTraits all{.most_rows = own_traits(settings).most_rows};
+  PreconditionerTraits all = own_traits(settings);
   for_each_node(settings, [&](const PreconditionerSettings& node) {
     const PreconditionerTraits own = own_traits(node);
     all.needs_hermitian |= own.needs_hermitian;
     all.uses_symmetry |= own.uses_symmetry;
     all.has_factors |= own.has_factors;
     all.has_symmetric_form |= own.has_symmetric_form;
-    all.is_for_elliptic |= own.is_for_elliptic;
+    all.is_for_elliptic |= own.is_for_elliptic && !all.needs_fields;
     all.is_linear &= own.is_linear;
     all.has_adjoint &= own.has_adjoint;
     if (all.is_symmetric()) all.asymmetry = own.asymmetry;
@@ -41,6 +41,7 @@ MemoryUse memory_of(const PreconditionerSettings& settings, bool needs_adjoint) 
 }
 
 MethodNeeds needs_of(const MethodTraits& method, const PreconditionerTraits& preconditioner) {
+  if (preconditioner.is_exact) return {.adjoint = method.needs_adjoint};
   return {.adjoint = method.needs_adjoint,
           .takes_matrix_for_definite = method.needs_definite || preconditioner.needs_hermitian,
           .symmetric_form = method.needs_hermitian && preconditioner.has_symmetric_form,

@@ -13,6 +13,9 @@ struct PreconditionerTraits {
   bool has_factors = false;         // triangular ones
   bool has_symmetric_form = false;  // which it takes only if the method needs one
   bool is_for_elliptic = false;     // it suits a definite or dominant A, and then takes few iterations
+  bool is_exact = false;            // it inverts A, whatever the method
+  bool needs_fields = false;        // given ones, or a zero diagonal block
+  int most_vectors = 1;             // that `apply_each` gains from taking at once
   Index most_rows = index_limit;    // of the matrix that it is set up on
   bool is_linear = true;
   bool has_adjoint = true;
@@ -50,6 +53,8 @@ Options options_of(AnySettings& settings) {
 struct PreconditionerDescriptor {
   std::string_view name;
   std::string_view help{};  // a sentence for the key preconditioner.type
+
+  std::string_view missing{};  // the library that this build lacks for it
 
   OptionsOfType options = nullptr;       // several types may share a struct
   std::vector<std::string_view> keys{};  // those of it that this type reads

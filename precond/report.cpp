@@ -24,7 +24,9 @@ void broadcast_settings(const Communicator& ranks, int root, PreconditionerSetti
 struct ReportFigures {
   std::optional<Count> singular_row;
   double sign;
+  bool is_indefinite;
   Launches launches;
+  double update_cost;
   Count nnz;
   Index levels;
   Count eliminated_rows;
@@ -37,12 +39,14 @@ struct ReportFigures {
 };
 
 void broadcast_findings(const Communicator& ranks, int root, PreconditionerReport& r) {
-  const ReportFigures f = ranks.broadcast(
-      root, ReportFigures{r.singular_row, r.sign, r.launches, r.nnz, r.levels, r.eliminated_rows, r.shift,
-                          r.factorisations, r.padding, r.failure.has_value(), r.notes.size(), r.children.size()});
+  const ReportFigures f =
+      ranks.broadcast(root, ReportFigures{r.singular_row, r.sign, r.is_indefinite, r.launches, r.update_cost, r.nnz,
+                                          r.levels, r.eliminated_rows, r.shift, r.factorisations, r.padding,
+                                          r.failure.has_value(), r.notes.size(), r.children.size()});
   std::tie(r.singular_row, r.sign, r.launches, r.nnz, r.levels, r.eliminated_rows, r.shift, r.factorisations,
            r.padding) = std::tie(f.singular_row, f.sign, f.launches, f.nnz, f.levels, f.eliminated_rows, f.shift,
                                  f.factorisations, f.padding);
+  std::tie(r.is_indefinite, r.update_cost) = std::tie(f.is_indefinite, f.update_cost);
   ranks.broadcast_list(root, r.hierarchy);
   std::vector<double> own_figures(r.figures.size());
   std::ranges::transform(r.figures, own_figures.begin(), [](const auto& figure) { return figure.second; });

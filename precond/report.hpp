@@ -17,6 +17,13 @@ struct SetupFailure {
 struct Launches {
   double in_series = 0;       // one after another in a triangular solve, or in whatever else repeats
   bool is_sync_free = false;  // some kernel's blocks wait for each other
+  bool waits_for_host = false;
+
+  void add(const Launches& nested, double repeats) {
+    in_series += repeats * (nested.in_series + 1) / 2;
+    is_sync_free |= nested.is_sync_free;
+    waits_for_host |= nested.waits_for_host;
+  }
 };
 
 // Of one level of multigrid.
@@ -40,8 +47,10 @@ struct PreconditionerReport {
   std::vector<std::string> notes{};       // what was done on the user's behalf
   std::optional<Count> singular_row{};    // one that proves A singular, from 0
 
-  double sign = 1;  // if it is definite
+  double sign = 1;             // if it is definite
+  bool is_indefinite = false;  // set-up has proved that A is
   Launches launches{};
+  double update_cost = 0;  // what taking new values costs, in applications; 0 if that is too little to save
 
   // The figures that the report gives for every type, and then this type's own.
   Count nnz = 0;

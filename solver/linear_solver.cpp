@@ -160,6 +160,17 @@ void LinearSolver<Scalar>::set_near_null_space(Array<const Scalar> vectors) {
 }
 
 template <class Scalar>
+void LinearSolver<Scalar>::set_fields(Array<const std::int32_t> fields) {
+  state_->with_driver(fields.size, [&](Driver<Scalar>& driver) { driver.set_fields(fields); });
+}
+
+template <class Scalar>
+void LinearSolver<Scalar>::set_preconditioning_matrix(const SplitArrays<Scalar>& p) {
+  state_->with_driver(p.local.values.size + p.nonlocal.values.size,
+                      [&](Driver<Scalar>& driver) { driver.set_preconditioning_matrix(p); });
+}
+
+template <class Scalar>
 Result LinearSolver<Scalar>::solve(Array<const Scalar> b, Array<Scalar> x, Start start) {
   state_->with_driver(b.size + x.size, [&](Driver<Scalar>& driver) { driver.solve(b, x, start, nullptr); });
   return state_->shared_result();

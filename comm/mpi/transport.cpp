@@ -65,9 +65,7 @@ class MpiTransport final : public Transport {
   }
 
   ~MpiTransport() override {
-    int has_ended = 0;
-    MPI_Finalized(&has_ended);
-    if (has_ended != 0) return;
+    if (has_ended()) return;
     for (auto& [bytes, type] : types_) MPI_Type_free(&type);
     MPI_Op_free(&add_);
     MPI_Comm_free(&node_);
@@ -119,6 +117,12 @@ class MpiTransport final : public Transport {
     MPI_Comm members = MPI_COMM_NULL;
     MPI_Comm_split(ranks_, is_member ? 0 : MPI_UNDEFINED, rank, &members);
     return is_member ? std::make_unique<MpiTransport>(members, false) : nullptr;
+  }
+
+  bool has_ended() const override {
+    int is_finalised = 0;
+    MPI_Finalized(&is_finalised);
+    return is_finalised != 0;
   }
 
   int fortran_handle() const override { return MPI_Comm_c2f(ranks_); }

@@ -67,6 +67,14 @@ class LinearSolver {
   void set_coordinates(Array<const double> coordinates, int dimensions);
   void set_near_null_space(Array<const Scalar> vectors);
 
+  // The field of each row, counted from 0, for fieldsplit. Without them it looks for a zero diagonal block. An empty
+  // array takes them back.
+  void set_fields(Array<const std::int32_t> fields);
+
+  // Preconditioners are built from this matrix in place of A. It has A's rows, and any pattern. `refresh` leaves it as
+  // it is. One with no rows on any rank takes it back.
+  void set_preconditioning_matrix(const SplitArrays<Scalar>& p);
+
   // b may hold several right-hand sides, one after another. x gets the best answer, whether it converged or not.
   [[nodiscard]] Result solve(Array<const Scalar> b, Array<Scalar> x, Start start = Start::zero);
 

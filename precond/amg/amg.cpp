@@ -206,8 +206,7 @@ class Multigrid final : public Preconditioner<T> {
     for (const PreconditionerReport& level : of_levels) {
       std::ranges::copy(level.notes, std::back_inserter(child.notes));
       const double repeats = &of_levels == &reports_["coarse"] ? 1 : 2.0 * keys().sweeps.value.value_or(1);
-      report_.launches.in_series += repeats * (level.launches.in_series + 1) / 2;
-      report_.launches.is_sync_free |= level.launches.is_sync_free;
+      report_.launches.add(level.launches, repeats);
     }
   }
 

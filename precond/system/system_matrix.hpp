@@ -18,10 +18,14 @@ struct MatrixHints {
   bool may_be_definite = false;  // it is Hermitian, and its diagonal has one sign and no zero
   double sign = 1;               // -1 if it may be negative definite
   bool is_dominant = false;
+  bool may_be_singular = false;  // it has a null space, or its rows sum to zero
+  bool has_weak_diagonal = false;
   bool has_few_zero_diagonals = false;  // they are those of empty rows, or of a few constraints
   bool has_strong_lines = false;        // many rows are coupled almost only along one axis of a grid
   Span<const double> row_weights{};     // one over each row's largest modulus
 };
+
+inline constexpr Index most_fields = 64;
 
 // What the user has said of the unknowns. Those of one node are consecutive.
 template <class T>
@@ -30,6 +34,7 @@ struct NodeData {
   int dimensions = 0;
   Span<const double> coordinates{};   // node after node, or row after row
   Span<const T> near_null_vectors{};  // one after another
+  Span<const Index> fields{};         // of each row
 };
 
 template <class T>

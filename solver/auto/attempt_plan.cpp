@@ -92,7 +92,9 @@ class Planner {
   std::vector<Settings> plan() && {
     const MethodTraits& method = given_.solver.traits();
     if (starts_with_multigrid()) add(may_take_cg() ? "cg" : "gmres", {"amg"});
-    if (given_.preconditioner.has_type()) {
+    if (own_traits(given_.preconditioner).is_exact) {
+      add_direct();
+    } else if (given_.preconditioner.has_type()) {
       vary_method(innermost(given_.preconditioner).type.value);
     } else if (method.needs_hermitian) {
       if (method.needs_definite || properties_.may_be_definite()) {
@@ -120,6 +122,13 @@ class Planner {
 
   bool has_tried_factors() const {
     return std::ranges::any_of(plan_, [](const Settings& tried) { return !is_multigrid(tried); });
+  }
+
+  // One iteration is the rule. Flexible GMRES spares the solve with which GMRES would form x.
+  void add_direct() {
+    constexpr Index few = 10;
+    if (may_take_cg()) add("cg", {.type = "direct"});
+    add("fgmres", {.type = "direct", .restart = few});
   }
 
   // `type` is that of the innermost preconditioner.

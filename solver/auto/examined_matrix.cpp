@@ -19,7 +19,8 @@ void eliminate_fixed_rows(Context& context, Examination asked, ExaminedMatrix<T>
   const bool is_in_the_way = fixed->couplings > 0 || !matrix.properties.has_one_sign();
   const bool leaves_a_system = matrix.properties.rows - fixed->count > 1;
   if (rule != always && !(is_in_the_way && leaves_a_system)) return;
-  auto rest = std::make_unique<const ExaminedMatrix<T>>(context, fixed->decoupled, asked);
+  auto rest = std::make_unique<ExaminedMatrix<T>>(context, fixed->decoupled, asked);
+  rest->may_be_singular |= matrix.may_be_singular;
   if ((rule == if_definite && !rest->properties.may_be_definite()) ||
       (rule == if_hermitian && !rest->properties.is_hermitian()))
     return;
@@ -70,6 +71,7 @@ ExaminedMatrix<T>::ExaminedMatrix(Context& context, DistCsr<T> matrix, Examinati
     properties.symmetry.first_asymmetry.emplace();
   }
   if (!null_vectors.empty()) null_space.emplace(context, a, null_vectors, properties.is_hermitian());
+  may_be_singular = null_space || properties.sums_are_rounding();
   constexpr Count fewest_rows_sampled = 10'000;
   if (asked.finds_symmetry && properties.rows >= fewest_rows_sampled)
     properties.sample = sample_rows(context, a.local, properties.is_hermitian());

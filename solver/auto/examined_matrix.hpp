@@ -37,6 +37,8 @@ struct ExaminedMatrix {
             .may_be_definite = properties.may_be_definite(),
             .sign = properties.sign(),
             .is_dominant = properties.is_dominant,
+            .may_be_singular = may_be_singular,
+            .has_weak_diagonal = properties.symmetry.diagonal.weak > 0,
             .has_few_zero_diagonals = properties.has_few_zero_diagonals(),
             .has_strong_lines = properties.sample.has_strong_lines(),
             .row_weights = row_weights};
@@ -47,6 +49,7 @@ struct ExaminedMatrix {
   Buffer<RowKind> row_kinds;
   MatrixProperties properties;
   std::optional<NullSpace<T>> null_space;
+  bool may_be_singular = false;
   std::optional<FieldNorms<T>> field_norms;  // made by the first solve that estimates its error
 
   // Both are null unless fixed rows are eliminated.

@@ -27,6 +27,10 @@ void require_suitable(const Settings& settings, const MatrixProperties& properti
   const SolverSettings& solver = settings.solver;
   if (solver.traits().needs_hermitian) require_hermitian(symmetry, solver.method, "solver.method", "gmres or bicg");
   for_each_node(settings.preconditioner, [&](const PreconditionerSettings& node) {
+    if (const std::string_view library = node.descriptor().missing; !library.empty()) {
+      throw InputError(fmt::format("{}: {}: {} needs {}, and Krylane was built without it; install it and build again",
+                                   node.type.origin, node.key("type"), node.type.value, library));
+    }
     if (own_traits(node).needs_hermitian) require_hermitian(symmetry, node.type, node.key("type"), "ilu");
   });
   const std::string_view need = unmet_need(solver.traits(), traits_of(settings.preconditioner));
@@ -37,14 +41,15 @@ void require_suitable(const Settings& settings, const MatrixProperties& properti
 }
 
 void choose_graphs(ComputeSettings& settings, Launches launches, const DeviceShape& device, const Communicator& ranks) {
-  const bool can_record =
-      device.is_gpu && ranks.is_alone() && (!launches.is_sync_free || device.graphs.takes_sync_free_launches);
+  const bool can_record = device.is_gpu && ranks.is_alone() && !launches.waits_for_host &&
+                          (!launches.is_sync_free || device.graphs.takes_sync_free_launches);
   auto& [graphs, origin] = settings.graphs;
   if (!graphs) graphs = can_record && launches.in_series <= device.graphs.most_per_triangle;
   if (*graphs && device.is_gpu && !can_record) {
     throw InputError(origin + ": compute.graphs: " +
-                     (ranks.is_alone() ? "HIP cannot record preconditioner.schedule: single_launch; leave one at auto"
-                                       : "messages between ranks cannot be recorded; leave it at auto"));
+                     (launches.waits_for_host ? "direct runs on the host, and cannot be recorded; leave it at auto"
+                      : ranks.is_alone() ? "HIP cannot record preconditioner.schedule: single_launch; leave one at auto"
+                                         : "messages between ranks cannot be recorded; leave it at auto"));
   }
 }
 

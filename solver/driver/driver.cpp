@@ -4,32 +4,15 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "core/sorted.hpp"
 #include "core/stopwatch.hpp"
 #include "formats/given_csr.hpp"
 #include "solver/driver/attempts.hpp"
 #include "solver/driver/callers_arrays.hpp"
+#include "solver/driver/given_matrix.hpp"
 #include "solver/results.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 namespace {
-
-// The rows that the caller's ghosts name, ascending, and the place among them of each of the caller's.
-std::pair<std::vector<Count>, std::vector<Index>> sort_ghosts(const std::vector<Count>& given, RowRange own, Count rows,
-                                                              const std::string& name) {
-  for (std::size_t k = 0; k < given.size(); ++k) {
-    if (given[k] >= 0 && given[k] < rows && !own.contains(given[k])) continue;
-    throw InputError(fmt::format(
-        "{}[{}] is {}, but must be a row of another rank: the matrix has {} rows, and this rank has {} to {}", name, k,
-        given[k], rows, own.first, own.end - 1));
-  }
-  std::vector<Count> sorted = sorted_set(given);
-  std::vector<Index> places(given.size());
-  for (std::size_t k = 0; k < given.size(); ++k) {
-    places[k] = static_cast<Index>(std::ranges::lower_bound(sorted, given[k]) - sorted.begin());
-  }
-  return {std::move(sorted), std::move(places)};
-}
 
 template <class Scalar>
 class DeviceDriver final : public Driver<Scalar> {
@@ -43,29 +26,19 @@ class DeviceDriver final : public Driver<Scalar> {
         rows_(static_cast<Index>(a.local.starts.size - 1)) {
     pending_.device = device_.seconds + watch_.lap();
     announce(options_.monitor, "uploading");
-    local_ = std::make_unique<GivenPattern>(context_, name("local"),
-                                            copy_in<Index>(context_, a.local.starts, name("local.starts")),
-                                            copy_in<Index>(context_, a.local.columns, name("local.columns")), rows_);
     const auto user_row = [this](Count row) { return options_.row_number ? options_.row_number(row) : row; };
-    DistCsr<T> matrix{local_values(a.local.values), {}, user_row};
-    const std::shared_ptr<const GhostMap> map = take_nonlocal_pattern(a);
-    Csr<T> nonlocal = nonlocal_values(a.nonlocal.values);
-    if (!ranks().is_alone())
-      matrix.off_diagonal = {std::move(nonlocal), map, std::make_shared<Halo<T>>(context_, *map, 1, Adjoint::needed)};
-    describe_distribution(matrix, *map);
+    given_ = std::make_unique<GivenMatrix<Scalar, T>>(context_, a, name(""), user_row);
+    DistCsr<T> matrix = given_->with_values(a.local.values, a.nonlocal.values);
+    describe_distribution(matrix, given_->map());
     cache_ = std::make_unique<SetupCache<T>>(context_, std::move(matrix), std::move(settings), options_.keep);
     pending_.upload = watch_.lap();
   }
 
   void refresh(Array<const Scalar> values, Array<const Scalar> nonlocal) override {
     enter();
-    DistCsr<T> matrix = cache_->a();
-    ranks().together([&] {
-      matrix.local = local_values(values);
-      Csr<T> outside = nonlocal_values(nonlocal);
-      if (matrix.off_diagonal) matrix.off_diagonal->nonlocal = std::move(outside);
-    });
-    cache_->set_values(std::move(matrix));
+    std::optional<DistCsr<T>> matrix;
+    ranks().together([&] { matrix = given_->with_values(values, nonlocal); });
+    if (matrix) cache_->set_values(*std::move(matrix));
     pending_.upload += watch_.lap();
   }
 
@@ -99,6 +72,30 @@ class DeviceDriver final : public Driver<Scalar> {
   void set_near_null_space(Array<const Scalar> vectors) override {
     enter();
     cache_->edit_nodes().set_near_null_space(take_vectors(vectors, "the near-null space"));
+    pending_.upload += watch_.lap();
+  }
+
+  void set_fields(Array<const Index> fields) override {
+    enter();
+    Buffer<Index> taken;
+    ranks().together([&] { taken = copy_in<Index>(context_, fields, name("fields")); });
+    cache_->edit_nodes().set_fields(std::move(taken));
+    pending_.upload += watch_.lap();
+  }
+
+  void set_preconditioning_matrix(const SplitArrays<Scalar>& p) override {
+    enter();
+    const Count rows = std::max<Count>(static_cast<Count>(p.local.starts.size) - 1, 0);
+    std::optional<DistCsr<T>> matrix;
+    if (ranks().any(rows > 0)) {
+      ranks().together([&] {
+        const std::string place = name("problem.preconditioning_matrix");
+        if (rows != rows_) throw InputError(fmt::format("{} has {} rows, but A has {}", place, rows, rows_));
+        matrix = GivenMatrix<Scalar, T>(context_, p, place + ": ", cache_->a().renamed)
+                     .with_values(p.local.values, p.nonlocal.values);
+      });
+    }
+    cache_->set_preconditioning_matrix(std::move(matrix));
     pending_.upload += watch_.lap();
   }
 
@@ -144,30 +141,6 @@ class DeviceDriver final : public Driver<Scalar> {
   void enter() {
     context_.make_current();
     watch_.lap();
-  }
-
-  Csr<T> local_values(Array<const Scalar> values) {
-    return local_->with_values(copy_in<T>(context_, values, name("local.values")));
-  }
-  Csr<T> nonlocal_values(Array<const Scalar> values) {
-    return nonlocal_->with_values(copy_in<T>(context_, values, name("nonlocal.values")));
-  }
-
-  std::shared_ptr<const GhostMap> take_nonlocal_pattern(const SplitArrays<Scalar>& a) {
-    const RowBlocks blocks = RowBlocks::of_sizes(ranks(), rows_);
-    auto [ghosts, places] = sort_ghosts(copy_in<Count>(context_, a.ghosts, name("ghosts")).to_host(),
-                                        blocks.of(ranks().rank()), blocks.rows(), name("ghosts"));
-    Buffer<Index> starts = copy_in<Index>(context_, a.nonlocal.starts, name("nonlocal.starts"));
-    if (starts.empty()) {
-      starts = {context_, std::vector<Index>(ranks().is_alone() ? 1 : rows_ + 1)};
-    } else if (starts.size() != rows_ + 1) {
-      throw InputError(fmt::format("{} has {} elements, but local.starts has {}", name("nonlocal.starts"),
-                                   starts.size(), rows_ + 1));
-    }
-    nonlocal_ = std::make_unique<GivenPattern>(context_, name("nonlocal"), std::move(starts),
-                                               copy_in<Index>(context_, a.nonlocal.columns, name("nonlocal.columns")),
-                                               static_cast<Index>(ghosts.size()), Buffer<Index>(context_, places));
-    return std::make_shared<const GhostMap>(ranks(), blocks, std::move(ghosts));
   }
 
   Buffer<T> take_vectors(Array<const Scalar> given, const std::string& what) {
@@ -237,8 +210,7 @@ class DeviceDriver final : public Driver<Scalar> {
   StartedDevice device_;
   SolverOptions options_;
   Index rows_;
-  std::unique_ptr<GivenPattern> local_;
-  std::unique_ptr<GivenPattern> nonlocal_;
+  std::unique_ptr<GivenMatrix<Scalar, T>> given_;
   std::unique_ptr<SetupCache<T>> cache_;
   SolveReport report_;
   Distribution distribution_;

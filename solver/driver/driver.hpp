@@ -25,6 +25,8 @@ class Driver {
   virtual void set_block_size(int size) = 0;
   virtual void set_coordinates(Array<const double> coordinates, int dimensions) = 0;
   virtual void set_near_null_space(Array<const Scalar> vectors) = 0;
+  virtual void set_fields(Array<const Index> fields) = 0;
+  virtual void set_preconditioning_matrix(const SplitArrays<Scalar>& p) = 0;
 
   // `resumed` may be null.
   virtual void solve(Array<const Scalar> b, Array<Scalar> x, Start start, const ResumePoint* resumed) = 0;

@@ -1,4 +1,4 @@
-// Checks that the block size, the coordinates and the near-null space fit the matrix and each other.
+// Checks that the block size, the coordinates, the near-null space and the fields fit the matrix and each other.
 #include "solver/driver/given_nodes.hpp"
 
 #include <fmt/format.h>
@@ -66,9 +66,27 @@ void GivenNodes<T>::set_near_null_space(Span<const T> vectors) {
 }
 
 template <class T>
+void GivenNodes<T>::set_fields(Buffer<Index> fields) {
+  const Communicator& ranks = context_.ranks();
+  const bool has_any = ranks.any(!fields.empty());
+  ranks.together([&] {
+    const std::string place = ranks.place() + "problem.fields";
+    if (has_any && fields.size() != rows_)
+      throw InputError(
+          fmt::format("{}: has {} values, but needs one for each of the {} rows", place, fields.size(), rows_));
+    const std::vector<Index> given = fields.to_host();
+    const auto bad = std::ranges::find_if(given, [](Index field) { return field < 0 || field >= most_fields; });
+    if (bad == given.end()) return;
+    throw InputError(fmt::format("{}: row {} (counted from 1) has {}, but fields are numbered from 0 to {}", place,
+                                 bad - given.begin() + 1, *bad, most_fields - 1));
+  });
+  fields_ = std::move(fields);
+}
+
+template <class T>
 NodeData<T> GivenNodes<T>::view() const {
   return {block_size_with(coordinates_.size(), dimensions_, block_size_), dimensions_, coordinates_,
-          near_null_space_ ? near_null_space_->basis() : Span<const T>{}};
+          near_null_space_ ? near_null_space_->basis() : Span<const T>{}, fields_};
 }
 
 template class GivenNodes<double>;

@@ -1,4 +1,4 @@
-// The block size, the coordinates and the near-null space that a caller has given.
+// The block size, the coordinates, the near-null space and the fields that a caller has given.
 #pragma once
 
 #include "precond/system/system_matrix.hpp"
@@ -15,6 +15,7 @@ class GivenNodes {
   void set_block_size(int size);
   void set_coordinates(Buffer<double> coordinates, int dimensions);
   void set_near_null_space(Span<const T> vectors);
+  void set_fields(Buffer<Index> fields);
 
   NodeData<T> view() const;
 
@@ -27,6 +28,7 @@ class GivenNodes {
   int block_size_ = 0;
   int dimensions_ = 0;
   Buffer<double> coordinates_;
+  Buffer<Index> fields_;
   std::optional<NullSpace<T>> near_null_space_;
 };
 

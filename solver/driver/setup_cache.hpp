@@ -38,6 +38,12 @@ class SetupCache {
     null_vectors_ = std::move(vectors);
   }
 
+  // None takes it back.
+  void set_preconditioning_matrix(std::optional<DistCsr<T>> p) {
+    forget();
+    p_ = std::move(p);
+  }
+
   GivenNodes<T>& edit_nodes() {
     drop_setup();
     return nodes_;
@@ -101,6 +107,7 @@ class SetupCache {
 
   Context& context_;
   DistCsr<T> a_;
+  std::optional<DistCsr<T>> p_;
   Settings given_;
   Keep keep_;
   GivenNodes<T> nodes_;

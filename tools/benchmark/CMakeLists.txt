@@ -13,6 +13,15 @@ if(KRYLANE_PETSC)
   pkg_check_modules(PETSC REQUIRED IMPORTED_TARGET petsc)
   add_executable(krylane_petsc petsc.cpp)
   target_link_libraries(krylane_petsc PRIVATE krylane_io krylane_options PkgConfig::PETSC MPI::MPI_CXX)
+
+  # PETSc is built for one kind of scalar. Debian keeps the complex build in a folder of its own.
+  find_path(PETSC_COMPLEX_DIR include/petscksp.h PATHS /usr/lib/petscdir/petsc-complex NO_DEFAULT_PATH)
+  find_library(PETSC_COMPLEX_LIBRARY petsc_complex)
+  if(PETSC_COMPLEX_DIR AND PETSC_COMPLEX_LIBRARY)
+    add_executable(krylane_petsc_complex petsc.cpp)
+    target_include_directories(krylane_petsc_complex SYSTEM PRIVATE ${PETSC_COMPLEX_DIR}/include)
+    target_link_libraries(krylane_petsc_complex PRIVATE krylane_io krylane_options ${PETSC_COMPLEX_LIBRARY} MPI::MPI_CXX)
+  endif()
 endif()
 
 if(NOT TARGET CUDA::cusparse OR NOT TARGET CUDA::cublas)

@@ -10,9 +10,9 @@
 
 namespace krylane {
 
-// The main function of a benchmark program: `run` takes this rank's rows of the real system that the first argument
+// The main function of a benchmark program: `run` takes this rank's rows of the system that the first argument
 // names, and the other arguments.
-template <class Run>
+template <class T = double, class Run>
 int benchmark_main(int count, char** words, std::size_t fewest_others, const char* usage, Run run,
                    const Communicator& ranks = {}) {
   try {
@@ -22,9 +22,10 @@ int benchmark_main(int count, char** words, std::size_t fewest_others, const cha
     require_complete(deck, arguments[0]);
     Notes unread;
     const AnySharedSystem system = read_shared_system(deck.problem, ranks, false, unread, unread);
-    const auto* real = std::get_if<SharedSystem<double>>(&system);
-    if (real == nullptr) throw InputError("the benchmarks take real systems only");
-    run(real->own, std::span(arguments).subspan(1));
+    const auto* typed = std::get_if<SharedSystem<T>>(&system);
+    if (typed == nullptr)
+      throw InputError(fmt::format("this takes {} systems only", is_complex<T> ? "complex" : "real"));
+    run(typed->own, std::span(arguments).subspan(1));
     return 0;
   } catch (const std::exception& error) {
     static_cast<void>(std::fprintf(stderr, "%s\n", error.what()));
