@@ -5,8 +5,8 @@ krylane_sources(krylane
        result_writer.cpp signals.cpp solve.cpp solve_runner.cpp sparsity_picture.cpp summary.cpp system_loader.cpp verdict.cpp
        version.cpp
        study/case_identity.cpp study/claims.cpp study/collect.cpp study/file_digests.cpp study/journal.cpp study/plan.cpp
-       study/process.cpp study/records.cpp study/run.cpp study/slurm_script.cpp study/status.cpp study/submit.cpp
-       study/tally.cpp study/worker.cpp study/worker_process.cpp
+       study/probe_columns.cpp study/process.cpp study/records.cpp study/run.cpp study/slurm_script.cpp
+       study/status.cpp study/submit.cpp study/tally.cpp study/worker.cpp study/worker_process.cpp
        tune/command.cpp tune/race.cpp)
 target_link_libraries(krylane PRIVATE krylane_check krylane_io krylane::krylane CLI11::CLI11 Threads::Threads)
 # No hot loop lies in this code, so it need not take long to compile.

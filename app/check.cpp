@@ -37,7 +37,8 @@ bool is_named_anew(const ProblemSettings& problem, const std::string& file) {
 
 Deck deck_to_check(const CheckArguments& arguments, const std::string& result, Deck deck) {
   deck.problem.guess.value = "zero";
-  deck.problem.coordinates.value = deck.problem.near_nullspace.value = "none";
+  deck.problem.coordinates.value = deck.problem.near_nullspace.value = deck.problem.fields.value = "none";
+  deck.problem.preconditioning_matrix.value = "none";
   if (arguments.problem) move_problem(deck, *arguments.problem);
   std::string& mode = deck.reference.value;
   if (mode == "none") mode = "auto";

@@ -10,30 +10,34 @@
 namespace krylane::app {
 namespace {
 
-ProblemData make_problem_file(ProblemSettings problem, const std::string& output) {
-  ProgressLine progress(true);
-  progress.phase(problem.is_generated() ? "generating" : "reading");
-  ProblemData data = read_problem(problem, StoredGuess::take);
-  progress.phase("writing");
-  write_problem_file(output, data);
-  return data;
+void describe(const std::string& output, const ProblemContents& contents) {
+  std::string beside;
+  for (const std::string& name : contents.beside) beside += ", with " + name;
+  fmt::print("wrote {}: {} by {}, {} entries{}\n", output, contents.rows, contents.columns, contents.nnz, beside);
 }
 
-void describe(const std::string& output, Count rows, Count columns, Count nnz, const std::string& vectors) {
-  fmt::print("wrote {}: {} by {}, {} entries{}\n", output, rows, columns, nnz, vectors);
+ProblemContents make_problem_file(ProblemSettings problem, const std::string& output, Notes& notes) {
+  problem.preconditioning_matrix.value = "none";
+  ProgressLine progress(true);
+  progress.phase(problem.is_generated() ? "generating" : "reading");
+  const ProblemData data = read_problem(problem, StoredGuess::take);
+  notes = data.notes;
+  progress.phase("writing");
+  return write_problem_file(output, data);
 }
 
 Exit write_and_describe(const ProblemSettings& problem, const std::string& output) {
-  const ProblemData data = make_problem_file(problem, output);
-  print_notes(data.notes);
-  if (data.null_vectors)
-    print_notes({"a problem file holds no null space, so give problem.nullspace when you solve it"});
-  if (data.near_null_vectors)
-    print_notes({"a problem file holds no near-null space, so give problem.near_nullspace when you solve it"});
-  const AnyMatrix& a = data.a.local;
-  describe(output, rows_of(a), columns_of(a), std::visit([](const auto& typed) { return typed.nnz(); }, a),
-           std::string(data.b ? ", with b" : "") + (data.guess ? ", with x0" : "") +
-               (data.nodes.dimensions > 0 ? ", with coordinates" : ""));
+  Notes notes;
+  const ProblemContents contents = make_problem_file(problem, output, notes);
+  const auto note_if_given = [&](const Setting<std::string>& setting, const char* what, const char* key) {
+    if (setting.value != "none")
+      notes.push_back(fmt::format("a problem file holds no {}, so give problem.{} when you solve it", what, key));
+  };
+  note_if_given(problem.nullspace, "null space", "nullspace");
+  note_if_given(problem.near_nullspace, "near-null space", "near_nullspace");
+  note_if_given(problem.preconditioning_matrix, "preconditioning matrix", "preconditioning_matrix");
+  print_notes(notes);
+  describe(output, contents);
   return Exit::success;
 }
 
@@ -42,7 +46,7 @@ Exit write_and_describe(const ProblemSettings& problem, const std::string& outpu
 Exit convert_command(const ConvertArguments& arguments) {
   refuse_deck_name(arguments.output);
   const Deck deck = deck_from(arguments.matrix, arguments.rhs, arguments.assignments);
-  require_safe_output({arguments.output, OutputKind::problem, arguments.force}, arguments.matrix, deck.problem);
+  require_safe_output({arguments.output, OutputKind::problem, arguments.force}, arguments.matrix, deck);
   return write_and_describe(deck.problem, arguments.output);
 }
 
@@ -52,19 +56,16 @@ Exit generate_command(const GenerateArguments& arguments, const Communicator& ra
   set_key(deck, "problem.generate.family", arguments.family, "FAMILY");
   set_key(deck, "problem.generate.rows", arguments.rows, "--rows");
   set_key(deck, "problem.generate.seed", arguments.seed, "--seed");
-  if (ranks.is_first()) require_safe_output({arguments.output, OutputKind::problem, arguments.force}, "", deck.problem);
-  const ModelSettings& model = deck.problem.generate;
-  const auto grid = grid_model(model);
-  if (ranks.is_alone() || !grid) {
+  if (ranks.is_first()) require_safe_output({arguments.output, OutputKind::problem, arguments.force}, "", deck);
+  const auto model = row_model(deck.problem.generate);
+  if (ranks.is_alone() || !model) {
     if (!ranks.is_first()) return Exit::success;
     if (!ranks.is_alone())
       print_notes({"rank 0 held the whole matrix, because only the grid families can be made by rows"});
     return write_and_describe(deck.problem, arguments.output);
   }
-  write_problem_file(arguments.output, *grid, model.seed.value, ranks);
-  if (ranks.is_first())
-    describe(arguments.output, grid->rows(), grid->rows(), grid->nnz_before(grid->rows()),
-             grid->unknowns > 1 ? ", with b, with coordinates" : ", with b");
+  const ProblemContents contents = write_problem_file(arguments.output, deck.problem.generate, *model, ranks);
+  if (ranks.is_first()) describe(arguments.output, contents);
   return Exit::success;
 }
 

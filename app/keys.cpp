@@ -17,9 +17,9 @@ Exit keys_command(KeysFormat format) {
   for (const Option& option : documented_options(defaults)) {
     const std::string value = has_default(option) ? to_text(option.read()) : "";
     if (format == KeysFormat::markdown) {
-      fmt::print("| `{}` | {} | {} | {} |\n", option.key, value, option.allowed.text(), option.sentence);
+      fmt::print("| `{}` | {} | {} | {} |\n", option.key, value, takes(option), option.sentence);
     } else {
-      fmt::print("{}: {}\n    Takes {}.\n    {}\n", option.key, value, option.allowed.text(), option.sentence);
+      fmt::print("{}: {}\n    Takes {}.\n    {}\n", option.key, value, takes(option), option.sentence);
     }
   }
   return Exit::success;

@@ -5,7 +5,6 @@
 
 #include <fstream>
 
-#include "io/deck.hpp"
 #include "io/format_version.hpp"
 #include "io/location.hpp"
 
@@ -54,11 +53,11 @@ void refuse_deck_name(const std::string& output) {
     throw InputError(output + ": is the name of a deck, but HDF5 is to be written; end it in .h5");
 }
 
-void require_safe_output(const Output& output, const std::string& input, ProblemSettings problem) {
+void require_safe_output(const Output& output, const std::string& input, Deck deck) {
   if (std::error_code missing; std::filesystem::is_regular_file(output.file, missing)) {
     const bool is_own = is_of_its_kind(output);
-    if (is_own && output.kind == OutputKind::result) problem.guess.value = "zero";
-    std::vector<std::string> inputs = problem.files();
+    if (is_own && output.kind == OutputKind::result) deck.problem.guess.value = "zero";
+    std::vector<std::string> inputs = input_files(deck);
     inputs.push_back(Location::parse(input).file);
     if (is_read(output.file, inputs)) {
       throw InputError(

@@ -1,7 +1,7 @@
 // Guards what a command is about to write over.
 #pragma once
 
-#include "io/problem_settings.hpp"
+#include "io/deck.hpp"
 
 namespace krylane::app {
 
@@ -17,7 +17,7 @@ struct Output {
 
 // Refuses a file that the run reads, under any name or through links; one of another kind, unless that is forced; and
 // one that cannot be written. A result may be the guess of the solve that replaces it.
-void require_safe_output(const Output& output, const std::string& input, ProblemSettings problem);
+void require_safe_output(const Output& output, const std::string& input, Deck deck);
 
 // For an HDF5 file that is to be written, which would replace a deck, or be taken for one.
 void refuse_deck_name(const std::string& output);

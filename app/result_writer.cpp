@@ -21,9 +21,24 @@ ResultWriter<T>::ResultWriter(const Communicator& ranks, const LoadedSystem& loa
       given_(request_of(deck_)),
       notes_(loaded.notes) {
   deck_.problem = loaded.completed;
+  if (!deck_.probes.empty()) read_probes();
+  read_seconds_ = watch.seconds();
   const bool is_beside_solve = has_file() && keeps_result && ranks.is_alone();
   checksums_ = std::async(is_beside_solve ? std::launch::async : std::launch::deferred, [this] {
     return is_whole() ? checksums_of(whole()) : checksums_of(system_.own, system_.blocks, ranks_);
+  });
+}
+
+// An x that is gathered is back in the user's order, and any other never left it.
+template <class T>
+void ResultWriter<T>::read_probes() {
+  const NothingToSave while_reading;
+  ranks_.together([&] {
+    if (!is_whole()) {
+      probes_.emplace(deck_, is_complex<T>, system_.blocks, ranks_, notes_);
+    } else if (ranks_.is_first()) {
+      probes_.emplace(deck_, is_complex<T>, RowBlocks({0, system_.blocks.rows()}), Communicator(), notes_);
+    }
   });
 }
 
@@ -42,6 +57,7 @@ Json ResultWriter<T>::write(std::vector<T> x, const Solved& solved, const Commun
   deck_.settings = settings_from(solved.result.settings);
   if (is_whole()) x = system_.gather(ranks, std::move(x));
   Json report = ranks.is_first() ? describe(solved, is_unfinished) : Json();
+  if (probes_ && !probes_->empty()) report["probes"] = probes_->values(x, is_whole() ? Communicator() : ranks);
   report["bytes"]["peak_on_host"] = ranks.all_reduce_max(peak_host_bytes());
   if (ranks.is_first() && !is_unfinished && deck_.reference.value != "none") {
     Json unchecked = report;

@@ -6,6 +6,7 @@
 #include "app/progress_line.hpp"
 #include "app/system_loader.hpp"
 #include "io/checkpoint.hpp"
+#include "io/probes.hpp"
 
 namespace krylane::app {
 
@@ -35,6 +36,7 @@ class ResultWriter {
   bool is_whole() const { return ranks_.is_alone() || system_.is_gathered; }
   const System<T>& whole() const { return system_.is_gathered ? system_.whole : system_.own; }
 
+  void read_probes();
   Json describe(const Solved& solved, bool is_unfinished) const;
   void check(const std::vector<T>& x, Json& report);
   void store(std::vector<T> x, const Solved& solved, const Communicator& ranks, bool is_unfinished, Json& report);
@@ -46,10 +48,11 @@ class ResultWriter {
   bool keeps_result_;
   ProgressLine& progress_;
   const Stopwatch& watch_;
-  double read_seconds_ = watch_.seconds();
+  double read_seconds_ = 0;
   Json given_;
   Json earlier_;
   Notes notes_;
+  std::optional<Probes> probes_;             // on the ranks that will have x
   std::shared_future<Checksums> checksums_;  // last, so that it ends before what it reads
 };
 

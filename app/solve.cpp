@@ -16,14 +16,14 @@ Exit solve_command(const SolveArguments& arguments, const Communicator& ranks) {
   if (output == "auto") output = std::filesystem::absolute(stem_of(arguments.input) + ".result.h5");
   refuse_deck_name(output);
   if (output != "none" && ranks.is_first())
-    require_safe_output({output, OutputKind::result, arguments.force}, arguments.input, deck.problem);
+    require_safe_output({output, OutputKind::result, arguments.force}, arguments.input, deck);
   if (output != "none") listen_for_signals();
 
   const RunResult result = SolveRunner(ranks).run(deck, {arguments.repeats, !arguments.quiet});
   if (!ranks.is_first()) return Exit::success;
   const Json& report = result.report;
   print_warnings(report);
-  if (deck.problem.parameter.value != 1 && deck.problem.terms.empty())
+  if (deck.problem.parameter.value != 1 && !deck.problem.has_terms())
     warn("problem.parameter had no effect, since there are no problem.terms");
   if (!deck.study.lists.empty()) warn("the deck's study was left out; `krylane study run` runs its cases");
   if (output == "none" && deck.checkpoint_seconds.value > 0)

@@ -65,6 +65,8 @@ LinearSolver<PublicScalar<T>>& SolveRunner::solver_for(const System<T>& system, 
   if (change.values) solver->refresh(array_of(system.a.values), array_of(system.off_diagonal.nonlocal.values));
   if (change.null_space) solver->set_null_space(array_of(system.null_vectors));
   if (change.nodes) describe_nodes(system, *solver);
+  if (change.fields) solver->set_fields(system.fields);
+  if (change.preconditioning_matrix) solver->set_preconditioning_matrix(preconditioning_arrays(system));
   return *solver;
 }
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "app/text.hpp"
+#include "io/probes.hpp"
 
 namespace krylane::app {
 namespace {
@@ -64,6 +65,25 @@ void print_columns(const Json& columns) {
   const auto solved = std::ranges::count_if(columns, has_converged);
   if (shown < columns.size())
     line("columns", fmt::format("{} of {} converged; the report lists each", solved, columns.size()));
+}
+
+std::string describe_probe(const ProbeValue& probe) {
+  const auto [re, im] = probe.value;
+  const std::string text = probe.is_complex
+                               ? fmt::format("{:.7g}{:+.7g}j (modulus {:.7g})", re, im, modulus(probe.value))
+                               : fmt::format("{:.7g}", re);
+  return probe.has_converged ? text : text + " (not converged)";
+}
+
+void print_probes(const Json& report) {
+  constexpr std::size_t most_shown = 12;
+  for (const auto& [name, values] : probe_values(report)) {
+    std::vector<std::string> texts(std::min(values.size(), most_shown));
+    std::ranges::transform(std::span(values).first(texts.size()), texts.begin(), describe_probe);
+    if (values.size() > most_shown)
+      texts.push_back(fmt::format("and {} more in the report", values.size() - most_shown));
+    line("probe", fmt::format("{} = {}", name, fmt::join(texts, ", ")));
+  }
 }
 
 void print_particulars(const Json& report) {
@@ -125,6 +145,7 @@ void print_summary(const Json& report) {
   if (report.contains("columns")) print_columns(report.at("columns"));
   line("status", describe_status(report));
   if (!word(report.at("message")).empty()) line("", report.at("message"));
+  print_probes(report);
   print_particulars(report);
   if (report.contains("check")) print_check(report.at("check"));
   line("time", describe_times(report.at("seconds")));

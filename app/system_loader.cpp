@@ -21,13 +21,33 @@ bool differ_in_pattern(const HostCsr<T>& one, const HostCsr<T>& other) {
 }
 
 template <class T>
+bool differ(const std::optional<HostDistCsr<T>>& one, const std::optional<HostDistCsr<T>>& other) {
+  if (!one || !other) return one.has_value() != other.has_value();
+  const auto differ_in_block = [](const HostCsr<T>& p, const HostCsr<T>& q) {
+    return differ_in_pattern(p, q) || differ(p.values, q.values);
+  };
+  return differ_in_block(one->local, other->local) ||
+         differ_in_block(one->off_diagonal.nonlocal, other->off_diagonal.nonlocal) ||
+         differ(one->off_diagonal.ghosts, other->off_diagonal.ghosts);
+}
+
+// Whether they differ in nothing but the sum that makes A.
+bool agree_beyond_a(const ProblemSettings& before, ProblemSettings now) {
+  if (now.preconditioning() != before.preconditioning()) return false;
+  static_cast<MatrixSettings&>(now) = static_cast<const MatrixSettings&>(before);
+  return now == before;
+}
+
+template <class T>
 SystemChange change_between(const System<T>& before, const System<T>& now, const Communicator& ranks) {
   const HostCsr<T>&outside_before = before.off_diagonal.nonlocal, &outside_now = now.off_diagonal.nonlocal;
   return {ranks.any(differ_in_pattern(before.a, now.a) || differ_in_pattern(outside_before, outside_now) ||
                     differ(before.off_diagonal.ghosts, now.off_diagonal.ghosts)),
           ranks.any(differ(before.a.values, now.a.values) || differ(outside_before.values, outside_now.values)),
           ranks.any(differ(before.null_vectors, now.null_vectors)),
-          ranks.any(before.nodes != now.nodes || differ(before.near_null_vectors, now.near_null_vectors))};
+          ranks.any(before.nodes != now.nodes || differ(before.near_null_vectors, now.near_null_vectors)),
+          ranks.any(before.fields != now.fields),
+          ranks.any(differ(before.preconditioning_matrix, now.preconditioning_matrix))};
 }
 
 }  // namespace
@@ -39,7 +59,7 @@ bool SystemLoader::change_values_in_place(LoadedSystem& loaded, const ProblemSet
     return !system.is_gathered && loaded.completed.rhs.value != "a_times_ones" && source && named == problem.source() &&
            add_terms_again(*source, loaded.named, problem, system.own.a);
   };
-  if (!std::visit(change, loaded.system)) return false;
+  if (!agree_beyond_a(loaded.named, problem) || !std::visit(change, loaded.system)) return false;
   loaded.named = problem;
   loaded.completed.parameter = problem.parameter;
   loaded.completed.diagonal_shift = problem.diagonal_shift;
@@ -51,7 +71,7 @@ bool SystemLoader::change_values_in_place(LoadedSystem& loaded, const ProblemSet
 SystemChange SystemLoader::load(const Deck& deck, bool is_cached) {
   LoadedSystem next{deck.problem, deck.reference.value != "none" && !ranks_.is_alone()};
   const bool is_dealt_alike = loaded_ && loaded_->is_checked == next.is_checked;
-  if (is_dealt_alike && loaded_->named == next.named) return {false, false, false, false};
+  if (is_dealt_alike && loaded_->named == next.named) return SystemChange::none();
   bool is_in_place = false;
   try {
     const NothingToSave while_reading;
@@ -67,7 +87,8 @@ SystemChange SystemLoader::load(const Deck& deck, bool is_cached) {
     loaded_.reset();
     throw;
   }
-  if (is_in_place) return {.pattern = false, .null_space = false, .nodes = false};
+  if (is_in_place)
+    return {.pattern = false, .null_space = false, .nodes = false, .fields = false, .preconditioning_matrix = false};
   SystemChange change;
   if (loaded_ && loaded_->system.index() == next.system.index()) {
     const auto compare = [&]<class T>(const SharedSystem<T>& now) {

@@ -21,6 +21,10 @@ struct SystemChange {
   bool values = true;
   bool null_space = true;
   bool nodes = true;
+  bool fields = true;
+  bool preconditioning_matrix = true;
+
+  static SystemChange none() { return {false, false, false, false, false, false}; }
 };
 
 class SystemLoader {

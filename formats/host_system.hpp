@@ -2,6 +2,7 @@
 #pragma once
 
 #include <complex>
+#include <optional>
 
 #include "formats/host_dist_csr.hpp"
 
@@ -49,6 +50,8 @@ struct System {
   HostOffDiagonal<T> off_diagonal{};
   HostNodes nodes{};
   std::vector<T> near_null_vectors{};
+  std::vector<Index> fields{};                             // one for each row, or none
+  std::optional<HostDistCsr<T>> preconditioning_matrix{};  // the same rows as A; all ranks have one, or none has
 };
 
 }  // namespace krylane

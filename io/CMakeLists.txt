@@ -2,8 +2,9 @@
 add_library(krylane_io STATIC)
 krylane_sources(krylane_io
   HOST binsparse_writer.cpp checkpoint.cpp checksums.cpp deck.cpp deck_reader.cpp deck_schema.cpp deck_text.cpp
-       device_trials.cpp hdf5_dataset.cpp hdf5_links.cpp hdf5_reader.cpp hdf5_writer.cpp json.cpp location.cpp
-       matrix_source.cpp named_file.cpp problem.cpp problem_file.cpp problem_settings.cpp process_mark.cpp replacement.cpp
+       device_trials.cpp fields.cpp hdf5_dataset.cpp hdf5_links.cpp hdf5_reader.cpp hdf5_writer.cpp json.cpp location.cpp
+       matrix_reading.cpp matrix_source.cpp named_file.cpp probe_settings.cpp probes.cpp problem.cpp problem_file.cpp
+       problem_settings.cpp process_mark.cpp replacement.cpp
        result_file.cpp shared_system.cpp study_axes.cpp study_settings.cpp text_file.cpp
        input/archive_file.cpp input/array_tree.cpp input/binsparse_descriptor.cpp input/descriptor.cpp input/entries.cpp
        input/file_hints.cpp input/harwell_boeing.cpp input/input_file.cpp input/input_files.cpp input/library_guard.cpp
@@ -12,7 +13,7 @@ krylane_sources(krylane_io
        input/raw_tree.cpp input/scanner.cpp input/scipy_descriptor.cpp input/stored_array.cpp input/stored_parts.cpp
        input/text_matrix.cpp input/text_table.cpp input/text_table_file.cpp input/tree_file.cpp input/vector_tables.cpp
        models/diffusion.cpp models/elasticity.cpp models/finite_volumes.cpp models/grid.cpp models/models.cpp
-       models/network.cpp models/point_cloud.cpp)
+       models/network.cpp models/point_cloud.cpp models/stokes.cpp)
 
 # The sources need the library. Without that, the absent.cpp beside them takes their place and names what is missing.
 function(add_optional_source name source)

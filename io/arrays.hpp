@@ -60,6 +60,9 @@ struct MatrixPart {
   }
 };
 
+// Which rows each rank reads: these blocks, or balanced ones of this block size, as for RowBlocks::balanced.
+using RowSplit = std::variant<int, RowBlocks>;
+
 // What a reader did on the user's behalf.
 using Notes = std::vector<std::string>;
 

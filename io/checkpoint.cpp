@@ -58,7 +58,8 @@ Json sum_of_runs(const Json& report) {
 Json request_of(Deck deck) {
   Json request = Json::object();
   for (const auto& [key, value] : changed_keys(deck)) {
-    if (key == "problem.guess" || !(key.starts_with("problem.") || key.starts_with("output.")))
+    if (key == "problem.guess" || is_preconditioning_key(key) ||
+        !(key.starts_with("problem.") || key.starts_with("output.")))
       request[key] = as_utf8(value);
   }
   return request;

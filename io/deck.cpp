@@ -20,6 +20,13 @@ void put(YAML::Node section, const std::string& key, const std::string& text) {
   }
 }
 
+void require_complete_terms(const MatrixSettings& sum, const std::string& file) {
+  for (const auto& [name, term] : sum.terms) {
+    if (!term.matrix.given()) throw InputError(fmt::format("{}: {}.{} needs a matrix", file, sum.terms_key, name));
+    coefficient_of(name, sum);
+  }
+}
+
 }  // namespace
 
 Options options(Deck& deck) {
@@ -32,6 +39,7 @@ Options options(Deck& deck) {
                        "The result file. auto is STEM.result.h5 in the current folder; none writes nothing."));
   table.push_back(number("output.checkpoint_seconds", deck.checkpoint_seconds, {},
                          "Saves the x so far as the result file this often. 0 does so only on a signal."));
+  std::ranges::move(options(deck.probes), std::back_inserter(table));
   std::ranges::move(options(deck.study), std::back_inserter(table));
   return table;
 }
@@ -39,6 +47,8 @@ Options options(Deck& deck) {
 Deck model_deck() {
   Deck deck;
   deck.problem.terms["NAME"];
+  deck.problem.preconditioning_terms["NAME"];
+  deck.probes["NAME"].value = "none";
   return deck;
 }
 
@@ -53,30 +63,48 @@ Options documented_options(Deck& model) {
 Options options_in_use(Deck& deck) {
   Options table = options(deck);
   const std::string unused = deck.problem.is_generated() ? "problem.matrix" : "problem.generate.";
-  std::erase_if(table,
-                [&](const Option& option) { return option.key.starts_with(unused) || lies_in(option.key, "study"); });
+  std::erase_if(table, [&](const Option& option) {
+    const bool is_idle_term =
+        lies_in(option.key, preconditioning_terms_section) && !deck.problem.uses_preconditioning_terms();
+    return option.key.starts_with(unused) || lies_in(option.key, "study") || is_idle_term;
+  });
   return table;
 }
 
 std::map<std::string, std::string> changed_keys(Deck& deck) {
   Deck plain;
   for (const auto& [name, term] : deck.problem.terms) plain.problem.terms[name];
-  plain.problem.matrix = deck.problem.matrix;
+  for (const auto& [name, term] : deck.problem.preconditioning_terms) plain.problem.preconditioning_terms[name];
+  for (const auto& [name, probe] : deck.probes) plain.probes[name].value = "none";
   const Options table = options_in_use(deck);
   for (const Option& option : table) open_sections(plain.settings.preconditioner, option.key);
-  const Options defaults = options_in_use(plain);
+  const Options defaults = options(plain);
   std::map<std::string, std::string> changed;
-  for (std::size_t k = 0; k < table.size(); ++k) {
-    const OptionValue value = table[k].read();
-    if (!has_default(table[k]) || value != defaults[k].read()) changed[table[k].key] = to_text(value);
+  auto usual = defaults.begin();  // both tables have one order
+  for (const Option& option : table) {
+    usual = std::ranges::find(usual, defaults.end(), option.key, &Option::key);
+    const OptionValue value = option.read();
+    if (!has_default(option) || usual == defaults.end() || value != usual->read()) changed[option.key] = to_text(value);
   }
   return changed;
 }
 
 bool has_default(const Option& option) {
-  if (option.allowed.kind == Allowed::Kind::section) return true;
+  if (option.allowed.kind == Allowed::Kind::section || lies_in(option.key, probes_section)) return true;
   return option.origin != nullptr && !option.key.ends_with(".matrix") && option.key != "problem.generate.family" &&
          option.key != "problem.generate.rows";
+}
+
+std::string takes(const Option& option) {
+  return lies_in(option.key, probes_section) ? probe_takes : option.allowed.text();
+}
+
+std::vector<std::string> input_files(const Deck& deck) {
+  std::vector<std::string> files = deck.problem.files();
+  for (const auto& [name, probe] : deck.probes) {
+    if (is_path(probe)) files.push_back(Location::parse(probe.value).file);
+  }
+  return files;
 }
 
 Deck parse_deck(const std::string& text, const std::string& file, const std::filesystem::path& folder) {
@@ -127,10 +155,12 @@ void require_complete(const Deck& deck, const std::string& file) {
     throw InputError(
         fmt::format("{}: problem.generate needs a family and rows, as in {{family: star7, rows: 1e6}}", origin));
   }
-  for (const auto& [name, term] : deck.problem.terms) {
-    if (!term.matrix.given()) throw InputError(fmt::format("{}: {}.{} needs a matrix", file, terms_section, name));
-    coefficient_of(name, deck.problem);
+  if (!deck.problem.preconditioning_terms.empty() && !deck.problem.preconditioning_matrix.given()) {
+    throw InputError(fmt::format("{}: {} are added to problem.preconditioning_matrix, but that is not given", file,
+                                 preconditioning_terms_section));
   }
+  require_complete_terms(deck.problem, file);
+  require_complete_terms(deck.problem.preconditioning(), file);
 }
 
 std::string to_yaml(Deck deck, DeckKeys keys) {

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "io/probe_settings.hpp"
 #include "io/problem.hpp"
 #include "io/study_settings.hpp"
 #include "solver/settings.hpp"
@@ -15,13 +16,14 @@ struct Deck {
   Setting<std::string> reference{"none"};
   Setting<std::string> output_file{"auto"};
   Setting<double> checkpoint_seconds;
+  ProbeSettings probes;
   StudySettings study;
 };
 
 // Every key of this deck.
 Options options(Deck& deck);
 
-// The defaults, with one term called NAME, so that its table shows every key that a deck can have.
+// The defaults, with terms and a probe called NAME, so that its table shows every key that a deck can have.
 Deck model_deck();
 
 // Its table, with a row for each section that can hold a nested preconditioner.
@@ -35,6 +37,12 @@ std::map<std::string, std::string> changed_keys(Deck& deck);
 
 // False for the keys that name a matrix or list cases.
 bool has_default(const Option& option);
+
+// What a key takes, in words.
+std::string takes(const Option& option);
+
+// The files that a solve of this deck reads.
+std::vector<std::string> input_files(const Deck& deck);
 
 // `file` names the text in messages, and its paths start at `folder`.
 Deck parse_deck(const std::string& text, const std::string& file, const std::filesystem::path& folder);

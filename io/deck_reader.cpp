@@ -11,6 +11,9 @@
 namespace krylane {
 namespace {
 
+// The user chooses the names within these.
+constexpr std::array sections_of_names{terms_section, preconditioning_terms_section, probes_section};
+
 bool is_study_list(const std::string& key) {
   return lies_in(key, "study.sweep") || lies_in(key, "study.zip") || key == "study.cases";
 }
@@ -33,35 +36,54 @@ void DeckReader::fail(int line, const std::string& cause) const {
 }
 
 std::string DeckReader::first_key_in(const std::string& section) const {
-  if (section == terms_section) return "NAME";
+  if (std::ranges::count(sections_of_names, section) > 0) return "NAME";
   const auto found =
       std::ranges::find_if(table_, [&](const Option& option) { return option.key.starts_with(section + "."); });
   return found == table_.end() ? "" : found->key.substr(section.size() + 1);
 }
 
-void DeckReader::add_term_of(const std::string& key, int line) {
+void DeckReader::add_term_of(const std::string& key, int line, std::string_view section, Terms& terms) {
   constexpr std::size_t most_terms = 100;
-  if (key == terms_section || !lies_in(key, terms_section)) return;
-  const std::string rest = key.substr(terms_section.size() + 1), name = rest.substr(0, rest.find('.'));
-  if (deck_.problem.terms.contains(name)) return;
+  if (key == section || !lies_in(key, section)) return;
+  const std::string rest = key.substr(section.size() + 1), name = rest.substr(0, rest.find('.'));
+  if (terms.contains(name)) return;
   const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '-'; };
   if (name.empty() || !std::ranges::all_of(name, is_plain)) {
     fail(line, fmt::format("{} cannot name a term: use letters from a to z, digits, _ and -", shown(name)));
   }
-  if (deck_.problem.terms.size() == most_terms) fail(line, fmt::format("the limit is {} terms", most_terms));
-  deck_.problem.terms[name];
+  if (terms.size() == most_terms) fail(line, fmt::format("the limit is {} terms", most_terms));
+  terms[name];
   table_ = options(deck_);
 }
 
+void DeckReader::add_probe_of(const std::string& key, int line) {
+  constexpr std::size_t most_probes = 1000;
+  if (key == probes_section || !lies_in(key, probes_section)) return;
+  const std::string name = key.substr(probes_section.size() + 1);
+  if (deck_.probes.contains(name)) return;
+  if (const std::string why = why_no_probe_name(name); !why.empty())
+    fail(line, fmt::format("{} cannot name a probe: {}", shown(name), why));
+  if (deck_.probes.size() == most_probes) fail(line, fmt::format("the limit is {} probes", most_probes));
+  deck_.probes[name].value = "none";
+  table_ = options(deck_);
+}
+
+void DeckReader::assign(const Option& option, const std::string& text, int line) const {
+  if (lies_in(option.key, probes_section)) return assign_probe(option, text, place_.origin(line), place_.folder);
+  option.assign(text, place_.origin(line), place_.folder);
+}
+
 const Option* DeckReader::find(const std::string& key, int line) {
-  add_term_of(key, line);
+  add_term_of(key, line, terms_section, deck_.problem.terms);
+  add_term_of(key, line, preconditioning_terms_section, deck_.problem.preconditioning_terms);
+  add_probe_of(key, line);
   try {
     if (open_sections(deck_.settings.preconditioner, key)) table_ = options(deck_);
   } catch (const InputError& error) {
     fail(line, error.what());
   }
   if (const Option* option = find_option(table_, key); option != nullptr || !first_key_in(key).empty()) return option;
-  std::vector<std::string> known{std::string(terms_section)};
+  std::vector<std::string> known(sections_of_names.begin(), sections_of_names.end());
   for (const Option& section : section_options()) known.insert(known.end(), {section.key, section.key + ".type"});
   for (const Option& option : table_) {
     known.push_back(option.key);
@@ -73,7 +95,7 @@ const Option* DeckReader::find(const std::string& key, int line) {
 
 void DeckReader::read_text(const std::string& key, const std::string& text) {
   const Option* option = key.empty() || is_study_list(key) ? nullptr : find(key, 1);
-  if (option != nullptr) return option->assign(text, place_.origin(1), place_.folder);
+  if (option != nullptr) return assign(*option, text, 1);
   try {
     const YAML::Node document = load_yaml(text);
     key.empty() ? read_section(key, document, line_of(document)) : read_member(key, document, line_of(document));
@@ -103,8 +125,8 @@ void DeckReader::read_member(const std::string& key, const YAML::Node& value, in
   if (option == nullptr) return read_section(key, value, line);
   const std::optional<std::string> lines =
       option->allowed.kind == Allowed::Kind::lines ? joined_lines(value) : std::nullopt;
-  if (!lines && !value.IsScalar()) fail(line, fmt::format("{} needs one value: {}", key, option->allowed.text()));
-  option->assign(lines ? *lines : text_of(value), place_.origin(line), place_.folder);
+  if (!lines && !value.IsScalar()) fail(line, fmt::format("{} needs one value: {}", key, takes(*option)));
+  assign(*option, lines ? *lines : text_of(value), line);
 }
 
 }  // namespace krylane

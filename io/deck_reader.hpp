@@ -14,8 +14,8 @@ class DeckReader {
  public:
   DeckReader(Deck& deck, TextPlace place) : deck_(deck), table_(options(deck)), place_(std::move(place)) {}
 
-  // Null for a section. A key within a new term or nested preconditioner adds it. Throws InputError if it is neither
-  // key nor section.
+  // Null for a section. A key within a new term, probe or nested preconditioner adds it. Throws InputError if it is
+  // neither key nor section.
   const Option* find(const std::string& key, int line);
 
   // `key` is empty for a whole deck. Text for a single value is taken as it is, and any other is YAML.
@@ -25,7 +25,9 @@ class DeckReader {
 
  private:
   std::string first_key_in(const std::string& section) const;
-  void add_term_of(const std::string& key, int line);
+  void add_term_of(const std::string& key, int line, std::string_view section, Terms& terms);
+  void add_probe_of(const std::string& key, int line);
+  void assign(const Option& option, const std::string& text, int line) const;
   void read_section(const std::string& section, const YAML::Node& node, int line);
   void read_member(const std::string& key, const YAML::Node& value, int line);
 

@@ -14,6 +14,7 @@ Json value_schema(const Option& option) {
   if (!allowed.words.empty()) forms.push_back({{"enum", allowed.words}});
   if (allowed.kind == Kind::boolean) forms.push_back({{"type", "boolean"}});
   if (allowed.kind == Kind::path) forms.push_back({{"type", "string"}});
+  if (lies_in(option.key, probes_section)) forms.push_back({{"type", "integer"}, {"minimum", 1}});
   if (allowed.kind == Kind::name) forms.push_back({{"type", {"string", "integer"}}});
   if (allowed.kind == Kind::lines) forms.push_back({{"type", {"string", "array"}}, {"items", {{"type", "string"}}}});
   if (allowed.kind == Kind::map) forms.push_back({{"type", "object"}});
@@ -37,13 +38,14 @@ Json deck_schema() {
   Json schema{{"$schema", "https://json-schema.org/draft/2020-12/schema"}, {"title", "Krylane deck"}};
   Deck defaults = model_deck();
   for (const Option& option : documented_options(defaults)) {
+    const char* const names = lies_in(option.key, probes_section) ? "^[^.=]+$" : "^[A-Za-z0-9_-]+$";
     Json* node = &schema;
     for (std::size_t first = 0; first < option.key.size();) {
       const std::size_t end = std::min(option.key.find('.', first), option.key.size());
       (*node)["type"] = "object";
       (*node)["additionalProperties"] = false;
       const std::string name = option.key.substr(first, end - first);
-      node = name == "NAME" ? &(*node)["patternProperties"]["^[A-Za-z0-9_-]+$"] : &(*node)["properties"][name];
+      node = name == "NAME" ? &(*node)["patternProperties"][names] : &(*node)["properties"][name];
       first = end + 1;
     }
     *node = value_schema(option);

@@ -17,8 +17,10 @@ inline void mark_format(hdf5::Writer& file, const std::string& kind) {
   file.set_attribute("/", "format_version", format_version);
 }
 
-// Users add coordinates to problem files too, and theirs must keep a file from being replaced.
-inline void mark_coordinates(hdf5::Writer& file) { file.set_attribute("/coordinates", "krylane_format", "problem"); }
+// Users add coordinates and fields to problem files too, and theirs must keep a file from being replaced.
+inline void mark_dataset(hdf5::Writer& file, const std::string& path) {
+  file.set_attribute(path, "krylane_format", "problem");
+}
 
 inline std::string why_too_new(double version, Count known) {
   return fmt::format("its format version is {}, but this Krylane reads up to {}; use a newer one", version, known);

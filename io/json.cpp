@@ -1,22 +1,20 @@
 // Names and fills each field of the JSON report.
 #include "io/json.hpp"
 
-#include <algorithm>
-
 #include "core/options.hpp"
 
 namespace krylane {
 namespace {
 
-// "a.b" becomes "/a/b".
-Json::json_pointer pointer_to(std::string key) {
-  std::ranges::replace(key, '.', '/');
-  return Json::json_pointer("/" + key);
+// Not by a JSON pointer, which would take a user's name such as 1 or a/b for something else.
+Json& member_at(Json& section, const std::string& key) {
+  const std::size_t dot = key.find('.');
+  return dot == std::string::npos ? section[key] : member_at(section[key.substr(0, dot)], key.substr(dot + 1));
 }
 
 Json table_json(const Options& table) {
   Json settings;
-  for (const Option& option : table) settings[pointer_to(option.key)] = value_json(option.read());
+  for (const Option& option : table) member_at(settings, option.key) = value_json(option.read());
   return settings;
 }
 

@@ -1,4 +1,4 @@
-// Computes the coefficients of a deck's terms, and adds the terms and the diagonal shift to A.
+// Computes the coefficients of a deck's terms, and adds the terms and the diagonal shift to their matrix.
 #include "io/matrix_source.hpp"
 
 #include <fmt/format.h>
@@ -36,7 +36,7 @@ struct Operand {
 };
 
 // A comes first.
-std::vector<Operand> operands_of(MatrixSource& source, const ProblemSettings& settings) {
+std::vector<Operand> operands_of(MatrixSource& source, const MatrixSettings& settings) {
   const MatrixPart& a = source.a;
   std::vector<Operand> operands{{1, &a.local}};
   auto stored = source.terms.begin();
@@ -44,8 +44,8 @@ std::vector<Operand> operands_of(MatrixSource& source, const ProblemSettings& se
     const auto& [b, location] = *stored++;
     if (rows_of(b) != a.all_rows() || columns_of(b) != a.all_columns()) {
       throw InputError(fmt::format("{}: is {} by {}, but {}.{} must have the shape of {}, which is {} by {}",
-                                   location.text(), rows_of(b), columns_of(b), terms_section, name, settings.name(),
-                                   a.all_rows(), a.all_columns()));
+                                   location.text(), rows_of(b), columns_of(b), settings.terms_key, name,
+                                   settings.name(), a.all_rows(), a.all_columns()));
     }
     operands.push_back({coefficient_of(name, settings), &b});
   }
@@ -58,7 +58,7 @@ std::vector<Operand> operands_of(MatrixSource& source, const ProblemSettings& se
 
 // A is left out if it is `sum` itself.
 template <class T>
-void add_up(HostCsr<T>& sum, const std::vector<Operand>& operands, const ProblemSettings& settings, Count first_row) {
+void add_up(HostCsr<T>& sum, const std::vector<Operand>& operands, const MatrixSettings& settings, Count first_row) {
   for (const Operand& operand : operands) {
     const auto add = [&]<class OfB>(const HostCsr<OfB>& b) {
       if constexpr (is_complex<T> || !is_complex<OfB>) {
@@ -68,28 +68,28 @@ void add_up(HostCsr<T>& sum, const std::vector<Operand>& operands, const Problem
     };
     std::visit(add, *operand.matrix);
   }
-  const std::string_view cause = settings.terms.empty() ? "problem.diagonal_shift" : terms_section;
+  const std::string_view cause = settings.terms.empty() ? "problem.diagonal_shift" : settings.terms_key;
   require_finite(fmt::format("{} with {}", settings.name(), cause), sum, first_row);
 }
 
 }  // namespace
 
-void require_square(const ProblemSettings& settings, const MatrixPart& a) {
+void require_square(const MatrixSettings& settings, const MatrixPart& a) {
   if (a.all_rows() == a.all_columns() && a.all_rows() > 0) return;
   throw InputError(fmt::format("{}: the matrix is {} by {}, but must be square and not empty", settings.name(),
                                a.all_rows(), a.all_columns()));
 }
 
-Complex coefficient_of(const std::string& name, const ProblemSettings& settings) {
+Complex coefficient_of(const std::string& name, const MatrixSettings& settings) {
   const Term& term = settings.terms.at(name);
   const Complex value = term.factor.value * raised(settings.parameter.value, term.power.value);
   if (is_finite(value)) return value;
   throw InputError(fmt::format("{}: {}.{}: {} times a problem.parameter of {} to the power {} is not finite",
-                               term.matrix.origin, terms_section, name, format_scalar(term.factor.value),
+                               term.matrix.origin, settings.terms_key, name, format_scalar(term.factor.value),
                                format_scalar(settings.parameter.value), term.power.value));
 }
 
-MatrixPart add_terms(MatrixSource& source, const ProblemSettings& settings, bool keeps_source) {
+MatrixPart add_terms(MatrixSource& source, const MatrixSettings& settings, bool keeps_source) {
   MatrixPart& a = source.a;
   const std::vector<Operand> operands = operands_of(source, settings);
   if (operands.size() == 1) return keeps_source ? MatrixPart(a) : std::move(a);
@@ -112,12 +112,8 @@ MatrixPart add_terms(MatrixSource& source, const ProblemSettings& settings, bool
 }
 
 template <class T>
-bool add_terms_again(MatrixSource& source, const ProblemSettings& before, const ProblemSettings& now, HostCsr<T>& sum) {
-  ProblemSettings rest = now;
-  rest.parameter = before.parameter;
-  rest.diagonal_shift = before.diagonal_shift;
-  rest.terms = before.terms;
-  if (rest != before || now.source() != before.source()) return false;
+bool add_terms_again(MatrixSource& source, const MatrixSettings& before, const MatrixSettings& now, HostCsr<T>& sum) {
+  if (now.source() != before.source()) return false;
   const std::vector<Operand> earlier = operands_of(source, before), operands = operands_of(source, now);
   if (operands.size() == 1 || operands.size() != earlier.size() ||
       std::ranges::all_of(operands, &Operand::is_real) != std::ranges::all_of(earlier, &Operand::is_real)) {
@@ -127,7 +123,7 @@ bool add_terms_again(MatrixSource& source, const ProblemSettings& before, const 
   return true;
 }
 
-template bool add_terms_again(MatrixSource&, const ProblemSettings&, const ProblemSettings&, HostCsr<double>&);
-template bool add_terms_again(MatrixSource&, const ProblemSettings&, const ProblemSettings&, HostCsr<Complex>&);
+template bool add_terms_again(MatrixSource&, const MatrixSettings&, const MatrixSettings&, HostCsr<double>&);
+template bool add_terms_again(MatrixSource&, const MatrixSettings&, const MatrixSettings&, HostCsr<Complex>&);
 
 }  // namespace krylane

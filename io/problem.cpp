@@ -1,12 +1,13 @@
-// Reads or generates A, b, the guess, the null space and the nodes, and checks that they make a system.
+// Gathers A, b, the guess, the null space and the preconditioner's hints, and checks that they make a system.
 #include "io/problem.hpp"
 
 #include <fmt/format.h>
 
 #include "core/options.hpp"
 #include "core/text.hpp"
+#include "io/fields.hpp"
 #include "io/input/entries.hpp"
-#include "io/input/input_files.hpp"
+#include "io/matrix_reading.hpp"
 #include "io/named_file.hpp"
 #include "io/node_size.hpp"
 
@@ -30,39 +31,42 @@ AnyVector times_ones(const ProblemSettings& settings, const MatrixPart& a) {
   return std::visit(row_sums, a.local);
 }
 
-std::optional<MatrixPart> generate_own_rows(const ModelSettings& settings, const Communicator& ranks, int block_size) {
-  const auto grid = grid_model(settings);
-  if (!grid) return std::nullopt;
-  RowBlocks blocks = grid->blocks(ranks, block_size);
-  const RowRange own = blocks.of(ranks.rank());
-  return MatrixPart::of(split_rows(grid->some(own), own), std::move(blocks), ranks.rank());
-}
-
 // Completes the settings' paths as it goes.
 class ProblemReader {
  public:
   ProblemReader(ProblemSettings& settings, SourceCache* cache, Communicator ranks = {})
-      : settings_(settings), cache_(cache), ranks_(std::move(ranks)), files_(settings.hints) {}
+      : settings_(settings),
+        ranks_(std::move(ranks)),
+        files_(settings.hints),
+        matrices_(settings, files_, ranks_, cache, data_.notes) {}
 
-  void read_matrix() {
-    take_matrix(&SourceCache::whole, [this] { return read_whole_source(); });
+  void read_matrix() { data_.a = matrices_.whole_a(); }
+
+  bool read_own_rows() {
+    std::optional<MatrixPart> a = matrices_.own_rows_of_a();
+    if (a) data_.a = *std::move(a);
+    return a.has_value();
   }
 
-  // The blocks of a term would differ from those of A.
-  bool read_own_rows() {
-    return settings_.terms.empty() && take_matrix(&SourceCache::own_rows, [this] { return read_own_source(0); });
+  // All that only the preconditioner uses. False if the preconditioning matrix cannot be read by rows as A was.
+  bool read_hints() {
+    read_nodes();
+    if (std::holds_alternative<HostCsr<Complex>>(data_.a.local)) files_.expect_complex_vectors();
+    const Count rows = data_.a.all_rows();
+    data_.fields = read_fields(settings_, files_, matrix(), rows, own_rows(data_.a, rows), data_.notes);
+    if (!is_path(settings_.preconditioning_matrix)) return true;
+    data_.preconditioning_matrix = matrices_.preconditioning_matrix(data_.a);
+    return data_.preconditioning_matrix.has_value();
   }
 
   void read_vectors(StoredGuess stored_guess) {
     const Count columns = data_.a.all_columns();
-    if (std::holds_alternative<HostCsr<Complex>>(data_.a.local)) files_.expect_complex_vectors();
     if (settings_.nullspace.value == "constant")
       data_.null_vectors = std::vector<double>(own_rows(data_.a, columns).size(), 1);
     if (is_path(settings_.nullspace)) data_.null_vectors = read_named(settings_.nullspace, columns, {"nullspace"});
-    if (settings_.rhs.value == "auto" && settings_.is_generated()) settings_.rhs.value = "random";
-    if (settings_.rhs.value == "auto") find_stored_rhs();
-    data_.b = make_rhs();
-    if (const auto guess = settings_.guess.given() ? std::nullopt : files_.find_beside(matrix_, "x0")) {
+    if (settings_.rhs.value == "auto") settings_.is_generated() ? find_model_rhs() : find_stored_rhs();
+    if (!data_.b) data_.b = make_rhs();
+    if (const auto guess = settings_.guess.given() ? std::nullopt : files_.find_beside(matrix(), "x0")) {
       if (stored_guess == StoredGuess::take) {
         settings_.guess.value = guess->text();
       } else {
@@ -72,6 +76,11 @@ class ProblemReader {
     }
     if (is_path(settings_.guess)) data_.guess = read_named(settings_.guess, columns, {"x", "x0"});
   }
+
+  ProblemData take() { return std::move(data_); }
+
+ private:
+  const Location& matrix() const { return matrices_.location(); }
 
   // It may move the edges of the ranks' blocks, and so comes before the vectors.
   void read_nodes() {
@@ -92,82 +101,26 @@ class ProblemReader {
       data_.near_null_vectors = read_named(settings_.near_nullspace, rows, {"near_nullspace", "rigid_modes"});
   }
 
-  ProblemData take() { return std::move(data_); }
-
- private:
-  // What looks like a lost file may be a misspelt word.
   void require_file(const Setting<std::string>& setting) const {
-    try {
-      if (const std::string file = Location::parse(setting.value).file; !is_stream(file)) require_readable(file);
-    } catch (const InputError& error) {
-      const Options table = options(settings_);
-      const Option& option = *std::ranges::find(table, &setting.origin, &Option::origin);
-      throw InputError(fmt::format("{}; it is named in {}, as {}, which takes {}", error.what(), setting.origin,
-                                   option.key, option.allowed.text()));
-    }
-  }
-
-  AnyMatrix read_named_matrix(const Setting<std::string>& setting, Location& location, Notes& notes) {
-    require_file(setting);
-    location = Location::parse(setting.value);
-    return files_.read_matrix(location, notes);
-  }
-
-  std::optional<MatrixSource> read_whole_source() {
-    MatrixSource source;
-    source.a.local = settings_.is_generated() ? generate_matrix(settings_.generate)
-                                              : read_named_matrix(settings_.matrix, source.location, source.notes);
-    for (const auto& [name, term] : settings_.terms) {
-      auto& [matrix, location] = source.terms.emplace_back();
-      matrix = read_named_matrix(term.matrix, location, source.notes);
-    }
-    return source;
-  }
-
-  std::optional<MatrixSource> read_own_source(int block_size) {
-    Location location = Location::parse(settings_.matrix.value);
-    Notes notes;
-    auto a = settings_.is_generated() ? generate_own_rows(settings_.generate, ranks_, block_size)
-                                      : files_.read_own_rows(location, ranks_, block_size, notes);
-    if (!a) return std::nullopt;
-    return MatrixSource{*std::move(a), location, {}, notes};
-  }
-
-  bool take_matrix(SourceCache::Entry SourceCache::* kind, const std::function<std::optional<MatrixSource>()>& read) {
-    SourceCache::Entry unkept;
-    auto& [named, source] = cache_ != nullptr ? cache_->*kind : unkept;
-    if (!source || named != settings_.source()) {
-      source.reset();
-      named = settings_.source();
-      source = read();
-    }
-    if (!source) return false;
-    data_.notes = source->notes;
-    matrix_ = source->location;
-    settings_.matrix.value = matrix_.text();
-    auto stored = source->terms.begin();
-    for (auto& [name, term] : settings_.terms) term.matrix.value = stored++->second.text();
-    data_.a = add_terms(*source, settings_, cache_ != nullptr);
-    return true;
+    const Options table = options(settings_);
+    const Option& option = *std::ranges::find(table, &setting.origin, &Option::origin);
+    require_named_file(setting, option.key, option.allowed.text());
   }
 
   AnyVector read_named(Setting<std::string>& setting, Count length, const std::vector<std::string>& usual_names) {
     require_file(setting);
     Location location = Location::parse(setting.value);
     AnyVector vector = files_.read_vectors(location, length, own_rows(data_.a, length), usual_names, data_.notes);
-    if (is_stream(location.file) && location.text() == matrix_.text())
+    if (is_stream(location.file) && location.text() == matrix().text())
       throw InputError(location.file + ": is named both for the matrix and for a vector, but holds only one of them");
     setting.value = location.text();
     return vector;
   }
 
-  // The blocks suit the usual sizes from the start, so the matrix is seldom read again. Such blocks are not cached.
+  // The blocks suit the usual sizes from the start, so the matrix is seldom read again.
   void keep_nodes_whole(int block_size) {
-    if (block_size == 0 || !data_.a.blocks || data_.a.blocks->has_whole_nodes(block_size)) return;
-    if (cache_ != nullptr) cache_->own_rows = {};
-    data_.a = {};
-    if (std::optional<MatrixSource> source = read_own_source(block_size))
-      data_.a = add_terms(*source, settings_, false);
+    if (block_size > 0 && data_.a.blocks && !data_.a.blocks->has_whole_nodes(block_size))
+      matrices_.split_anew(data_.a, block_size);
   }
 
   int found_block_size() const {
@@ -206,33 +159,41 @@ class ProblemReader {
         const auto grid = grid_model(settings_.generate);
         if (grid && grid->unknowns == (data_.nodes.block_size == 0 ? 3 : data_.nodes.block_size) && grid->unknowns > 1)
           data_.nodes = {data_.nodes.block_size, 3, grid->coordinates(own_nodes(grid->grid.nodes()))};
-      } else if (const auto stored = files_.find_beside(matrix_, "coordinates")) {
+      } else if (const auto stored = files_.find_beside(matrix(), "coordinates")) {
         take_coordinates(*stored);
       }
     });
     if (fault) data_.notes.push_back(fmt::format("the stored coordinates were not used: {}", fault->what()));
   }
 
+  void find_model_rhs() {
+    if (const auto model = row_model(settings_.generate); model && model->load) {
+      data_.b = model->load(own_rows(data_.a, data_.a.all_rows()));
+    } else {
+      settings_.rhs.value = "random";
+    }
+  }
+
   // Leaves `rhs` at auto if the file holds nothing that could be b.
   void find_stored_rhs() {
-    if (const auto b = files_.find_beside(matrix_, "b")) {
+    if (const auto b = files_.find_beside(matrix(), "b")) {
       settings_.rhs.value = b->text();
       return;
     }
-    std::vector<std::string> others = files_.list_vectors(matrix_.file, data_.a.all_rows());
+    std::vector<std::string> others = files_.list_vectors(matrix().file, data_.a.all_rows());
     const auto names = [&](const Setting<std::string>& setting, const std::string& path) {
-      return setting.value == Location{matrix_.file, path}.text();
+      return setting.value == Location{matrix().file, path}.text();
     };
     std::erase_if(others, [&](const std::string& path) {
-      return path.ends_with("/x0") || path.ends_with("/coordinates") || path == matrix_.path ||
-             names(settings_.nullspace, path) || names(settings_.near_nullspace, path) ||
-             names(settings_.coordinates, path);
+      return path.ends_with("/x0") || path.ends_with("/coordinates") || path.ends_with("/fields") ||
+             path == matrix().path || names(settings_.nullspace, path) || names(settings_.near_nullspace, path) ||
+             names(settings_.coordinates, path) || names(settings_.fields, path);
     });
     if (others.empty()) return;
     throw InputError(fmt::format(
         "{0}: holds no b, but other vectors of length {1}: {2}; name one, as in --rhs {0}:{3}, or set problem.rhs to "
         "ones, random or a_times_ones",
-        matrix_.file, data_.a.all_rows(), listed(others), others.front()));
+        matrix().file, data_.a.all_rows(), listed(others), others.front()));
   }
 
   std::optional<AnyVector> make_rhs() {
@@ -246,11 +207,10 @@ class ProblemReader {
   }
 
   ProblemSettings& settings_;
-  SourceCache* cache_;
   Communicator ranks_;
   InputFiles files_;
-  Location matrix_;
   ProblemData data_;
+  MatrixReading matrices_;
 };
 
 // It is complex if any part is.
@@ -260,17 +220,27 @@ AnySystem system_of(ProblemData data, bool as_complex) {
     const auto take = [](std::optional<AnyVector>& vector) {
       return promote<T>(std::move(vector).value_or(AnyVector()));
     };
-    return System<T>{promote<T>(std::move(data.a.local)),
+    const auto split = [](MatrixPart& part) {
+      return HostDistCsr<T>{promote<T>(std::move(part.local)),
+                            {promote<T>(std::move(part.nonlocal)), std::move(part.ghosts)}};
+    };
+    HostDistCsr<T> a = split(data.a);
+    System<T> system{std::move(a.local),
                      take(data.b),
                      take(data.guess),
                      take(data.null_vectors),
-                     {promote<T>(std::move(data.a.nonlocal)), std::move(data.a.ghosts)},
+                     std::move(a.off_diagonal),
                      std::move(data.nodes),
-                     take(data.near_null_vectors)};
+                     take(data.near_null_vectors),
+                     std::move(data.fields)};
+    if (data.preconditioning_matrix) system.preconditioning_matrix = split(*data.preconditioning_matrix);
+    return system;
   };
   const auto is_complex_vector = [](const auto* vector) { return *vector && (*vector)->index() == 1; };
-  return as_complex || data.a.local.index() == 1 || std::ranges::any_of(vectors, is_complex_vector) ? make(Complex{})
-                                                                                                    : make(0.0);
+  const bool has_complex_matrix =
+      data.a.local.index() == 1 || (data.preconditioning_matrix && data.preconditioning_matrix->local.index() == 1);
+  return as_complex || has_complex_matrix || std::ranges::any_of(vectors, is_complex_vector) ? make(Complex{})
+                                                                                             : make(0.0);
 }
 
 }  // namespace
@@ -278,7 +248,7 @@ AnySystem system_of(ProblemData data, bool as_complex) {
 AnySystem read_problem_matrix(ProblemSettings& settings, Notes& notes) {
   ProblemReader reader(settings, nullptr);
   reader.read_matrix();
-  reader.read_nodes();
+  reader.read_hints();
   ProblemData data = reader.take();
   notes = std::move(data.notes);
   return system_of(std::move(data), false);
@@ -287,15 +257,14 @@ AnySystem read_problem_matrix(ProblemSettings& settings, Notes& notes) {
 ProblemData read_problem(ProblemSettings& settings, StoredGuess stored_guess, SourceCache* cache) {
   ProblemReader reader(settings, cache);
   reader.read_matrix();
-  reader.read_nodes();
+  reader.read_hints();
   reader.read_vectors(stored_guess);
   return reader.take();
 }
 
 std::optional<ProblemData> read_own_part(ProblemSettings& settings, const Communicator& ranks, SourceCache* cache) {
   ProblemReader reader(settings, cache, ranks);
-  if (!reader.read_own_rows()) return std::nullopt;
-  reader.read_nodes();
+  if (!reader.read_own_rows() || !reader.read_hints()) return std::nullopt;
   reader.read_vectors(StoredGuess::mention);
   return reader.take();
 }

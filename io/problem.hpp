@@ -15,6 +15,8 @@ struct ProblemData {
   std::optional<AnyVector> null_vectors;
   HostNodes nodes;
   std::optional<AnyVector> near_null_vectors;
+  std::vector<Index> fields;
+  std::optional<MatrixPart> preconditioning_matrix;
   Notes notes;
 };
 
@@ -30,7 +32,7 @@ std::optional<ProblemData> read_own_part(ProblemSettings& settings, const Commun
 
 using AnySystem = std::variant<System<double>, System<Complex>>;
 
-// The same for A, which may have any shape, and its nodes.
+// The same for A, which may have any shape, with its nodes, its fields and the preconditioning matrix.
 AnySystem read_problem_matrix(ProblemSettings& settings, Notes& notes);
 
 // Refuses a matrix that cannot be solved with. A missing b becomes A times ones, with a warning.

@@ -5,10 +5,19 @@
 
 namespace krylane {
 
-// Writes /A, and /b and /x0 where there are any.
-void write_problem_file(const std::string& file, const ProblemData& data);
+// What a problem file was given.
+struct ProblemContents {
+  Count rows = 0;
+  Count columns = 0;
+  Count nnz = 0;
+  std::vector<std::string> beside{};  // the names of the arrays other than A
+};
 
-// The same for a grid and its random b, of which each rank makes only its own rows.
-void write_problem_file(const std::string& file, const models::GridMatrix& grid, Count seed, const Communicator& ranks);
+// Writes /A, and /b, /x0, /coordinates and /fields where there are any.
+ProblemContents write_problem_file(const std::string& file, const ProblemData& data);
+
+// The same for `model`, which these settings name. Each rank makes only its own rows.
+ProblemContents write_problem_file(const std::string& file, const ModelSettings& settings, const RowModel& model,
+                                   const Communicator& ranks);
 
 }  // namespace krylane

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "io/named_file.hpp"
 #include "io/node_size.hpp"
@@ -28,34 +29,52 @@ class Dealer {
 
   SharedSystem<T> deal() && {
     const System<T>& whole = shared_.whole;
-    HostRows<T> own;
-    for (int rank = 0; rank < ranks_.size(); ++rank) {
-      const RowRange rows = ranks_.is_first() ? shared_.blocks.of(rank) : RowRange{};
-      const auto pass = [&](auto& to, auto list) {
-        list = ranks_.send_receive(0, rank, std::move(list));
-        if (rank == ranks_.rank()) to = std::move(list);
-      };
-      HostRows<T> taken = take_rows(rows);
-      pass(own.starts, std::move(taken.starts));
-      pass(own.columns, std::move(taken.columns));
-      pass(own.values, std::move(taken.values));
-      pass(shared_.own.b, shared_.take_rows(whole.b, rows));
-      pass(shared_.own.guess, shared_.take_rows(whole.guess, rows));
-      pass(shared_.own.null_vectors, shared_.take_rows(whole.null_vectors, rows));
-      pass(shared_.own.near_null_vectors, shared_.take_rows(whole.near_null_vectors, rows));
-      pass(shared_.own.nodes.coordinates, take_coordinates(rows));
+    System<T>& own = shared_.own;
+    HostDistCsr<T> a = deal_matrix(whole.a);
+    own.a = std::move(a.local);
+    own.off_diagonal = std::move(a.off_diagonal);
+    if (ranks_.any(whole.preconditioning_matrix.has_value())) {
+      const HostDistCsr<T> p = std::exchange(shared_.whole.preconditioning_matrix, {}).value_or(HostDistCsr<T>());
+      own.preconditioning_matrix = deal_matrix(p.local);
     }
-    shared_.own.nodes.block_size = ranks_.broadcast(0, whole.nodes.block_size);
-    shared_.own.nodes.dimensions = ranks_.broadcast(0, whole.nodes.dimensions);
-    HostDistCsr<T> split = split_rows(std::move(own), shared_.blocks.of(ranks_.rank()));
-    sort_and_sum_rows(split.local);
-    sort_and_sum_rows(split.off_diagonal.nonlocal);
-    shared_.own.a = std::move(split.local);
-    shared_.own.off_diagonal = std::move(split.off_diagonal);
+    for (int rank = 0; rank < ranks_.size(); ++rank) {
+      const RowRange rows = rows_for(rank);
+      pass(rank, own.b, shared_.take_rows(whole.b, rows));
+      pass(rank, own.guess, shared_.take_rows(whole.guess, rows));
+      pass(rank, own.null_vectors, shared_.take_rows(whole.null_vectors, rows));
+      pass(rank, own.near_null_vectors, shared_.take_rows(whole.near_null_vectors, rows));
+      pass(rank, own.fields, shared_.take_rows(whole.fields, rows));
+      pass(rank, own.nodes.coordinates, take_coordinates(rows));
+    }
+    own.nodes.block_size = ranks_.broadcast(0, whole.nodes.block_size);
+    own.nodes.dimensions = ranks_.broadcast(0, whole.nodes.dimensions);
     return std::move(shared_);
   }
 
  private:
+  // Only the first rank has any to give.
+  RowRange rows_for(int rank) const { return ranks_.is_first() ? shared_.blocks.of(rank) : RowRange{}; }
+
+  template <class Value>
+  void pass(int rank, std::vector<Value>& to, std::vector<Value> list) const {
+    list = ranks_.send_receive(0, rank, std::move(list));
+    if (rank == ranks_.rank()) to = std::move(list);
+  }
+
+  HostDistCsr<T> deal_matrix(const HostCsr<T>& whole) const {
+    HostRows<T> own;
+    for (int rank = 0; rank < ranks_.size(); ++rank) {
+      HostRows<T> taken = take_rows(whole, rows_for(rank));
+      pass(rank, own.starts, std::move(taken.starts));
+      pass(rank, own.columns, std::move(taken.columns));
+      pass(rank, own.values, std::move(taken.values));
+    }
+    HostDistCsr<T> split = split_rows(std::move(own), shared_.blocks.of(ranks_.rank()));
+    sort_and_sum_rows(split.local);
+    sort_and_sum_rows(split.off_diagonal.nonlocal);
+    return split;
+  }
+
   // The rows that each of the coordinates' positions stands for, or 0 if there are none.
   Count rows_at_position() const {
     const HostNodes& nodes = shared_.whole.nodes;
@@ -111,8 +130,7 @@ class Dealer {
     return starts;
   }
 
-  HostRows<T> take_rows(RowRange rows) const {
-    const HostCsr<T>& a = shared_.whole.a;
+  HostRows<T> take_rows(const HostCsr<T>& a, RowRange rows) const {
     HostRows<T> taken;
     for (Count row = rows.first; row < rows.end; ++row) {
       for (Index k = a.starts[shared_.old_row(row)]; k < a.starts[shared_.old_row(row) + 1]; ++k) {
@@ -136,9 +154,9 @@ std::string why_whole(const ProblemSettings& settings, bool is_checked) {
   if (settings.partition.value == Partition::metis) return "METIS needs it";
   if (is_checked) return "the check with Eigen needs it";
   if (!settings.terms.empty()) return "problem.terms are added there";
-  return settings.is_generated()
-             ? "only the grid families can be made by rows"
-             : "only CSR with both triangles, in an HDF5 file that all ranks see, can be read by rows";
+  if (settings.uses_preconditioning_terms()) return "problem.preconditioning_terms are added there";
+  if (settings.is_generated() && !row_model(settings.generate)) return "only the grid families can be made by rows";
+  return "only CSR with both triangles, in an HDF5 file that all ranks see, can be read by rows";
 }
 
 }  // namespace
@@ -170,15 +188,6 @@ std::vector<T> SharedSystem<T>::scatter(const Communicator& ranks,
     if (rank == ranks.rank()) own_rows = std::move(part);
   }
   return own_rows;
-}
-
-template <class T>
-std::vector<T> SharedSystem<T>::take_rows(const std::vector<T>& vectors, RowRange rows) const {
-  std::vector<T> taken;
-  for (Count first = 0; first < std::ssize(vectors); first += blocks.rows()) {
-    for (Count row = rows.first; row < rows.end; ++row) taken.push_back(vectors[first + old_row(row)]);
-  }
-  return taken;
 }
 
 template struct SharedSystem<double>;

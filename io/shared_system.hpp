@@ -18,7 +18,14 @@ struct SharedSystem {
   Count old_row(Count row) const { return old_of_new.empty() ? row : old_of_new[row]; }
 
   // These rows, as they are dealt, of whole vectors in the user's order.
-  std::vector<T> take_rows(const std::vector<T>& vectors, RowRange rows) const;
+  template <class Value>
+  std::vector<Value> take_rows(const std::vector<Value>& vectors, RowRange rows) const {
+    std::vector<Value> taken;
+    for (Count first = 0; first < std::ssize(vectors); first += blocks.rows()) {
+      for (Count row = rows.first; row < rows.end; ++row) taken.push_back(vectors[first + old_row(row)]);
+    }
+    return taken;
+  }
 
   // All of x in the user's order, on the first rank. Ranks with no rows may be left out.
   std::vector<T> gather(const Communicator& ranks, std::vector<T> x) const;

@@ -18,12 +18,24 @@ Array<PublicScalar<T>> array_to_fill(std::vector<T>& values) {
 }
 
 template <class T>
-SplitArrays<PublicScalar<T>> matrix_arrays(const System<T>& system) {
+SplitArrays<PublicScalar<T>> matrix_arrays(const HostCsr<T>& local, const HostOffDiagonal<T>& off_diagonal) {
   const auto of_block = [](const HostCsr<T>& a) {
     return a.rows == 0 ? CsrArrays<PublicScalar<T>>{}
                        : CsrArrays<PublicScalar<T>>{a.starts, a.columns, array_of(a.values)};
   };
-  return {of_block(system.a), of_block(system.off_diagonal.nonlocal), system.off_diagonal.ghosts};
+  return {of_block(local), of_block(off_diagonal.nonlocal), off_diagonal.ghosts};
+}
+
+template <class T>
+SplitArrays<PublicScalar<T>> matrix_arrays(const System<T>& system) {
+  return matrix_arrays(system.a, system.off_diagonal);
+}
+
+// Empty if the system has none.
+template <class T>
+SplitArrays<PublicScalar<T>> preconditioning_arrays(const System<T>& system) {
+  const std::optional<HostDistCsr<T>>& p = system.preconditioning_matrix;
+  return p ? matrix_arrays(p->local, p->off_diagonal) : SplitArrays<PublicScalar<T>>{};
 }
 
 // Coordinates must fit the block size that is in force, so the old ones go first.

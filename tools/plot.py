@@ -46,12 +46,13 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="result files, or one study's folder")
     parser.add_argument("-o", "--output", type=Path, help="convergence.png, or report.html in the study, by default")
     parser.add_argument("--heat", nargs=2, metavar="KEY", help="the keys of the heat map's columns and rows")
+    parser.add_argument("--along", metavar="KEY", help="the key that the probes are drawn against")
     args = parser.parse_args()
     args.is_study = any(path.is_dir() for path in args.inputs)
     if args.is_study and len(args.inputs) > 1:
         parser.error("give result files, or one study's folder")
-    if args.heat and not args.is_study:
-        parser.error("--heat needs a study's folder")
+    if (args.heat or args.along) and not args.is_study:
+        parser.error(f"{'--heat' if args.heat else '--along'} needs a study's folder")
     endings = (".html",) if args.is_study else (".png", ".svg", ".pdf")
     args.output = args.output or (args.inputs[0] / "report.html" if args.is_study else Path("convergence.png"))
     if args.output.suffix.lower() not in endings:
@@ -63,7 +64,7 @@ def main() -> int:
     args = parse_arguments()
     try:
         if args.is_study:
-            args.output.write_text(page.render(study.load(args.inputs[0]), args.heat), encoding="utf-8")
+            args.output.write_text(page.render(study.load(args.inputs[0]), args.heat, args.along), encoding="utf-8")
         else:
             figures.convergence([curve for path in args.inputs for curve in read_curves(path)]).savefig(args.output)
     except (study.BadInput, OSError) as error:

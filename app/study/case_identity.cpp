@@ -19,7 +19,7 @@ std::vector<std::string> unused_keys_of(Deck& deck) {
   for (const Option& option : options(deck.settings)) {
     if (!option.is_used) keys.push_back(option.key);
   }
-  if (deck.problem.terms.empty()) keys.emplace_back("problem.parameter");
+  if (!deck.problem.has_terms()) keys.emplace_back("problem.parameter");
   if (deck.settings.compute.storage.storage.value == Storage::csr)
     keys.insert(keys.end(), {"compute.slice_height", "compute.sort_window"});
   return keys;
@@ -32,8 +32,10 @@ int tier_of(const std::string& key, const Settings& settings) {
   };
   if (key.starts_with("problem.")) {
     if (is_among({".rhs", ".guess"})) return -1;
-    return is_among({".parameter", ".diagonal_shift", ".factor", ".power"}) ? 3 : 0;
+    if (is_among({".parameter", ".diagonal_shift", ".factor", ".power"})) return 3;
+    return is_preconditioning_key(key) ? 2 : 0;
   }
+  if (lies_in(key, probes_section)) return -1;
   const Renewal renewal = renewal_by_key(key, settings);
   if (renewal == Renewal::device) return 1;
   return renewal == Renewal::setup ? 2 : -1;
@@ -66,9 +68,10 @@ CaseIdentity identify(Deck& deck, FileDigests& digests) {
   if (const auto& base = deck.problem.hints.index_base; base.given())
     keys["problem.index_base"] = std::to_string(base.value);
 
-  const Options of_problem = options(deck.problem);
+  Options of_inputs = options(deck.problem);
+  std::ranges::move(options(deck.probes), std::back_inserter(of_inputs));
   const auto line_of = [&](const std::string& key, const std::string& value) {
-    const Option* option = find_option(of_problem, key);
+    const Option* option = find_option(of_inputs, key);
     const bool is_file = option != nullptr && option->allowed.kind == Allowed::Kind::path && value.starts_with('/');
     return key + "=" + (is_file ? content_named(*option, value, digests) : value) + "\n";
   };

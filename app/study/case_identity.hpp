@@ -10,7 +10,8 @@ namespace krylane::app {
 
 struct CaseIdentity {
   // From the contents of the input files, and the settings that are in use and not at their defaults. So it outlasts
-  // moves of the files and releases with more keys. Stored studies depend on it.
+  // moves of the files and releases with more keys. Stored studies depend on it. The probes count, so that a
+  // record always has the values that its deck asks for.
   std::string id;
   std::string id_in_1_0;  // under that release's defaults
 

@@ -8,6 +8,7 @@
 #include <set>
 #include <sstream>
 
+#include "app/study/probe_columns.hpp"
 #include "app/study/tally.hpp"
 #include "app/text.hpp"
 #include "io/replacement.hpp"
@@ -46,8 +47,8 @@ std::string warnings_text(Record record) {
 
 // Times can be compared only among cases that agree in these keys. tools/plotting/study.py has the same rule.
 bool states_the_task(const std::string& key) {
-  return (key.starts_with("problem.") && key != "problem.partition") || key == "solver.rtol" || key == "solver.atol" ||
-         key == "solver.norm" || key == "solver.error_tolerance";
+  return (key.starts_with("problem.") && key != "problem.partition" && !is_preconditioning_key(key)) ||
+         key == "solver.rtol" || key == "solver.atol" || key == "solver.norm" || key == "solver.error_tolerance";
 }
 
 class Winners {
@@ -115,22 +116,33 @@ void keep_wider_table(const std::filesystem::path& file, const std::string& tabl
 }  // namespace
 
 void collect(const StudyPlan& plan) {
-  std::string table = csv_line("id", plan.keys(),
-                               {"status", "iterations", "relative_residual", "setup_seconds", "solve_seconds",
-                                "message", "error_estimate", "warnings"});
-  Winners winners(plan);
-  Count missing = 0;
+  std::vector<std::pair<const Row*, Record>> found;
+  ProbeColumns probes(plan.base().probes);
   for (const Row& row : plan.rows()) {
-    const std::optional<Record> record =
+    std::optional<Record> record =
         row.why_skipped.empty() ? Records(plan).read(row) : Record{"skipped", row.why_skipped};
-    missing += record ? 0 : 1;
     if (!record) continue;
-    table += csv_line(row.id, row.values,
-                      {record->status, figure_text(record->iterations), figure_text(record->relative_residual),
-                       figure_text(record->setup_seconds), figure_text(record->solve_seconds), record->message,
-                       figure_text(record->error_estimate), warnings_text(*record)});
-    winners.add(row, *record);
+    probes.widen_for(record->probes);
+    found.emplace_back(&row, *std::move(record));
   }
+  std::vector<std::string> cells(outcome_columns.begin(), outcome_columns.end());
+  probes.add_headings(cells);
+  std::string table = csv_line("id", plan.keys(), cells);
+  Winners winners(plan);
+  for (const auto& [row, record] : found) {
+    cells = {record.status,
+             figure_text(record.iterations),
+             figure_text(record.relative_residual),
+             figure_text(record.setup_seconds),
+             figure_text(record.solve_seconds),
+             record.message,
+             figure_text(record.error_estimate),
+             warnings_text(record)};
+    probes.add_cells(record.probes, cells);
+    table += csv_line(row->id, row->values, cells);
+    winners.add(*row, record);
+  }
+  const Count missing = std::ssize(plan.rows()) - std::ssize(found);
   const std::string file = plan.folder() / "results.csv";
   keep_wider_table(file, table);
   write_text_file(file, table);

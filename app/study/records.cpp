@@ -46,6 +46,7 @@ Record record_of(const Json& report) {
   record.error_estimate = figure("/error_estimate");
   record.warnings = report.value("warnings", Json::array());
   record.has_old_test = record.iterations && !report.contains("error_estimate");
+  record.probes = probe_values(report);
   return record;
 }
 

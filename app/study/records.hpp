@@ -29,6 +29,7 @@ struct Record {
   std::vector<std::string> warnings{};
   std::optional<Count> ranks{};
   bool has_old_test = false;  // it is from release 1.0, which tested the residual alone
+  ProbeValues probes{};
 
   bool has_converged() const { return is_converged(status); }
 

@@ -132,7 +132,7 @@ class Worker {
 
   // Its id would otherwise name other numbers than those that were solved.
   bool has_same_inputs(const Deck& deck, const Row& row) const {
-    for (const std::string& file : deck.problem.files()) {
+    for (const std::string& file : input_files(deck)) {
       if (!plan_->digests().has_changed(file)) continue;
       warn(fmt::format("{} changed while the study ran, so case {} is left for the next run", file, row.id));
       return false;

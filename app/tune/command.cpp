@@ -13,7 +13,7 @@ Exit tune_command(const TuneArguments& arguments, const Communicator& ranks) {
   const Deck deck = deck_from(arguments.input, arguments.rhs, arguments.assignments);
   if (!is_deck_name(arguments.output)) throw InputError(arguments.output + ": a deck's name must end in .yaml or .yml");
   if (ranks.is_first())
-    require_safe_output({arguments.output, OutputKind::tuned_deck, arguments.force}, arguments.input, deck.problem);
+    require_safe_output({arguments.output, OutputKind::tuned_deck, arguments.force}, arguments.input, deck);
   load_kernels_at_start();
   auto [winner, given, left_out] = race(deck, arguments.budget, ranks);
   if (!ranks.is_first()) return Exit::success;

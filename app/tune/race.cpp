@@ -23,6 +23,7 @@ class Race {
       : deck_(std::move(deck)), budget_(budget), ranks_(ranks), runner_(ranks) {
     deck_.output_file.value = "none";
     deck_.reference.value = "none";
+    deck_.probes.clear();
   }
 
   RaceResult run() && {

@@ -55,10 +55,9 @@ class InputFile {
   // A part of all values, zeros too, row after row.
   virtual AnyVector read_dense(const std::string& path, RowRange part, Notes& notes) = 0;
 
-  // None unless the matrix is square, and stored so that each rank can read its rows alone. `block_size` is as for
-  // RowBlocks::balanced.
+  // None unless the matrix is square, and stored so that each rank can read its rows alone.
   virtual std::optional<MatrixPart> read_own_rows(const std::string& /*path*/, const Communicator& /*ranks*/,
-                                                  int /*block_size*/, Notes& /*notes*/) {
+                                                  const RowSplit& /*split*/, Notes& /*notes*/) {
     return std::nullopt;
   }
 };

@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 
 #include "core/text.hpp"
 #include "io/hdf5_reader.hpp"
@@ -19,7 +20,8 @@ enum class Likeness { none, other_table, sparse_vector, dense_square, sparse };
 // An item that cannot be read may be the very matrix that is meant.
 Likeness likeness_to_matrix(const Item& item) {
   const std::string name = last_name_of(item.path);
-  if (name == "b" || name == "x" || name == "x0" || name == "nullspace" || name == "coordinates") return Likeness::none;
+  constexpr std::array other_names{"b", "x", "x0", "nullspace", "coordinates", "fields"};
+  if (std::ranges::count(other_names, name) > 0) return Likeness::none;
   if (!item.fault.empty()) return Likeness::sparse;
   if (item.is_sparse) return is_vector_shape(item.shape) ? Likeness::sparse_vector : Likeness::sparse;
   if (item.shape.size() != 2) return Likeness::none;
@@ -63,10 +65,11 @@ std::string InputFiles::choose_matrix(const std::string& file) {
   return found.front();
 }
 
-void InputFiles::find_matrix(Location& location) {
+Item InputFiles::find_matrix(Location& location) {
   if (location.path.empty()) location.path = choose_matrix(location.file);
-  const Item item = take(location);
+  Item item = take(location);
   for (const Count extent : item.shape) require_few_empty(location.text(), item.stored, extent);
+  return item;
 }
 
 AnyMatrix InputFiles::read_matrix(Location& location, Notes& notes) {
@@ -74,11 +77,11 @@ AnyMatrix InputFiles::read_matrix(Location& location, Notes& notes) {
   return open(location.file).read_matrix(location.path, notes);
 }
 
-std::optional<MatrixPart> InputFiles::read_own_rows(Location& location, const Communicator& ranks, int block_size,
-                                                    Notes& notes) {
+std::optional<MatrixPart> InputFiles::read_own_rows(Location& location, const Communicator& ranks,
+                                                    const RowSplit& split, Notes& notes) {
   if (!ranks.all(hdf5::is_hdf5_file(location.file))) return std::nullopt;
   find_matrix(location);
-  return open(location.file).read_own_rows(location.path, ranks, block_size, notes);
+  return open(location.file).read_own_rows(location.path, ranks, split, notes);
 }
 
 std::vector<std::string> InputFiles::list_vectors(const std::string& file, Count length) {
@@ -125,6 +128,26 @@ AnyVector InputFiles::read_vectors(Location& location, Count length, RowRange ro
   AnyVector vectors = take_vectors(location.text(), item.shape, length, rows, read, notes);
   std::visit([&](const auto& values) { require_finite(location.text(), values, rows); }, vectors);
   return vectors;
+}
+
+AnyVector InputFiles::read_vector(Location& location, Count length, RowRange rows,
+                                  const std::vector<std::string>& usual_names, const std::string& what, Notes& notes) {
+  if (location.path.empty()) location.path = choose_vector(location.file, length, usual_names);
+  const std::vector<Count> shape = take(location).shape;
+  if (!is_vector_shape(shape)) {
+    throw InputError(fmt::format("{}: has the shape ({}), but {} must be one vector of {} values", location.text(),
+                                 fmt::join(shape, ", "), what, length));
+  }
+  if (length_of(shape) != length) {
+    throw InputError(fmt::format("{}: its length is {}, but {} must have a value for each of the matrix's {} rows",
+                                 location.text(), length_of(shape), what, length));
+  }
+  return read_vectors(location, length, rows, usual_names, notes);
+}
+
+bool InputFiles::is_vector(const Location& location) {
+  const std::optional<Item> item = open(location.file).find(location.path);
+  return item && item->fault.empty() && is_vector_shape(item->shape);
 }
 
 HostNodes InputFiles::read_coordinates(Location& location, const std::function<RowRange(Count nodes)>& wanted,

@@ -18,13 +18,24 @@ class InputFiles {
   // An empty `location.path` is set to where the matrix was found, if the file can hold several.
   AnyMatrix read_matrix(Location& location, Notes& notes);
 
+  // The same without reading it.
+  Item find_matrix(Location& location);
+
   // None if the file's format or the matrix does not allow each rank to read its rows alone, or if one cannot see it.
-  std::optional<MatrixPart> read_own_rows(Location& location, const Communicator& ranks, int block_size, Notes& notes);
+  std::optional<MatrixPart> read_own_rows(Location& location, const Communicator& ranks, const RowSplit& split,
+                                          Notes& notes);
 
   // Some rows of one vector of this length, or of the k columns of a table, one after another. Without a path, takes
   // the first of `usual_names` that the file has, or else the only such item.
   AnyVector read_vectors(Location& location, Count length, RowRange rows, const std::vector<std::string>& usual_names,
                          Notes& notes);
+
+  // The same, but a table of several is refused. `what` names the vector in that message.
+  AnyVector read_vector(Location& location, Count length, RowRange rows, const std::vector<std::string>& usual_names,
+                        const std::string& what, Notes& notes);
+
+  // Whether one vector lies there, of any length.
+  bool is_vector(const Location& location);
 
   // A real table of 2 or 3 columns, or of as many rows. Without a path, the item "coordinates" or the only one.
   // `wanted` is told how many nodes it has, and says which to read.
@@ -43,7 +54,6 @@ class InputFiles {
  private:
   InputFile& open(const std::string& file);
   Item take(Location& location);
-  void find_matrix(Location& location);
   std::string choose_matrix(const std::string& file);
   std::string choose_vector(const std::string& file, Count length, const std::vector<std::string>& usual_names);
 

@@ -165,14 +165,16 @@ AnyMatrix read_stored_matrix(const ArrayTree& tree, const std::string& path, con
 }
 
 MatrixPart read_stored_rows(const ArrayTree& tree, const std::string& path, const Descriptor& is,
-                            const Communicator& ranks, int block_size, Notes& notes) {
+                            const Communicator& ranks, const RowSplit& split, Notes& notes) {
   const StoredParts parts(tree, is);
   parts.require_values_held();
   require_compressed_held(tree, is, is.rows(), is.stored);
   const std::string where = tree.where(path);
   const auto pointers = [&](RowRange part) { return parts.pointers<Count>(is.rows(), is.stored, part); };
-  RowBlocks blocks =
-      RowBlocks::balanced(ranks, is.rows(), block_size, [&](Count row) { return pointers({row, row + 1}).front(); });
+  const auto nnz_before = [&](Count row) { return pointers({row, row + 1}).front(); };
+  const int* block_size = std::get_if<int>(&split);
+  RowBlocks blocks = block_size == nullptr ? std::get<RowBlocks>(split)
+                                           : RowBlocks::balanced(ranks, is.rows(), *block_size, nnz_before);
   const RowRange own = blocks.of(ranks.rank());
   const std::vector<Count> offsets =
       pointers({own.first, own.first + narrow(own.size(), "rows on one rank", where + ": ") + 1});
@@ -181,12 +183,12 @@ MatrixPart read_stored_rows(const ArrayTree& tree, const std::string& path, cons
   std::vector<Index> starts(offsets.size());
   std::ranges::transform(offsets, starts.begin(),
                          [&](Count offset) { return static_cast<Index>(offset - entries.first); });
-  const auto split = [&]<class T>(std::vector<T> found) {
+  const auto take = [&]<class T>(std::vector<T> found) {
     HostRows<T> rows{std::move(starts), parts.indices<Count>(is.datasets.minors, is.columns(), entries),
                      std::move(found)};
     return MatrixPart::of(split_from_rows(where, std::move(rows), own, ranks, notes), std::move(blocks), ranks.rank());
   };
-  return std::visit(split, parts.values(entries));
+  return std::visit(take, parts.values(entries));
 }
 
 AnyVector read_stored_dense(const ArrayTree& tree, const std::string& path, const Descriptor& is, RowRange part,

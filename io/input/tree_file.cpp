@@ -83,11 +83,11 @@ class TreeFile final : public InputFile {
     return read_stored_dense(*tree_, path, noted(path, notes), part, notes);
   }
 
-  std::optional<MatrixPart> read_own_rows(const std::string& path, const Communicator& ranks, int block_size,
+  std::optional<MatrixPart> read_own_rows(const std::string& path, const Communicator& ranks, const RowSplit& split,
                                           Notes& notes) override {
     const Descriptor& is = descriptors_.at(path);
     if (!traits_.is_hdf5 || !is.is_plain_csr() || is.rows() != is.columns() || is.rows() == 0) return std::nullopt;
-    return read_stored_rows(*tree_, path, noted(path, notes), ranks, block_size, notes);
+    return read_stored_rows(*tree_, path, noted(path, notes), ranks, split, notes);
   }
 
  private:

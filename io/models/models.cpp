@@ -32,7 +32,16 @@ std::optional<models::GridMatrix> grid_model(const ModelSettings& settings) {
   }
 }
 
+std::optional<RowModel> row_model(const ModelSettings& settings) {
+  if (settings.family.value == Family::stokes) return models::stokes_by_rows(settings.rows.value, settings.seed.value);
+  const std::optional<models::GridMatrix> grid = grid_model(settings);
+  if (!grid) return std::nullopt;
+  return RowModel{std::bind_front(&models::GridMatrix::blocks, *grid),
+                  std::bind_front(&models::GridMatrix::some, *grid)};
+}
+
 HostCsr<double> generate_matrix(const ModelSettings& settings) {
+  if (settings.family.value == Family::stokes) return models::stokes(settings.rows.value, settings.seed.value);
   if (const auto grid = grid_model(settings)) return grid->whole();
   const Index rows = narrow(settings.rows.value, "rows in this model problem");
   return (settings.family.value == Family::mesh ? models::point_cloud : models::network)(rows, settings.seed.value);

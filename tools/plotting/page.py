@@ -8,10 +8,11 @@ from html import escape
 
 from matplotlib.figure import Figure
 
-from plotting import figures
+from plotting import figures, probes
 from plotting.study import BadInput, Case, Study
 
 MOST_DRAWN_TASKS = 12
+MOST_DRAWN_PROBES = 24
 MOST_BARS = 20
 MOST_CURVES = 8
 
@@ -81,7 +82,23 @@ def heat_section(study: Study, keys: list[str] | None) -> list[str]:
     ]
 
 
-def render(study: Study, heat_keys: list[str] | None) -> str:
+def probe_section(study: Study, wanted: str | None) -> list[str]:
+    names, along = probes.names(study), probes.swept_key(study, wanted)
+    if wanted and not names:
+        raise BadInput("--along needs a study with output.probes")
+    parts = []
+    for name in names[:MOST_DRAWN_PROBES]:
+        response = probes.response(study, name, along)
+        parts.append(f"<h2>Probe {escape(name)}</h2>")
+        if response.gaps:
+            parts.append(f"<p>A cross on the axis marks a solve without an answer: {response.gaps:,} in all.</p>")
+        parts.append(picture(probes.draw(study, response, along), f"{name} over {along}"))
+    if len(names) > MOST_DRAWN_PROBES:
+        parts.append(f"<p>Only the first {MOST_DRAWN_PROBES} of the {len(names):,} probes have pictures.</p>")
+    return parts
+
+
+def render(study: Study, heat_keys: list[str] | None, along: str | None) -> str:
     rankings = study.rankings()
     statuses = Counter(case.status for cases in rankings.values() for case in cases)
     best: list[list[object]] = [
@@ -95,6 +112,7 @@ def render(study: Study, heat_keys: list[str] | None) -> str:
         f"<title>{escape(study.name)}</title><style>{STYLE}</style><h1>{escape(study.name)}</h1>",
         f"<p>{escape(', '.join(f'{count:,} {status}' for status, count in statuses.most_common()))}. A set-up that was "
         "reused counts as it was timed from nothing.</p>",
+        *probe_section(study, along),
         "<h2>The best for each system</h2>",
         table(["System", "Settings", "Time", "Set-up", "Solve", "Iterations"], best),
         *heat_section(study, heat_keys),

@@ -9,6 +9,7 @@ from typing import Any
 
 OUTCOME = ["status", "iterations", "relative_residual", "setup_seconds", "solve_seconds", "message"]
 CONVERGED = ("converged", "converged_to_rounding")
+ONLY_HOW_TO_SOLVE = ("problem.partition", "problem.fields", "problem.preconditioning_")
 TOLERANCES = ("solver.rtol", "solver.atol", "solver.norm", "solver.error_tolerance")
 
 
@@ -18,7 +19,7 @@ class BadInput(Exception):
 
 def states_the_task(key: str) -> bool:
     """Times can be compared only among cases that agree in these keys. app/study/collect.cpp has the same rule."""
-    return (key.startswith("problem.") and key != "problem.partition") or key in TOLERANCES
+    return (key.startswith("problem.") and not key.startswith(ONLY_HOW_TO_SOLVE)) or key in TOLERANCES
 
 
 @dataclass(frozen=True)
