@@ -67,6 +67,8 @@ class Winners {
     }
   }
 
+  std::size_t tasks() const { return winners_.size(); }
+
   void print() const {
     constexpr std::size_t most_shown = 100;
     for (const Winner& winner : std::span(winners_).first(std::min(winners_.size(), most_shown))) {
@@ -146,7 +148,8 @@ void collect(const StudyPlan& plan) {
   const std::string file = plan.folder() / "results.csv";
   keep_wider_table(file, table);
   write_text_file(file, table);
-  winners.print();
+  // A sweep for its probes has one case for each system, and so nothing to rank.
+  if (plan.base().probes.empty() || winners.tasks() < found.size()) winners.print();
   line("table",
        as_utf8(file) +
            (missing == 0 ? "" : fmt::format(", without the {} that have yet to run", counted(missing, "row", "rows"))));
