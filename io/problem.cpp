@@ -44,8 +44,9 @@ class ProblemReader {
 
   bool read_own_rows() {
     std::optional<MatrixPart> a = matrices_.own_rows_of_a();
-    if (a) data_.a = *std::move(a);
-    return a.has_value();
+    if (!a) return false;
+    data_.a = *std::move(a);
+    return true;
   }
 
   // All that only the preconditioner uses. False if the preconditioning matrix cannot be read by rows as A was.
