@@ -62,7 +62,7 @@ def test_bad_fields_are_refused(krylane: Program, problem: object) -> None:
         assert cause in krylane.refusal("solve", "p.h5", *settings("problem.fields=f.npy"))
     with h5py.File("p.h5", "a") as file:
         file["fields"] = np.r_[np.zeros(39), 0.5]
-    assert re.search("row 40 .* set problem.fields to none", krylane.on(2).refusal("solve", "p.h5"))
+    assert re.search("row 40 .* set problem.fields to none", krylane.refusal("solve", "p.h5"))
     with h5py.File("p.h5", "a") as file:
         file.move("fields", "old")
         file.move("old", "fields/temperature")
