@@ -179,6 +179,13 @@ void Communicator::while_iterating(const std::function<void()>& work) const {
   state_->iterations->are_running = was_running;
 }
 
+void Communicator::between_iterations(const std::function<void()>& work) const {
+  if (is_alone()) return work();
+  const bool was_running = std::exchange(state_->iterations->are_running, false);
+  work();
+  state_->iterations->are_running = was_running;
+}
+
 Communicator Communicator::split(bool holds) const {
   if (all(holds) || is_alone()) return *this;
   Communicator members(transport().split(holds));

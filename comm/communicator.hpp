@@ -97,6 +97,9 @@ class Communicator {
   // If `work` throws here, it says why on standard error and aborts all ranks.
   void while_iterating(const std::function<void()>& work) const;
 
+  // Within `while_iterating`, for work that is no part of these iterations.
+  void between_iterations(const std::function<void()>& work) const;
+
   // The ranks for which it holds. Any other gets a communicator of its own.
   Communicator split(bool holds) const;
 

@@ -1,7 +1,7 @@
 # The target krylane_core, with the GPU's runtime.
 add_library(krylane_core STATIC)
 krylane_sources(krylane_core
-  HOST affinity.cpp control_groups.cpp host_limits.cpp host_memory.cpp numbers.cpp options.cpp text.cpp threads.cpp
+  HOST affinity.cpp control_groups.cpp fiber.cpp host_limits.cpp host_memory.cpp numbers.cpp options.cpp text.cpp threads.cpp
        cpu/executor.cpp cpu/loop.cpp cpu/sort_scan.cpp
   DISPATCH device.cpp
   GPU gpu/executor.cpp gpu/loop.cpp gpu/sort_scan.cpp)

@@ -35,7 +35,10 @@ class Operator {
   virtual void apply(Span<const T> x, Span<T> y) = 0;
   virtual void apply_adjoint(Span<const T> x, Span<T> y) = 0;
 
-  // For several vectors, so that an operator can read its entries once for all.
+  // For several vectors, so that an operator can read its entries once for up to `most_vectors` of them. Room for
+  // `count` must have been prepared, on all ranks.
+  virtual int most_vectors() const { return 1; }
+  virtual void prepare_vectors(int /*count*/) {}
   virtual void apply_each(std::span<const VectorPair<T>> pairs, bool is_adjoint) {
     for (const auto& [x, y] : pairs) is_adjoint ? apply_adjoint(x, y) : apply(x, y);
   }

@@ -5,5 +5,5 @@ list(TRANSFORM methods APPEND .cpp)
 krylane_sources(krylane_krylov
   HOST descriptor.cpp spectrum.cpp
   BACKENDS registry.cpp
-  KERNELS eigenvalues.cpp iteration.cpp ${methods})
+  KERNELS eigenvalues.cpp iteration.cpp lockstep.cpp ${methods})
 target_link_libraries(krylane_krylov PUBLIC krylane_comm)

@@ -69,7 +69,8 @@ Iteration<T>::Iteration(Context& context, Operator<T>& a, Operator<T>& m, const 
               .a_input = setup.shares_matrix ? Span<T>{} : a.input(),
               .a_adjoint_input = setup.shares_matrix ? Span<T>{} : a.adjoint_input()},
       method_(make_method(system_, descriptor_)),
-      mode_(setup.mode) {}
+      mode_(setup.mode),
+      grows_batches_(!setup.polls_each_step && context.ranks().is_alone()) {}
 
 template <class T>
 Span<double> Iteration<T>::use_weights(bool is_weighted) {
@@ -143,7 +144,7 @@ Progress Iteration<T>::iterate(Progress progress, const IterationGoal& goal, con
     loop_->iterate(static_cast<int>(std::min<Count>(batch, until_pause)));
     progress = progress_.read(0);
     // With several ranks the host waits for every sum anyway, and their clocks would not agree.
-    if (until_pause >= batch && system_.context.ranks().is_alone()) batch = next_batch(batch, watch.seconds());
+    if (until_pause >= batch && grows_batches_) batch = next_batch(batch, watch.seconds());
     if (progress.reason() == StopReason::cycle_end) {
       method_->restart();
       progress = progress_.read(0);

@@ -15,7 +15,8 @@ namespace krylane::KRYLANE_BACKEND {
 struct IterationSetup {
   Signs signs{};
   Loop::Mode mode = Loop::Mode::direct;
-  bool shares_matrix = false;  // M applies A too, so the method cannot keep a vector in A's own input
+  bool shares_matrix = false;    // M applies A too, so the method cannot keep a vector in A's own input
+  bool polls_each_step = false;  // so that the steps which are queued do not depend on a clock
 };
 
 struct IterationGoal {
@@ -79,6 +80,7 @@ class Iteration {
   KrylovSystem<T> system_;
   std::unique_ptr<KrylovMethod<T>> method_;
   Loop::Mode mode_;
+  bool grows_batches_;
   std::unique_ptr<Loop> loop_;  // made anew when weights come or go
 };
 

@@ -4,7 +4,8 @@ registered_names(preconditioners.def preconditioners)
 list(TRANSFORM preconditioners REPLACE ".+" "\\0/\\0.cpp")
 krylane_sources(krylane_precond
   HOST descriptor.cpp report.cpp settings.cpp
-       amg/settings.cpp direct/complete_factors.cpp direct/gathered.cpp direct/settings.cpp ilut/threshold_lu.cpp
+       amg/settings.cpp direct/complete_factors.cpp direct/gathered.cpp direct/settings.cpp fieldsplit/settings.cpp
+       ilut/threshold_lu.cpp
        incomplete/descriptor.cpp incomplete/factor_choice.cpp incomplete/factor_report.cpp incomplete/fill_levels.cpp
        incomplete/settings.cpp incomplete/cpu/serial_factors.cpp
        ordering/cuthill_mckee.cpp ordering/matching.cpp ordering/minimum_degree.cpp ordering/cpu/labels.cpp
@@ -13,7 +14,7 @@ krylane_sources(krylane_precond
            system/system_matrix.cpp
   KERNELS ${preconditioners}
           amg/aggregation.cpp amg/coarsening.cpp amg/level.cpp amg/near_null_space.cpp amg/prolongator.cpp
-          amg/smoother.cpp amg/strength.cpp
+          amg/smoother.cpp amg/strength.cpp fieldsplit/blocks.cpp fieldsplit/fields.cpp fieldsplit/schur.cpp
           incomplete/elimination.cpp incomplete/factor_pattern.cpp incomplete/factors.cpp incomplete/numeric_phase.cpp
           incomplete/permuted.cpp incomplete/pivots.cpp incomplete/single_fit.cpp
           ordering/label_rounds.cpp ordering/ordering.cpp schwarz/schwarz.cpp system/fixed_rows.cpp

@@ -15,7 +15,6 @@ struct PreconditionerTraits {
   bool is_for_elliptic = false;     // it suits a definite or dominant A, and then takes few iterations
   bool is_exact = false;            // it inverts A, whatever the method
   bool needs_fields = false;        // given ones, or a zero diagonal block
-  int most_vectors = 1;             // that `apply_each` gains from taking at once
   Index most_rows = index_limit;    // of the matrix that it is set up on
   bool is_linear = true;
   bool has_adjoint = true;

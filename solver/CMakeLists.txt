@@ -5,11 +5,12 @@ krylane_sources(krylane_solver
        auto/advice.cpp auto/attempt_plan.cpp auto/inspection.cpp auto/memory_estimate.cpp auto/multigrid_rule.cpp
        auto/stall_watch.cpp auto/suitability.cpp auto/tuning.cpp
        convergence/error_estimate.cpp convergence/residual_test.cpp
-       driver/pauses.cpp driver/remarks.cpp driver/stop_reason.cpp
+       driver/ageing.cpp driver/pauses.cpp driver/remarks.cpp driver/stop_reason.cpp
   DISPATCH driver/dispatch.cpp
   BACKENDS auto/examined_matrix.cpp driver/driver.cpp driver/given_nodes.cpp driver/refinement.cpp
+           driver/solver_setup.cpp
   KERNELS auto/entry_rounding.cpp auto/row_sample.cpp auto/row_scales.cpp
           convergence/field_norms.cpp convergence/true_residual.cpp
           driver/attempts.cpp driver/correction_solver.cpp driver/null_defect.cpp driver/null_space.cpp
-          driver/solvability.cpp driver/solver_setup.cpp)
+          driver/solvability.cpp driver/workspace.cpp)
 target_link_libraries(krylane_solver PUBLIC krylane_precond)

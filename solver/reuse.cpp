@@ -17,6 +17,7 @@ Renewal renewal_by_key(const std::string& key, const Settings& settings) {
   static const std::set<std::string> of_device{"compute.backend", "compute.threads", "compute.gpu",
                                                "compute.gpu_aware_mpi"};
   if (of_device.contains(key)) return Renewal::device;
+  if (key == "preconditioner.reuse") return Renewal::nothing;
   if (key.starts_with("compute.") || key.starts_with("preconditioner.")) return Renewal::setup;
   if (key == "solver.method")
     return needs_of(settings) == needs_of({}, traits_of(settings.preconditioner)) ? Renewal::method : Renewal::setup;

@@ -71,6 +71,10 @@ Options options(Settings& settings) {
       boolean("preconditioner.eliminate_fixed", settings.eliminate_fixed,
               "Takes out the rows that only fix an unknown, by an identity row or a penalty, before any "
               "preconditioner is built. auto does so if the rest is symmetric and the settings can use that."));
+  table.push_back(
+      choice("preconditioner.reuse", settings.reuse,
+             "Whether the preconditioner of earlier values serves after a refresh, or in a study's next case. "
+             "auto keeps one that is dear to make until its extra iterations outweigh a new one."));
   append(options(settings.compute));
   return table;
 }

@@ -19,6 +19,9 @@ constexpr auto names(ResidualNorm /*tag*/) { return std::to_array<std::string_vi
 enum class GpuChoice { automatic, by_rank, current };
 constexpr auto names(GpuChoice /*tag*/) { return std::to_array<std::string_view>({"auto", "by_rank", "current"}); }
 
+enum class ReuseRule { automatic, always, never };
+constexpr auto names(ReuseRule /*tag*/) { return std::to_array<std::string_view>({"auto", "always", "never"}); }
+
 struct SolverSettings : MethodSettings {
   AutoSetting<double> rtol;
   Setting<double> atol{0};
@@ -62,6 +65,7 @@ struct Settings {
   PreconditionerSettings preconditioner{};
   ComputeSettings compute{};
   AutoSetting<bool> eliminate_fixed{};
+  Setting<ReuseRule> reuse{};
 
   bool operator==(const Settings&) const = default;
 };

@@ -92,6 +92,7 @@ struct SetupReport {
   SpmvReport spmv;
   PreconditionerReport preconditioner;
   Count fixed_rows = 0;  // that were eliminated first
+  Count columns_at_once = 1;
 };
 
 // One set-up, and its solves. Status, message and residual are those of the worst.

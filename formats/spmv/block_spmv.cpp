@@ -3,6 +3,7 @@
 #include "formats/spmv/block_spmv.hpp"
 
 #include "core/parallel.hpp"
+#include "formats/spmv/block_spmm.hpp"
 
 #ifndef KRYLANE_GPU_PASS
 #include "formats/spmv/cpu/block_dots.hpp"
@@ -214,7 +215,24 @@ Index BlockSpmv<T>::own_parts() const {
 }
 
 template <class T>
+BlockRows<T> BlockSpmv<T>::own_blocks() const {
+  return {{pattern_->view(), block_},
+          values_ ? *values_ : Span<const T>{},
+          singles_,
+          scale_,
+          pattern_->profile.mean(),
+          pattern_->starts,
+          own_ends()};
+}
+
+template <class T>
 Span<const T> BlockSpmv<T>::relax(Span<const T> x, const Relaxation<T>& step, Index first_node) {
+  if (step.is_batch) {
+    BlockRows<T> rows = own_blocks();
+    rows.first_node = first_node;
+    relax_batch(context_, rows, x, step);
+    return {};
+  }
   const Span<T> parts = step.with.empty() ? Span<T>{} : Span<T>(parts_);
   const auto run = [&]<class Stored>(Span<const Stored> values) {
     const BlockView a{pattern_->view(), block_};
@@ -236,6 +254,14 @@ Span<const T> BlockSpmv<T>::relax(Span<const T> x, const Relaxation<T>& step, In
 
 template <class T>
 void BlockSpmv<T>::add_ghost_terms(Span<const T> ghosts, const Relaxation<T>& step) {
+  if (step.is_batch) {
+    BlockRows<T> rows = own_blocks();
+    rows.firsts = std::exchange(rows.ends, rows.a.starts.from(1));
+    rows.first_column = own_columns_;
+    rows.nodes = std::as_const(boundary_);
+    if (!boundary_.empty()) relax_batch<T>(context_, rows, ghosts, {step.y, step.y, {}, step.weight, step.diagonal});
+    return;
+  }
   const GhostTerms<T> terms{{pattern_->view(), block_},           own_ends(), own_columns_,
                             values_ ? *values_ : Span<const T>{}, singles_,   ghosts};
   const Span<const Index> nodes = boundary_;

@@ -14,7 +14,8 @@ struct Relaxation {
   Span<const T> b{};
   double weight = -1;
   Span<const T> diagonal{};
-  Span<const T> with{};  // asks for with^H y
+  Span<const T> with{};   // asks for with^H y
+  bool is_batch = false;  // x and the vectors here, but for the diagonal, are batches; `with` must be empty
 };
 
 // Values may be stored in single precision, over a `scale` that brings them into its range. Arithmetic is in double.
@@ -22,6 +23,9 @@ struct StoredAs {
   bool is_single = false;
   double scale = 1;
 };
+
+template <class T>
+struct BlockRows;
 
 template <class T>
 class BlockSpmv {
@@ -40,6 +44,7 @@ class BlockSpmv {
  private:
   Span<const Index> own_ends() const { return own_ends_.empty() ? pattern_->view().starts.from(1) : own_ends_; }
   Index own_parts() const;
+  BlockRows<T> own_blocks() const;
 
   Context& context_;
   SharedPattern pattern_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "comm/halo.hpp"
+#include "formats/spmv/batch.hpp"
 #include "formats/spmv/block_spmv.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
@@ -12,25 +13,33 @@ enum class GhostsIn : bool { columns, rows };
 template <class T>
 class DistBlockSpmv {
  public:
-  DistBlockSpmv(Context& context, const BlockCsr<T>& matrix, StoredAs stored, const GhostMap& map, GhostsIn side)
-      : has_ghost_rows_(side == GhostsIn::rows),
-        own_nodes_(static_cast<Index>(map.own.size())),
-        local_(context, matrix, stored, has_ghost_rows_ ? 0 : static_cast<Index>(map.ghosts.size())),
-        halo_(context, map, has_ghost_rows_ ? matrix.block.rows : matrix.block.columns,
-              has_ghost_rows_ ? Adjoint::needed : Adjoint::unused) {}
+  DistBlockSpmv(Context& context, const BlockCsr<T>& matrix, StoredAs stored, SharedGhostMap map, GhostsIn side)
+      : context_(context),
+        has_ghost_rows_(side == GhostsIn::rows),
+        width_(has_ghost_rows_ ? matrix.block.rows : matrix.block.columns),
+        map_(std::move(map)),
+        local_(context, matrix, stored, has_ghost_rows_ ? 0 : static_cast<Index>(map_->ghosts.size())),
+        halo_(context, *map_, width_, halo_adjoint()) {}
+
+  // Before the first step on batches. With ghost rows, such a step can have no diagonal.
+  void prepare_batches() {
+    if (!batch_halo_) batch_halo_ = std::make_unique<Halo<T>>(context_, *map_, width_ * batch_width, halo_adjoint());
+  }
 
   // Returns parts whose sum is with^H y on this rank, if that was asked for and the ghosts are columns.
   Span<const T> relax(Span<const T> x, const Relaxation<T>& step) {
+    Halo<T>& halo = step.is_batch ? *batch_halo_ : halo_;
     if (has_ghost_rows_) {
-      if (!halo_.ghosts().empty()) local_.relax(x, {halo_.ghosts()}, own_nodes_);
-      halo_.begin_return();
+      if (!halo.ghosts().empty())
+        local_.relax(x, {.y = halo.ghosts(), .is_batch = step.is_batch}, static_cast<Index>(map_->own.size()));
+      halo.begin_return();
       local_.relax(x, step);
-      halo_.end_return(step.y, -step.weight, step.diagonal);
+      halo.end_return(step.y, -step.weight, step.diagonal);
       return {};
     }
-    halo_.begin_gather(x);
+    halo.begin_gather(x);
     const Span<const T> parts = local_.relax(x, step);
-    local_.add_ghost_terms(halo_.end_gather(), step);
+    local_.add_ghost_terms(halo.end_gather(), step);
     return parts;
   }
 
@@ -39,10 +48,15 @@ class DistBlockSpmv {
   }
 
  private:
+  Adjoint halo_adjoint() const { return has_ghost_rows_ ? Adjoint::needed : Adjoint::unused; }
+
+  Context& context_;
   bool has_ghost_rows_;
-  Index own_nodes_;
+  int width_;
+  SharedGhostMap map_;
   BlockSpmv<T> local_;
   Halo<T> halo_;
+  std::unique_ptr<Halo<T>> batch_halo_;
 };
 
 }  // namespace krylane::KRYLANE_BACKEND

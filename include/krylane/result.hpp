@@ -37,8 +37,9 @@ inline bool is_converged(Status status) {
 // What a solve took from the one before it.
 enum class Reuse {
   nothing,
-  analysis,    // of the pattern; the factors are of the new values
-  everything,  // the matrix had not changed
+  analysis,        // of the pattern; the factors are of the new values
+  preconditioner,  // that of earlier values; see preconditioner.reuse
+  everything,      // the matrix had not changed
 };
 
 // The same on all ranks. With several right-hand sides it is that of the worst.

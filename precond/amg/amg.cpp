@@ -40,20 +40,27 @@ class Multigrid final : public Preconditioner<T> {
     return this->matrix().refresh() == Refresh::needed && !this->matrix().needs().exact_update;
   }
 
-  void apply(Span<const T> b, Span<T> x) override { run_cycle(b, x, false); }
-  void apply_adjoint(Span<const T> b, Span<T> x) override { run_cycle(b, x, true); }
+  void apply(Span<const T> b, Span<T> x) override { run_cycle(b, x, {}); }
+  void apply_adjoint(Span<const T> b, Span<T> x) override { run_cycle(b, x, {.is_adjoint = true}); }
   Span<const T> apply_and_dot(Span<const T> b, Span<T> x, Span<const T> with) override {
-    return run_cycle(b, x, false, with);
+    return run_cycle(b, x, {}, with);
   }
   Work work() const override { return cycle_.work(); }
+
+  int most_vectors() const override { return batch_width; }
+  void prepare_vectors(int /*count*/) override { cycle_.prepare_batches(this->context(), this->shape().rows); }
+  void apply_each(std::span<const VectorPair<T>> pairs, bool is_adjoint) override {
+    if (is_adjoint || !cycle_.room) return Operator<T>::apply_each(pairs, is_adjoint);
+    cycle_.room->apply_each(*this, pairs, [&](Span<const T> b, Span<T> x) { run_cycle(b, x, {.is_batch = true}); });
+  }
 
  private:
   const AmgKeys& keys() const { return resolved_.own.template get<AmgKeys>(); }
 
   // The ranks of a coarse level could not tell the others of a failure, so a cycle always counts as iterating.
-  Span<const T> run_cycle(Span<const T> b, Span<T> x, bool is_adjoint, Span<const T> with = {}) {
+  Span<const T> run_cycle(Span<const T> b, Span<T> x, CycleKind kind, Span<const T> with = {}) {
     Span<const T> parts;
-    this->context().ranks().while_iterating([&] { parts = cycle_.apply(this->context(), b, x, is_adjoint, with); });
+    this->context().ranks().while_iterating([&] { parts = cycle_.apply(this->context(), b, x, kind, with); });
     return parts;
   }
 
@@ -72,12 +79,16 @@ class Multigrid final : public Preconditioner<T> {
   }
 
   // Null if it fails.
-  std::unique_ptr<LevelSolver<T>> make_solver(const char* section, const DistBlockCsr<T>& a, const LevelRows<T>& rows,
-                                              const SetupBudget& budget) {
+  std::unique_ptr<NestedSolver<T>> make_solver(const char* section, const DistBlockCsr<T>& a, const LevelRows<T>& rows,
+                                               const SetupBudget& budget) {
     const SystemMatrix<T>& finest = this->matrix();
     const bool is_finest = report_.hierarchy.size() == 1;
-    auto solver = std::make_unique<LevelSolver<T>>(finest, is_finest ? finest.csr() : to_dist_csr(this->context(), a),
-                                                   is_finest, rows.weights, this->settings().child(section), budget);
+    MatrixHints hints = finest.hints();
+    hints.is_dominant &= is_finest;
+    hints.row_weights = rows.weights;
+    auto solver =
+        std::make_unique<NestedSolver<T>>(this->context(), is_finest ? finest.csr() : to_dist_csr(this->context(), a),
+                                          hints, finest.needs(), this->settings().child(section), budget);
     PreconditionerReport& found = reports_[section].emplace_back(solver->report());
     const std::string place = "on level " + std::to_string(report_.hierarchy.size()) + " of amg, ";
     for (std::string& note : found.notes) note.insert(0, place);
@@ -106,7 +117,7 @@ class Multigrid final : public Preconditioner<T> {
   // Adds a level with a smoother, and makes `system` the next. False if there is none.
   bool descend(LevelSystem<T>& system, LevelRows<T>& rows, const SetupBudget& budget, bool keeps_coarsening) {
     Context& context = this->context();
-    std::unique_ptr<LevelSolver<T>> solver = make_solver("smoother", system.a, rows, budget);
+    std::unique_ptr<NestedSolver<T>> solver = make_solver("smoother", system.a, rows, budget);
     if (!solver) return false;
     const StoredAs stored{is_single_, std::ldexp(1.0, std::max(std::ilogb(rows.largest_size), -1020))};
     auto& level = cycle_.levels.emplace_back();
@@ -212,6 +223,7 @@ class Multigrid final : public Preconditioner<T> {
 
   PreconditionerReport describe(const SetupBudget& budget, int modes) {
     report_.settings = resolved_;
+    report_.update_cost = can_update() ? 10 : 20;  // about what they were measured at, on a CPU and on a GPU
     report_.levels = static_cast<Index>(report_.hierarchy.size());
     const double complexity =
         static_cast<double>(report_.nnz) / std::max(static_cast<double>(report_.hierarchy.front().nnz), 1.0);

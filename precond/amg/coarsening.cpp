@@ -126,13 +126,13 @@ LevelSystem<T> coarse_system(Context& context, LevelSystem<T> fine, Buffer<T> di
   spent.r = {};
   BlockCsr<T> ap = products.ap->template multiply<T>(context, std::exchange(fine, {}).a, p);
   spent.ap.reset();
-  transfers.p.emplace(context, std::exchange(p, {}), stored, *aggregates, GhostsIn::columns);
+  transfers.p.emplace(context, std::exchange(p, {}), stored, aggregates, GhostsIn::columns);
   const DistAdjointProduct& product = *products.coarse;
   Buffer<T> values = product.multiply(context, r, std::move(ap));
   const BlockView view{product.pattern().local->view(), {modes, modes}};
   mend_null_rows<T>(context, view, coarse.magnitudes, pin, values);
   coarse.a = {{product.pattern().local, view.block, std::move(values)}, columns};
-  transfers.r.emplace(context, r, stored, *aggregates, GhostsIn::rows);
+  transfers.r.emplace(context, r, stored, aggregates, GhostsIn::rows);
   return coarse;
 }
 

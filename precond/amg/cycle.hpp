@@ -21,6 +21,7 @@ struct VCycle {
     Communicator coarse_ranks;
     Buffer<T> coarse_b;
     Buffer<T> coarse_x;
+    Buffer<T> coarse_batches;  // both
 
     Work work() const {
       const auto& [p, r] = transfers;
@@ -30,30 +31,60 @@ struct VCycle {
 
   // Those in which this rank has rows. Without a coarsest solver, the last level of all has no transfers.
   std::vector<Level> levels;
-  std::unique_ptr<LevelSolver<T>> coarsest;
+  std::unique_ptr<NestedSolver<T>> coarsest;
   double coarsest_sign = 1;  // -1 if that solver's sign is not that of a definite A
 
+  // For batches: those of the finest level, and the separate vectors of the coarsest solver.
+  std::unique_ptr<BatchRoom<T>> room;
+  std::unique_ptr<BatchRoom<T>> coarsest_room;
+
+  void prepare_batches(Context& context, Index rows) {
+    if (room) return;
+    prepare_batches_from(context, 0);
+    room = std::make_unique<BatchRoom<T>>(context, rows);
+  }
+
+  void prepare_batches_from(Context& context, std::size_t depth) {
+    if (depth == levels.size()) {
+      coarsest_room = std::make_unique<BatchRoom<T>>(context, (**coarsest).shape().rows);
+      return (**coarsest).prepare_vectors(batch_width);
+    }
+    Level& level = levels[depth];
+    level.smoother->prepare_vectors(batch_width);
+    auto& [p, r] = level.transfers;
+    if (!p || !r) return;
+    p->prepare_batches();
+    r->prepare_batches();
+    level.coarse_batches = Buffer<T>(context, 2 * level.coarse_b.size() * batch_width);
+    if (level.coarse_b.empty()) return;
+    const OnRanks fewer(context, level.coarse_ranks);
+    context.ranks().together([&] { prepare_batches_from(context, depth + 1); });
+  }
+
   // Returns parts of with^H x if it can.
-  Span<const T> apply(Context& context, Span<const T> b, Span<T> x, bool is_adjoint, Span<const T> with = {},
+  Span<const T> apply(Context& context, Span<const T> b, Span<T> x, CycleKind kind, Span<const T> with = {},
                       std::size_t depth = 0) {
     if (depth == levels.size()) {
-      is_adjoint ? (**coarsest).apply_adjoint(b, x) : (**coarsest).apply(b, x);
+      apply_nested(**coarsest, coarsest_room.get(), b, x, kind);
       if (coarsest_sign < 0)
         for_each(context, static_cast<Index>(x.size()), [=] KRYLANE_DEVICE(Index i) { x[i] = -x[i]; });
       return {};
     }
     Level& level = levels[depth];
     auto& [p, r] = level.transfers;
-    const auto smoothed = level.smoother->presmooth(b, x, is_adjoint, p.has_value());
+    const auto smoothed = level.smoother->presmooth(b, x, kind, p.has_value());
     if (p && r) {
-      r->relax(smoothed.residual, {level.coarse_b});
-      if (!level.coarse_b.empty()) {
+      const Span<T> batches = level.coarse_batches;
+      const Span<T> coarse_b = kind.is_batch ? batches.subspan(0, batches.size() / 2) : Span<T>(level.coarse_b);
+      const Span<T> coarse_x = kind.is_batch ? batches.from(batches.size() / 2) : Span<T>(level.coarse_x);
+      r->relax(smoothed.residual, {.y = coarse_b, .is_batch = kind.is_batch});
+      if (!coarse_b.empty()) {
         const OnRanks fewer(context, level.coarse_ranks);
-        apply(context, level.coarse_b, level.coarse_x, is_adjoint, {}, depth + 1);
+        apply(context, coarse_b, coarse_x, kind, {}, depth + 1);
       }
-      p->relax(level.coarse_x, {.y = smoothed.x, .base = smoothed.x});
+      p->relax(coarse_x, {.y = smoothed.x, .base = smoothed.x, .is_batch = kind.is_batch});
     }
-    return level.smoother->postsmooth(b, x, is_adjoint, with);
+    return level.smoother->postsmooth(b, x, kind, with);
   }
 
   Work work() const {

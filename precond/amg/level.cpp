@@ -1,4 +1,4 @@
-// Measures a level's rows, and passes the finest matrix's hints on to a nested preconditioner.
+// Measures a level's rows.
 #include "precond/amg/level.hpp"
 
 #include "comm/reductions.hpp"
@@ -55,23 +55,6 @@ SizeRange measure_level(Context& context, const BlockCsr<T>& matrix, Span<T> dia
   });
 }
 
-Buffer<double> copy_of(Context& context, Span<const double> values) {
-  Buffer<double> copied(context, values.size());
-  context.copy_on_device(copied.data(), values.data(), values.size() * sizeof(double));
-  return copied;
-}
-
-MatrixHints hints_of_level(MatrixHints finest, bool is_finest, Span<const double> row_weights) {
-  finest.is_dominant &= is_finest;
-  finest.row_weights = row_weights;
-  return finest;
-}
-
-MethodNeeds needs_of_level(MethodNeeds needs) {
-  needs.keeps_order = true;
-  return needs;
-}
-
 }  // namespace
 
 template <class T>
@@ -87,18 +70,7 @@ LevelRows<T>::LevelRows(Context& context, const DistBlockCsr<T>& a)
   least_size = std::min(sizes.least.value, largest_size);
 }
 
-template <class T>
-LevelSolver<T>::LevelSolver(const SystemMatrix<T>& finest, DistCsr<T> a, bool is_finest, Span<const double> row_weights,
-                            const PreconditionerSettings& settings, const SetupBudget& budget)
-    : row_weights_(copy_of(finest.context(), row_weights)),
-      matrix_(finest.context(), std::move(a), hints_of_level(finest.hints(), is_finest, row_weights_),
-              needs_of_level(finest.needs())),
-      m_(make_preconditioner(matrix_, settings)),
-      report_(m_->setup(budget)) {}
-
 template struct LevelRows<double>;
 template struct LevelRows<Complex>;
-template class LevelSolver<double>;
-template class LevelSolver<Complex>;
 
 }  // namespace krylane::KRYLANE_BACKEND

@@ -22,9 +22,10 @@ constexpr double estimate_margin = 1.1;
 constexpr double prolongator_damping = 1.5;
 constexpr double l1_weight = 1.6;
 
-template <class T>
+template <class T, int width = 1>
 void scale_by(Context& context, Span<const T> factors, double weight, Span<const T> x, Span<T> y) {
-  for_each(context, static_cast<Index>(y.size()), [=] KRYLANE_DEVICE(Index i) { y[i] = weight * (factors[i] * x[i]); });
+  for_each(context, static_cast<Index>(y.size()),
+           [=] KRYLANE_DEVICE(Index i) { y[i] = weight * (factors[i / width] * x[i]); });
 }
 
 // Scales by a diagonal, as an operator for the estimates.
@@ -105,7 +106,7 @@ double bound_for_diagonal(const SystemMatrix<T>& finest, Operator<T>& a, const L
 }
 
 template <class T>
-double bound_for_solver(const SystemMatrix<T>& finest, Operator<T>& a, LevelSolver<T>& m, const LevelRows<T>& rows) {
+double bound_for_solver(const SystemMatrix<T>& finest, Operator<T>& a, NestedSolver<T>& m, const LevelRows<T>& rows) {
   constexpr int power_steps = 10;
   if (traits_of(m.report().settings).is_symmetric()) {
     if (const auto spectrum = estimate_by_lanczos(finest, a, *m, m.report().sign, rows))
@@ -130,10 +131,10 @@ std::vector<double> chebyshev_weights(double top, int degree) {
 
 template <class T>
 Smoother<T>::Smoother(const SystemMatrix<T>& finest, const DistBlockCsr<T>& a, const LevelRows<T>& rows,
-                      std::unique_ptr<LevelSolver<T>> solver, int sweeps, StoredAs stored)
+                      std::unique_ptr<NestedSolver<T>> solver, int sweeps, StoredAs stored)
     : context_(finest.context()),
       rows_(a.rows()),
-      a_(context_, a, stored, *a.columns, GhostsIn::columns),
+      a_(context_, a, stored, a.columns, GhostsIn::columns),
       solver_(std::move(solver)) {
   const MatrixHints& hints = finest.hints();
   if (finest.needs().adjoint && !hints.is_hermitian) {
@@ -141,7 +142,7 @@ Smoother<T>::Smoother(const SystemMatrix<T>& finest, const DistBlockCsr<T>& a, c
         a.columns->ghosts.empty() ? mirror_images(context_, *a.pattern, *a.pattern) : std::nullopt;
     const DerivedPattern transposed =
         images ? DerivedPattern{a.pattern, *std::move(images)} : transpose(context_, *a.pattern);
-    adjoint_.emplace(context_, adjoint_of<T>(context_, a, transposed), stored, *a.columns, GhostsIn::rows);
+    adjoint_.emplace(context_, adjoint_of<T>(context_, a, transposed), stored, a.columns, GhostsIn::rows);
   }
 
   // A smoother such as `none` may be positive where A is negative.
@@ -171,45 +172,59 @@ void Smoother<T>::end_setup() {
 }
 
 template <class T>
-void Smoother<T>::sweep_with_solver(Span<const T> b, Span<T> x, double weight, bool is_adjoint, bool is_first) {
-  if (!is_first) matrix(is_adjoint).relax(x, {.y = other_, .b = b, .weight = 1});
-  const Span<const T> r = is_first ? b : std::as_const(other_);
-  is_adjoint ? (**solver_).apply_adjoint(r, correction_) : (**solver_).apply(r, correction_);
-  add_multiple<T>(context_, weight, correction_, x, is_first);
+void Smoother<T>::prepare_vectors(int count) {
+  a_.prepare_batches();
+  other_ = Buffer<T>(context_, Count{rows_} * batch_width);
+  if (!solver_) return;
+  correction_ = Buffer<T>(context_, other_.size());
+  room_ = std::make_unique<BatchRoom<T>>(context_, rows_);
+  (**solver_).prepare_vectors(count);
+}
+
+template <class T>
+void Smoother<T>::sweep_with_solver(Span<const T> b, Span<T> x, double weight, CycleKind kind, bool is_first) {
+  const Span<T> residual = Span<T>(other_).subspan(0, x.size()), correction = Span<T>(correction_).subspan(0, x.size());
+  if (!is_first) matrix(kind.is_adjoint).relax(x, {.y = residual, .b = b, .weight = 1, .is_batch = kind.is_batch});
+  apply_nested<T>(**solver_, room_.get(), is_first ? b : residual, correction, kind);
+  add_multiple<T>(context_, weight, correction, x, is_first);
 }
 
 // A fused sweep cannot work in place. So x goes back and forth between two vectors, and starts where it will end in
 // `x`.
 template <class T>
-auto Smoother<T>::presmooth(Span<const T> b, Span<T> x, bool is_adjoint, bool wants_residual) -> Smoothed {
-  Span<T> now = x, spare = other_;
+auto Smoother<T>::presmooth(Span<const T> b, Span<T> x, CycleKind kind, bool wants_residual) -> Smoothed {
+  const auto [is_adjoint, is_batch] = kind;
+  Span<T> now = x, spare = Span<T>(other_).subspan(0, x.size());
   for (std::size_t k = 0; k < weights_.size(); ++k) {
     if (solver_) {
-      sweep_with_solver(b, x, weights_[k], is_adjoint, k == 0);
+      sweep_with_solver(b, x, weights_[k], kind, k == 0);
       continue;
     }
     if (k == 0) {
-      scale_by(context_, diagonal_for(is_adjoint), weights_[k], b, spare);
+      is_batch ? scale_by<T, batch_width>(context_, diagonal_, weights_[k], b, spare)
+               : scale_by(context_, diagonal_for(is_adjoint), weights_[k], b, spare);
     } else {
-      matrix(is_adjoint).relax(now, {spare, now, b, weights_[k], diagonal_for(is_adjoint)});
+      matrix(is_adjoint).relax(now, {spare, now, b, weights_[k], diagonal_for(is_adjoint), {}, is_batch});
     }
     std::swap(now, spare);
   }
-  if (wants_residual) matrix(is_adjoint).relax(now, {.y = spare, .b = b, .weight = 1});
+  if (wants_residual) matrix(is_adjoint).relax(now, {.y = spare, .b = b, .weight = 1, .is_batch = is_batch});
   return {now, spare};
 }
 
 template <class T>
-Span<const T> Smoother<T>::postsmooth(Span<const T> b, Span<T> x, bool is_adjoint, Span<const T> with) {
-  Span<T> now = x, spare = other_;
+Span<const T> Smoother<T>::postsmooth(Span<const T> b, Span<T> x, CycleKind kind, Span<const T> with) {
+  const auto [is_adjoint, is_batch] = kind;
+  Span<T> now = x, spare = Span<T>(other_).subspan(0, x.size());
   if (weights_.size() % 2 == 1) std::swap(now, spare);
   Span<const T> parts;
   for (std::size_t k = weights_.size(); k-- > 0; std::swap(now, spare)) {
     if (solver_) {
-      sweep_with_solver(b, x, weights_[k], is_adjoint, false);
+      sweep_with_solver(b, x, weights_[k], kind, false);
     } else {
       parts = matrix(is_adjoint)
-                  .relax(now, {spare, now, b, weights_[k], diagonal_for(is_adjoint), k == 0 ? with : Span<const T>{}});
+                  .relax(now, {spare, now, b, weights_[k], diagonal_for(is_adjoint), k == 0 ? with : Span<const T>{},
+                               is_batch});
     }
   }
   return parts;
@@ -217,8 +232,7 @@ Span<const T> Smoother<T>::postsmooth(Span<const T> b, Span<T> x, bool is_adjoin
 
 template <class T>
 Work Smoother<T>::smoothing_work() const {
-  const double vector = static_cast<double>(other_.size()) * sizeof(T),
-               sweeps = 2.0 * static_cast<double>(weights_.size());
+  const double vector = static_cast<double>(rows_) * sizeof(T), sweeps = 2.0 * static_cast<double>(weights_.size());
   const Work sweep = a_.work() + (solver_ ? (**solver_).work() + Work{4 * vector} : Work{2 * vector});
   return sweep.times(sweeps) + Work{2 * vector};
 }

@@ -4,8 +4,22 @@
 #include "formats/spmv/dist_block_spmv.hpp"
 #include "precond/amg/level.hpp"
 #include "precond/amg/prolongator.hpp"
+#include "precond/system/nested_solver.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
+
+// Not both.
+struct CycleKind {
+  bool is_adjoint = false;
+  bool is_batch = false;
+};
+
+// `room` is needed only for a batch.
+template <class T>
+void apply_nested(Operator<T>& m, BatchRoom<T>* room, Span<const T> x, Span<T> y, CycleKind kind) {
+  if (kind.is_batch) return room->apply_to_batch(m, x, y);
+  kind.is_adjoint ? m.apply_adjoint(x, y) : m.apply(x, y);
+}
 
 // Sweeps of x += weight * M^-1 (b - A x). For a Hermitian A the weights make a Chebyshev polynomial.
 template <class T>
@@ -13,7 +27,7 @@ class Smoother final : public Operator<T> {
  public:
   // `solver` has been set up without failure.
   Smoother(const SystemMatrix<T>& finest, const DistBlockCsr<T>& a, const LevelRows<T>& rows,
-           std::unique_ptr<LevelSolver<T>> solver, int sweeps, StoredAs stored);
+           std::unique_ptr<NestedSolver<T>> solver, int sweeps, StoredAs stored);
 
   // The two halves of a cycle. The first starts from zero, and returns its x, which the caller may correct, and that
   // x's residual. The second ends in `x`, and returns parts of with^H x if it can.
@@ -21,12 +35,13 @@ class Smoother final : public Operator<T> {
     Span<T> x;
     Span<const T> residual;
   };
-  Smoothed presmooth(Span<const T> b, Span<T> x, bool is_adjoint, bool wants_residual);
-  Span<const T> postsmooth(Span<const T> b, Span<T> x, bool is_adjoint, Span<const T> with);
+  Smoothed presmooth(Span<const T> b, Span<T> x, CycleKind kind, bool wants_residual);
+  Span<const T> postsmooth(Span<const T> b, Span<T> x, CycleKind kind, Span<const T> with);
 
   // For smoothing the prolongator. Its diagonal lasts until `end_setup`, which must come before any sweep.
   JacobiStep<T> jacobi_step() const { return {solver_ ? jacobi_ : diagonal_, jacobi_weight_}; }
   void end_setup();
+  void prepare_vectors(int count) override;  // for batches
 
   // As an operator it is A.
   Shape shape() const override { return {rows_, rows_}; }
@@ -45,7 +60,7 @@ class Smoother final : public Operator<T> {
   Span<const T> diagonal_for(bool is_adjoint) const {
     return is_adjoint && !conjugated_.empty() ? conjugated_ : diagonal_;
   }
-  void sweep_with_solver(Span<const T> b, Span<T> x, double weight, bool is_adjoint, bool is_first);
+  void sweep_with_solver(Span<const T> b, Span<T> x, double weight, CycleKind kind, bool is_first);
 
   Context& context_;
   Index rows_;
@@ -54,7 +69,7 @@ class Smoother final : public Operator<T> {
   std::vector<double> weights_;
 
   // A solver that only scales is fused into the SpMV, and only its diagonal is kept.
-  std::unique_ptr<LevelSolver<T>> solver_;
+  std::unique_ptr<NestedSolver<T>> solver_;
   Buffer<T> diagonal_;
   Buffer<T> conjugated_;
 
@@ -62,6 +77,7 @@ class Smoother final : public Operator<T> {
   double jacobi_weight_ = 0;
   Buffer<T> other_;
   Buffer<T> correction_;
+  std::unique_ptr<BatchRoom<T>> room_;  // for the solver
 };
 
 }  // namespace krylane::KRYLANE_BACKEND

@@ -194,7 +194,8 @@ PreconditionerReport CompleteFactors<T>::describe(const MumpsFigures& found) con
   report.update_cost = factorisation_cost(found.flops, static_cast<double>(found.nnz) * sizeof(T)) /
                        direct_solve_cost(nnz_read() * sizeof(T), static_cast<double>(blocks_.rows()), 1);
   report.update_cost = ranks_.broadcast(0, report.update_cost);
-  report.figures = {{"flops", found.flops}, {"host_bytes", found.bytes}, {"null_pivots", found.null_pivots}};
+  report.figures = {
+      {"flops", found.flops}, {"host_bytes", analysis_->figures.bytes}, {"null_pivots", found.null_pivots}};
   if (is_real_symmetric) report.figures.emplace_back("negative_pivots", found.negative_pivots);
 
   auto& [factorisation, distribute] = report.settings.own.template edit<DirectKeys>();

@@ -44,6 +44,8 @@ class Direct final : public Preconditioner<T> {
 
   void apply(Span<const T> x, Span<T> y) override { solve(std::array{VectorPair<T>{x, y}}, false); }
   void apply_adjoint(Span<const T> x, Span<T> y) override { solve(std::array{VectorPair<T>{x, y}}, true); }
+  int most_vectors() const override { return 32; }
+  void prepare_vectors(int count) override { vectors_.reserve(count * factors_.stride()); }
   void apply_each(std::span<const VectorPair<T>> pairs, bool is_adjoint) override { solve(pairs, is_adjoint); }
 
   Work work() const override {

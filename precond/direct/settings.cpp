@@ -21,7 +21,7 @@ PreconditionerDescriptor direct_descriptor() {
           .options = options_of<DirectKeys>,
           .keys = {"factorisation", "distribute"},
           .traits = [](const PreconditionerSettings&) {
-            return PreconditionerTraits{.uses_symmetry = true, .is_exact = true, .most_vectors = 32};
+            return PreconditionerTraits{.uses_symmetry = true, .is_exact = true};
           }};
 }
 

@@ -77,6 +77,9 @@ PreconditionerReport IncompleteFactors<T>::describe() const {
   const SystemMatrix<T>& matrix = this->matrix();
   PreconditionerReport report = describe_factors(this->context().ranks(), resolved, found_, matrix.csr().renamed);
   report.sign = matrix.hints().sign;
+  // Factors that come from the host cost about two applications for each of a row's entries.
+  const double rows = this->context().ranks().template all_reduce<double>(matrix.csr().rows());
+  if (chosen_.variant.drops_by_value) report.update_cost = std::max(2 * static_cast<double>(report.nnz) / rows, 10.0);
   report.launches = launches_of(keys, report.levels);
   return report;
 }

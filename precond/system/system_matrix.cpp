@@ -23,6 +23,7 @@ void SystemMatrix<T>::renumber(Buffer<Index> old_of_new, Csr<T> local, Index eli
   if (is_renumbered() || plan_) throw std::logic_error("this system's numbering is already fixed");
   old_of_new_ = std::move(old_of_new);
   eliminated_ = eliminated;
+  if (refresh_ == Refresh::needed) renumbered_ = local.pattern;
   pending_ = std::move(local);
 }
 
@@ -31,6 +32,12 @@ void SystemMatrix<T>::set_values(DistCsr<T> a, const MatrixHints& hints) {
   a_ = std::move(a);
   hints_ = hints;
   if (!is_renumbered()) pending_ = a_.local;
+}
+
+template <class T>
+void SystemMatrix<T>::renumber_values() {
+  if (!is_renumbered()) return;
+  pending_ = with_values_of(context_, trace_nonzeros(context_, a_.local.pattern, renumbered_, old_of_new_), a_.local);
 }
 
 // The largest block sets the pace, so it decides for all ranks.

@@ -59,6 +59,11 @@ class SystemMatrix {
   // New values on the same pattern. Whoever renumbered the system must then give them in the new order too.
   void set_values(DistCsr<T> a, const MatrixHints& hints);
   void set_renumbered_values(Csr<T> local) { pending_ = std::move(local); }
+  void renumber_values();  // does so here, for a preconditioner that keeps its old ones
+
+  // A preconditioning matrix knows the matrix of the system. Null for any other.
+  void stand_for(DistCsr<T> system) { system_ = std::move(system); }
+  const DistCsr<T>* system() const { return system_ ? &*system_ : nullptr; }
 
   Shape shape() const { return {a_.rows() - eliminated_, a_.rows() - eliminated_}; }
 
@@ -78,6 +83,7 @@ class SystemMatrix {
 
   Context& context_;
   DistCsr<T> a_;
+  std::optional<DistCsr<T>> system_;
   MatrixHints hints_;
   NodeData<T> nodes_;
   MethodNeeds needs_;
@@ -85,6 +91,7 @@ class SystemMatrix {
   Refresh refresh_;
 
   Buffer<Index> old_of_new_;
+  SharedPattern renumbered_;  // if it may get new values
   Index eliminated_ = 0;
   std::optional<Csr<T>> pending_;  // the diagonal block, until `spmv` has taken its values
   std::optional<SpmvPlan> plan_;

@@ -13,6 +13,8 @@
 namespace krylane {
 namespace {
 
+constexpr Index restart_of_direct = 10;
+
 // What an attempt takes for each setting that the user left at `auto`.
 struct AttemptChoices {
   std::string type;
@@ -94,6 +96,8 @@ class Planner {
     if (starts_with_multigrid()) add(may_take_cg() ? "cg" : "gmres", {"amg"});
     if (own_traits(given_.preconditioner).is_exact) {
       add_direct();
+    } else if (own_traits(given_.preconditioner).needs_fields) {
+      add_field_split();
     } else if (given_.preconditioner.has_type()) {
       vary_method(innermost(given_.preconditioner).type.value);
     } else if (method.needs_hermitian) {
@@ -126,10 +130,11 @@ class Planner {
 
   // One iteration is the rule. Flexible GMRES spares the solve with which GMRES would form x.
   void add_direct() {
-    constexpr Index few = 10;
     if (may_take_cg()) add("cg", {.type = "direct"});
-    add("fgmres", {.type = "direct", .restart = few});
+    add("fgmres", {.type = "direct", .restart = restart_of_direct});
   }
+
+  void add_field_split() { add("fgmres", {.type = "fieldsplit", .restart = 60}); }
 
   // `type` is that of the innermost preconditioner.
   void vary_method(const std::string& type) {
@@ -251,6 +256,16 @@ SetupBudget budget_for(const Settings& planned, const Settings& given, const Mat
   budget.has_alternative = is_multigrid(planned) && !is_multigrid(given);
   if (!asked.overlap.value) budget.most_overlap_rows = std::max(properties.profile.rows, 50'000);
   return budget;
+}
+
+std::optional<Settings> method_after_setup(const Settings& given, const SetupReport& setup) {
+  if (given.solver.has_method() || !setup.preconditioner.is_indefinite ||
+      !setup.settings.solver.traits().needs_definite || !own_traits(setup.settings.preconditioner).is_exact)
+    return std::nullopt;
+  Settings other = setup.settings;
+  other.solver.method.value = "fgmres";
+  other.solver.restart.value = given.solver.restart.value.value_or(restart_of_direct);
+  return other;
 }
 
 bool is_worth_trying(const Settings& next, std::span<const Attempt> earlier) {

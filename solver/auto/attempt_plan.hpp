@@ -18,6 +18,9 @@ std::vector<Settings> plan_attempts(const Settings& given, const MatrixPropertie
 SetupBudget budget_for(const Settings& planned, const Settings& given, const MatrixProperties& properties,
                        MemoryShare memory, bool has_others);
 
+// Other settings, if set-up has shown that the method which `auto` chose cannot work. They need the same set-up.
+std::optional<Settings> method_after_setup(const Settings& given, const SetupReport& setup);
+
 // False if the attempts so far show that this one would fail as they did.
 bool is_worth_trying(const Settings& next, std::span<const Attempt> earlier);
 

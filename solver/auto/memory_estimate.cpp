@@ -34,6 +34,7 @@ MemoryEstimate::MemoryEstimate(const Settings& settings, const MatrixProperties&
       common_vectors + preconditioner.vectors + method_vectors(settings.solver, properties.profile.rows);
   fixed_bytes = ((needs_adjoint ? 5 : 2.5) + preconditioner.matrix_copies) * properties.profile.nnz * entry_bytes +
                 (vectors * properties.profile.rows + preconditioner.scalars) * properties.scalar_bytes + small_buffers;
+  bytes_per_column = vectors * properties.profile.rows * properties.scalar_bytes + small_buffers;
   bytes_per_factor_nonzero = preconditioner.factor_copies * entry_bytes;
 }
 
@@ -42,6 +43,12 @@ Count MemoryEstimate::max_factor_nnz(MemoryShare memory) const {
   const double room =
       usable * std::min(static_cast<double>(memory.device_bytes) - fixed_bytes, static_cast<double>(memory.host_bytes));
   return static_cast<Count>(std::clamp<double>(room / std::max(bytes_per_factor_nonzero, 1.0), 0, index_limit));
+}
+
+int MemoryEstimate::columns_that_fit(MemoryShare memory) const {
+  constexpr double usable = 0.6, plenty = 1024;
+  return static_cast<int>(
+      std::clamp((usable * static_cast<double>(memory.device_bytes) - fixed_bytes) / bytes_per_column, 1.0, plenty));
 }
 
 std::string what_would_fit(const Settings& settings, const MatrixProperties& properties) {

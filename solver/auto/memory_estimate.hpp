@@ -27,7 +27,11 @@ struct MemoryEstimate {
   // Factors with fill pass through the host, so its memory counts too.
   Count max_factor_nnz(MemoryShare memory) const;
 
+  // How many right-hand sides can be solved side by side, with room to spare for factors.
+  int columns_that_fit(MemoryShare memory) const;
+
   double fixed_bytes = 0;
+  double bytes_per_column = 0;
   double bytes_per_factor_nonzero = 0;
 };
 

@@ -55,8 +55,7 @@ class Attempts {
     for (std::size_t place = std::min(system_.resumed.place_in_plan, plan.size() - 1); place < plan.size(); ++place) {
       if (!is_worth_trying(plan[place], report_.attempts)) continue;
       const bool may_stall = may_make_way(plan[place], std::span(plan).subspan(place + 1));
-      attempt(plan[place], place, may_stall ? Patience::until_one_stalls : Patience::to_the_end,
-              [](const Column& column) { return column.is_open; });
+      attempt_open_columns(plan[place], place, may_stall ? Patience::until_one_stalls : Patience::to_the_end);
     }
     // Nothing stronger has worked. A column first gets the attempts that it missed for another's sake, and then its
     // best gets all the iterations that are left.
@@ -64,6 +63,7 @@ class Attempts {
     for (Column& column : columns_) column.has_tried_all = column.is_open && report_.attempts.size() > 1;
     repeat_attempts(Patience::to_the_end, &Column::was_cut_short_in);
     for (Column& column : columns_) explain(column);
+    record_age();
     return finish(std::move(report_), columns_);
   }
 
@@ -91,6 +91,33 @@ class Attempts {
     return !pauses_.is_stopping() && (given_.solver.max_seconds.value == 0 || context_.ranks().all(has_time()));
   }
 
+  // A preconditioner of earlier values that does badly is renewed, and leaves no trace but a note and its time.
+  void attempt_open_columns(const Settings& settings, std::size_t place, Patience patience) {
+    const auto is_open = [](const Column& column) { return column.is_open; };
+    const bool is_first = report_.attempts.empty();
+    const std::vector<Column> before = is_first ? columns_ : std::vector<Column>();
+    attempt(settings, place, patience, is_open);
+    if (!is_first || !cache_.is_on_trial() || std::ranges::all_of(columns_, &Column::is_solved) || !all_may_go_on())
+      return;
+    report_.notes.push_back("the preconditioner of earlier values was given up after " +
+                            std::to_string(report_.attempts.back().iterations) + " iterations, and made anew");
+    report_.attempts.clear();
+    columns_ = before;
+    cache_.give_up_kept();
+    attempt(settings, place, patience, is_open);
+  }
+
+  void record_age() {
+    double iterations = 0, decades = 0;
+    for (const Column& column : columns_) {
+      if (!column.best || !column.is_solved() || column.best->iterations == 0) continue;
+      const std::vector<double>& history = column.best->history;
+      iterations += static_cast<double>(column.best->iterations);
+      decades += std::log10(history.front() / std::max(history.back(), given_.solver.relative_tolerance()));
+    }
+    cache_.ageing().record(iterations, decades, std::ssize(columns_));
+  }
+
   void repeat_attempts(Patience patience, bool (Column::*wants)(std::size_t) const) {
     for (std::size_t i = 0, made = report_.attempts.size(); i < made; ++i) {
       attempt(Settings(report_.attempts[i].settings), report_.attempts[i].place_in_plan, patience,
@@ -116,6 +143,7 @@ class Attempts {
       budget.has_time = [this] { return has_time() && !pauses_.is_asked_to_stop_here(); };
       Reuse reuse = Reuse::nothing;
       SolverSetup<T>& setup = cache_.setup_for(settings, budget, reuse);
+      if (const auto other = method_after_setup(given_, setup.report())) setup.adopt(*other, true);
       static_cast<SetupReport&>(record) = setup.report();
       report_.reuse = report_.attempts.size() == 1 ? reuse : std::min(report_.reuse, reuse);
       context_.synchronize();
@@ -128,6 +156,7 @@ class Attempts {
       report_.work = context_.ranks().all_reduce(work_);
     });
     if (lack) {
+      running_.clear();
       cache_.drop_setup();
       record.status = Status::preconditioner_failed;
       record.message = lack->what() + what_would_fit(settings, matrix_.properties);
@@ -144,6 +173,13 @@ class Attempts {
     return index == 0 || (index == 1 && is_scalable(report_.attempts[0]));
   }
 
+  // Of the right-hand sides that are left, those to solve side by side. Two would gain nothing.
+  std::size_t group_size(const SolverSetup<T>& setup, std::size_t left) const {
+    const int fitting = MemoryEstimate(setup.report().settings, matrix_.properties).columns_that_fit(memory_);
+    const std::size_t size = std::min<std::size_t>(left, std::min(setup.most_at_once(), fitting));
+    return size > 2 ? size : 1;
+  }
+
   void solve_columns(SolverSetup<T>& setup, const std::vector<std::size_t>& wanting, Patience patience) {
     const std::size_t index = report_.attempts.size() - 1;
     Attempt& record = report_.attempts.back();
@@ -153,35 +189,50 @@ class Attempts {
                                               is_first_of_its_kind(index), is_scalable(record));
     std::optional<Outcome> worst_here;
     bool is_given_up = false;
-    for (const std::size_t j : wanting) {
+    for (std::span<const std::size_t> left = wanting; !left.empty();) {
+      const std::span<const std::size_t> group = left.first(is_given_up ? left.size() : group_size(setup, left.size()));
+      left = left.subspan(group.size());
       if (is_given_up) {
-        columns_[j].missed.push_back(index);
-        continue;
+        for (const std::size_t j : group) columns_[j].missed.push_back(index);
+        break;
       }
-      Outcome outcome = solve_column(setup, j, watch);
-      is_given_up = patience == Patience::until_one_stalls && columns_[j].is_open && outcome.iterations > 0;
-      if (!worst_here || is_worse(outcome, *worst_here)) worst_here = std::move(outcome);
+      std::vector<Outcome> outcomes(group.size());
+      setup.solve_together(static_cast<int>(group.size()), [&](int k, Workspace<T>* workspace) {
+        outcomes[k] = solve_column(setup, workspace, group[k], watch);
+      });
+      for (std::size_t k = 0; k < group.size(); ++k) {
+        is_given_up |=
+            patience == Patience::until_one_stalls && columns_[group[k]].is_open && outcomes[k].iterations > 0;
+        if (!worst_here || is_worse(outcomes[k], *worst_here)) worst_here = std::move(outcomes[k]);
+      }
+      record.columns_at_once = std::max<Count>(record.columns_at_once, std::ssize(group));
     }
     if (worst_here) describe_stop(record, *worst_here);
     if (!std::ranges::all_of(columns_, &Column::is_solved)) return;
     // This is the winner. It takes over the columns that others solved, so that its settings repeat them all.
     for (std::size_t j = 0; j < columns_.size(); ++j) {
-      if (!std::ranges::binary_search(wanting, j)) solve_column(setup, j, watch);
+      if (!std::ranges::binary_search(wanting, j)) solve_column(setup, setup.workspace(), j, watch);
     }
   }
 
-  Outcome solve_column(SolverSetup<T>& setup, std::size_t j, const StallWatch& watch) {
+  Outcome solve_column(SolverSetup<T>& setup, Workspace<T>* workspace, std::size_t j, const StallWatch& watch) {
     Column& column = columns_[j];
     Buffer<T> trial(context_, column.best ? matrix_.a.rows() : 0);
     pauses_.agree_on_stopping();
     const Span<const T> b = column_of(system_.b, j);
     const Span<T> x = column.best ? Span<T>(trial) : column_of(system_.x, j);
     const Inconsistency inconsistency = find_inconsistency(context_, matrix_, given_.solver, b);
-    const SolveLimits<T> limits{
-        inconsistency ? 0 : std::max<Count>(given_.solver.max_iterations.value - column.iterations, 0),
-        [this] { return all_may_go_on(); }, watch, &pauses_,
-        [&](const Outcome& so_far, Span<const T> now) { checkpoint(setup, j, so_far, now); }};
-    Outcome outcome = refine<T>({context_, matrix_, setup, b, column_of(system_.guess, j), x, limits, monitor_, work_});
+    Count iterations = inconsistency ? 0 : std::max<Count>(given_.solver.max_iterations.value - column.iterations, 0);
+    if (cache_.is_on_trial()) iterations = std::min(iterations, cache_.ageing().most_iterations());
+    const SolveLimits<T> limits{iterations,
+                                [this] { return all_may_go_on(); },
+                                watch,
+                                &pauses_,
+                                [&](auto so_far) { running_[j] = std::move(so_far); },
+                                [&] { checkpoint(setup, j); }};
+    Outcome outcome =
+        refine<T>({context_, matrix_, setup, workspace, b, column_of(system_.guess, j), x, limits, monitor_, work_});
+    running_.erase(j);
     outcome.attempt = static_cast<int>(report_.attempts.size() - 1);
     column.iterations += outcome.iterations;
     Attempt& record = report_.attempts.back();
@@ -200,36 +251,38 @@ class Attempts {
     explain_stop(outcome, report_.attempts.back());
   }
 
-  // Reports as if the solve were interrupted now, with column `active` at `x`. Each x takes the convergence test anew.
-  void checkpoint(SolverSetup<T>& setup, std::size_t active, const Outcome& so_far, Span<const T> x) {
+  // Reports as if the solve were interrupted now, within column `active`. Each x takes the convergence test anew.
+  void checkpoint(SolverSetup<T>& setup, std::size_t active) {
     Buffer<T> best(context_, system_.x.size());
     std::vector<Column> columns = columns_;
     for (std::size_t j = 0; j < columns.size(); ++j) {
       Column& column = columns[j];
       if (column.best) copy<T>(context_, column_of(system_.x, j), column_of<T>(best, j));
-      if (column.best && j != active) continue;
+      const SoFar<T> so_far = running_.contains(j) ? running_[j]() : SoFar<T>{nullptr, column_of(system_.guess, j)};
+      if (column.best && so_far.outcome == nullptr) continue;
       Buffer<T> trial(context_, column.best ? matrix_.a.rows() : 0);
       Outcome outcome = refine<T>({context_,
                                    matrix_,
                                    setup,
+                                   setup.workspace(),
                                    column_of(system_.b, j),
-                                   j == active ? x : column_of(system_.guess, j),
+                                   so_far.x,
                                    column.best ? Span<T>(trial) : column_of<T>(best, j),
                                    {},
                                    {},
                                    work_});
       outcome.attempt = static_cast<int>(report_.attempts.size() - 1);
-      if (j == active) {
-        outcome.iterations = so_far.iterations;
-        column.iterations += so_far.iterations;
-        outcome.history = so_far.history;
+      if (so_far.outcome != nullptr) {
+        outcome.iterations = so_far.outcome->iterations;
+        column.iterations += so_far.outcome->iterations;
+        outcome.history = so_far.outcome->history;
         outcome.minimises_energy = setup.report().settings.solver.traits().minimises_energy;
       }
       interrupt(outcome);
       keep_better(column, outcome, trial, column_of<T>(best, j));
     }
     SolveReport report = report_;
-    describe_stop(report.attempts.back(), columns[active].best.value_or(so_far));
+    describe_stop(report.attempts.back(), columns[active].best.value_or(Outcome{}));
     system_.checkpoint(finish(std::move(report), columns), best);
   }
 
@@ -300,6 +353,7 @@ class Attempts {
   MemoryShare memory_;
   Buffer<T> projected_b_;
   std::vector<Column> columns_;
+  std::map<std::size_t, std::function<SoFar<T>()>> running_;  // by column
   bool may_give_up_ = false;
   Work work_;  // of this rank, in the current attempt
   SolveReport report_;

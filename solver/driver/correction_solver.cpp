@@ -48,7 +48,7 @@ void CorrectionSolver<T>::begin(CorrectionNorm norm, const ResidualNorms& of_r, 
   if (!kept_rhs.empty()) copy<T>(task_.context, r_, kept_rhs);
   norm_ = norm;
   run_scale_ = normalising_scale(norm_in(norm, of_r));
-  task_.setup.load_residual(r_, run_scale_, norm);
+  task_.workspace->load_residual(r_, run_scale_, norm);
   progress_ = {};
   progress_.residual = run_scale_ * norm_in(norm, of_r);
   watch_ = task_.limits.watch;
@@ -71,21 +71,22 @@ StopReason CorrectionSolver<T>::poll(std::span<const double> residuals, bool is_
 
 template <class T>
 StopReason CorrectionSolver<T>::run(double reduction, Count iterations, bool is_trial) {
-  Iteration<T>& iteration = task_.setup.iteration();
+  Iteration<T>& iteration = task_.workspace->iteration();
   const Progress before = progress_;
   const IterationGoal goal{before.residual, reduction * before.residual, before.iterations + iterations,
-                           watch_.interval(), task_.setup.changes_norm()};
+                           watch_.interval(), task_.workspace->changes_norm()};
   const auto poll = [&](std::span<const double> residuals, const Progress& progress) {
     const StopReason stop = this->poll(residuals, is_trial);
     return !is_trial && watch_.has_stalled(residuals, progress, iterations_left()) ? StopReason::stalled : stop;
   };
-  if (can_extend_) task_.setup.clear_residual();
+  task_.limits.offer([this, is_trial] {
+    if (!is_trial) form(best_iterate(StopReason::paused), candidate_);
+    return SoFar<T>{&outcome_, is_trial ? task_.x : Span<T>(candidate_)};
+  });
+  if (can_extend_) task_.workspace->clear_residual();
   progress_ = std::exchange(can_extend_, false) ? iteration.extend(goal, poll) : iteration.run(goal, poll);
   while (progress_.reason() == StopReason::paused) {
-    task_.limits.pauses->take([&] {
-      if (!is_trial) form(best_iterate(StopReason::paused), candidate_);
-      task_.limits.checkpoint(outcome_, is_trial ? task_.x : Span<T>(candidate_));
-    });
+    task_.limits.pauses->take(task_.limits.checkpoint);
     progress_ = iteration.resume(goal, poll);
   }
   if (outcome_.correction_solves == 1 && !is_trial) outcome_.cg_steps = iteration.cg_steps(progress_);
@@ -103,7 +104,7 @@ Iterate CorrectionSolver<T>::best_iterate(StopReason stop) const {
 
 template <class T>
 void CorrectionSolver<T>::form(Iterate which, Span<T> into) {
-  task_.setup.add_correction(task_.x, run_scale_, true_residual_.scale(), which, into);
+  task_.workspace->add_correction(task_.x, run_scale_, true_residual_.scale(), which, into);
   if (task_.matrix.null_space) task_.matrix.null_space->remove_from(into);
 }
 
@@ -167,7 +168,7 @@ StopReason CorrectionSolver<T>::improve(CorrectionNorm norm, double reduction) {
   outcome_.minimises_energy = has_less_error;
 
   constexpr double harmless_drift = 1.05;
-  can_extend_ = stop == StopReason::target_met && task_.setup.iteration().can_extend() &&
+  can_extend_ = stop == StopReason::target_met && task_.workspace->iteration().can_extend() &&
                 progress_.iterations > earlier &&
                 run_scale_ * norm_in(norm, reached) <= harmless_drift * progress_.residual;
   return stop;
@@ -178,7 +179,7 @@ template <class T>
 bool CorrectionSolver<T>::has_solved(Span<const T> rhs, double target) {
   constexpr double room = 10;
   fill<T>(task_.context, r_, T{});
-  task_.setup.add_correction(r_, run_scale_, 1, Iterate::latest, candidate_);
+  task_.workspace->add_correction(r_, run_scale_, 1, Iterate::latest, candidate_);
   const TrueResidual<T> residual(task_.context, task_.matrix, rhs);
   auto& space = task_.matrix.null_space;
   if (space) space->remove_from(candidate_);

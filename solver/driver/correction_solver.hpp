@@ -13,15 +13,23 @@
 
 namespace krylane::KRYLANE_BACKEND {
 
+// The iterations of a solve that is under way, and their x.
+template <class T>
+struct SoFar {
+  const Outcome* outcome;
+  Span<const T> x;
+};
+
 template <class T>
 struct SolveLimits {
   Count iterations = 0;
   std::function<bool()> has_time = [] { return true; };  // all ranks must get the same answer
   StallWatch watch{};
 
-  // A checkpoint is given the iterations so far, and their x.
+  // Each run offers the way to learn how far it has come, which a checkpoint may use until the solve has ended.
   Pauses* pauses = nullptr;
-  std::function<void(const Outcome&, Span<const T>)> checkpoint{};
+  std::function<void(std::function<SoFar<T>()>)> offer = [](const auto&) {};
+  std::function<void()> checkpoint{};
 };
 
 // Vectors are on the device, in the user's order.
@@ -30,6 +38,7 @@ struct SolveTask {
   Context& context;
   ExaminedMatrix<T>& matrix;
   SolverSetup<T>& setup;
+  Workspace<T>* workspace;  // null if the set-up cannot iterate
   Span<const T> b;
   Span<const T> guess;  // empty for zero
   Span<T> x;

@@ -38,16 +38,31 @@ class Projected final : public Operator<T> {
     if (space_.is_two_sided()) space_.remove_from(y);
   }
 
+  int most_vectors() const override { return inner_.most_vectors(); }
+  void prepare_vectors(int count) override {
+    if (in_.size() < Count{count} * space_.rows()) in_ = Buffer<T>(context_, Count{count} * space_.rows());
+    inner_.prepare_vectors(count);
+  }
+  void apply_each(std::span<const VectorPair<T>> pairs, bool is_adjoint) override {
+    std::vector<VectorPair<T>> inner(pairs.begin(), pairs.end());
+    for (std::size_t j = 0; j < inner.size() && (is_adjoint || space_.is_two_sided()); ++j)
+      inner[j].x = projected(inner[j].x, static_cast<Count>(j));
+    inner_.apply_each(inner, is_adjoint);
+    for (std::size_t j = 0; j < inner.size() && (!is_adjoint || space_.is_two_sided()); ++j)
+      space_.remove_from(inner[j].y);
+  }
+
   Work work() const override {
     const double entries = (space_.is_two_sided() ? 2.0 : 1.0) * space_.dimension() * space_.rows();
     return inner_.work() + Work{5 * entries * sizeof(T), 2 * entries * flops_per_multiply_add<T>};
   }
 
  private:
-  Span<const T> projected(Span<const T> x) {
-    copy<T>(context_, x, in_);
-    space_.remove_from(in_);
-    return std::as_const(in_);
+  Span<const T> projected(Span<const T> x, Count place = 0) {
+    const Span<T> in = Span<T>(in_).subspan(place * x.size(), x.size());
+    copy<T>(context_, x, in);
+    space_.remove_from(in);
+    return in;
   }
 
   Context& context_;

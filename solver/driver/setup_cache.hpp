@@ -1,8 +1,9 @@
-// Decides whether the last set-up is reused as it is, refreshed with new values, or built again.
+// Decides whether the last set-up is reused as it is, kept for new values, refreshed with them, or built again.
 #pragma once
 
 #include <krylane/options.hpp>
 
+#include "solver/driver/ageing.hpp"
 #include "solver/driver/given_nodes.hpp"
 #include "solver/driver/solver_setup.hpp"
 #include "solver/reuse.hpp"
@@ -40,8 +41,10 @@ class SetupCache {
 
   // None takes it back.
   void set_preconditioning_matrix(std::optional<DistCsr<T>> p) {
-    forget();
+    if (!p || !p_) drop_setup();
     p_ = std::move(p);
+    examined_p_.reset();
+    has_new_values_ = has_new_p_ = true;
   }
 
   GivenNodes<T>& edit_nodes() {
@@ -54,31 +57,58 @@ class SetupCache {
     return *examined_;
   }
 
+  // Null if there is none. Its fixed rows are eliminated if A's are.
+  const ExaminedMatrix<T>* preconditioning_matrix() {
+    if (p_ && !examined_p_) {
+      Examination asked;
+      if (matrix().fixed_rows) asked.elimination = Examination::Elimination::always;
+      examined_p_.emplace(context_, *p_, asked);
+    }
+    return examined_p_ ? &*examined_p_ : nullptr;
+  }
+
+  NodeData<T> nodes() const { return nodes_.view(); }
+
   // The planned settings of the last attempt, if it is to come first and something of its set-up can still serve.
   const Settings* favourite() const {
-    const bool can_serve = setup_ && (!has_new_values_ || setup_->can_update());
+    const bool can_serve =
+        setup_ && (!has_new_values_ || setup_->can_update() || given_.reuse.value != ReuseRule::never);
     return keep_ == Keep::setup_and_winner && can_serve ? &planned_ : nullptr;
   }
 
   // Says in `reuse` how much of the last one served.
   SolverSetup<T>& setup_for(const Settings& planned, const SetupBudget& budget, Reuse& reuse) {
     const ExaminedMatrix<T>& examined = matrix();
-    const bool is_stale = std::exchange(has_new_values_, false);
     const Renewal renewal = renewal_between(planned_, planned);
     std::unique_ptr<SolverSetup<T>> setup = std::move(setup_);
-    reuse = is_stale ? Reuse::analysis : Reuse::everything;
-    if (setup && renewal < Renewal::setup && budget.allowance() == allowance_ &&
-        (!is_stale || setup->update(examined))) {
-      setup->adopt(planned.solver, renewal == Renewal::method);
-    } else {
+    reuse = Reuse::nothing;
+    context_.ranks().together([&] {
+      if (setup && renewal < Renewal::setup && budget.allowance() == allowance_) reuse = bring_up_to_date(*setup);
+      if (reuse != Reuse::nothing)
+        setup->adopt(planned,
+                     setup->report().settings.solver.method != planned.solver.method || renewal == Renewal::method);
+    });
+    has_new_values_ = has_new_p_ = must_renew_ = false;
+    if (reuse == Reuse::nothing) {
       setup.reset();
-      setup = std::make_unique<SolverSetup<T>>(context_, examined, planned, budget, keep_, nodes_.view());
-      reuse = Reuse::nothing;
+      setup = std::make_unique<SolverSetup<T>>(context_, examined, planned, budget, keep_, nodes_.view(),
+                                               preconditioning_matrix());
     }
+    if (reuse <= Reuse::analysis) start_ageing(*setup);
     planned_ = planned;
     allowance_ = budget.allowance();
     setup_ = std::move(setup);
     return *setup_;
+  }
+
+  // Whether the preconditioner is that of earlier values, and is to be renewed if it does badly.
+  bool is_on_trial() const { return is_aged_ && given_.reuse.value != ReuseRule::always; }
+  Ageing& ageing() { return ageing_; }
+
+  // The next set-up takes the present values, whatever the rule.
+  void give_up_kept() {
+    ageing_.give_up();
+    has_new_values_ = must_renew_ = true;
   }
 
   // What the set-up of the current attempt takes from nothing, given what it has just taken.
@@ -97,12 +127,34 @@ class SetupCache {
   void forget() {
     drop_setup();
     examined_.reset();
+    examined_p_.reset();
   }
 
  private:
   void examine_again() {
     examined_.reset();
+    examined_p_.reset();
     has_new_values_ = true;
+  }
+
+  Reuse bring_up_to_date(SolverSetup<T>& setup) {
+    if (!has_new_values_ && !(is_aged_ && given_.reuse.value == ReuseRule::never))
+      return is_aged_ ? Reuse::preconditioner : Reuse::everything;
+    const bool is_of_same_p = p_ && !has_new_p_ && !is_aged_ && !traits_of(planned_.preconditioner).needs_fields;
+    const ReuseRule rule = must_renew_ ? ReuseRule::never : given_.reuse.value;
+    if (is_of_same_p || rule == ReuseRule::always || (rule == ReuseRule::automatic && ageing_.should_keep())) {
+      is_aged_ = !is_of_same_p;
+      return setup.keep_preconditioner(matrix()) ? Reuse::preconditioner : Reuse::nothing;
+    }
+    return setup.update(matrix()) ? Reuse::analysis : Reuse::nothing;
+  }
+
+  // A set-up of a few milliseconds is not put off, so that a small system's answers do not depend on those before.
+  void start_ageing(SolverSetup<T>& setup) {
+    constexpr double bytes_worth_saving = 5e7;
+    is_aged_ = false;
+    const double cost = keep_ != Keep::nothing && setup.can_iterate() ? setup.report().preconditioner.update_cost : 0;
+    ageing_.start(cost > 0 && cost * setup.bytes_of_iteration() > bytes_worth_saving ? cost : 0);
   }
 
   Context& context_;
@@ -113,7 +165,12 @@ class SetupCache {
   GivenNodes<T> nodes_;
   Buffer<T> null_vectors_;
   std::optional<ExaminedMatrix<T>> examined_;
+  std::optional<ExaminedMatrix<T>> examined_p_;
   bool has_new_values_ = false;
+  bool has_new_p_ = false;
+  bool must_renew_ = false;
+  bool is_aged_ = false;
+  Ageing ageing_;
   Settings planned_;
   SetupBudget::Allowance allowance_;
   double fresh_seconds_ = 0;

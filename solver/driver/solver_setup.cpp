@@ -1,7 +1,9 @@
-// Sets the preconditioner up, and carries residuals to the method and corrections back.
+// Sets the preconditioner up, brings new values into it or past it, and gives each solve its workspace.
 #include "solver/driver/solver_setup.hpp"
 
-#include "core/parallel.hpp"
+#include "formats/block_size.hpp"
+#include "formats/spmv/batched_matrix.hpp"
+#include "krylov/lockstep.hpp"
 #include "solver/auto/suitability.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
@@ -18,27 +20,45 @@ MethodNeeds needs_for(const Settings& settings, Keep keep) {
   return needs;
 }
 
-void gather_weights(Context& context, Span<const double> weights, Span<const Index> user_rows, double least,
-                    Span<double> gathered) {
-  for_each(context, static_cast<Index>(gathered.size()),
-           [=] KRYLANE_DEVICE(Index i) { gathered[i] = std::fmax(least, weights[user_rows[i]]); });
+template <class T>
+DistBlockCsr<T> in_node_blocks(const SystemMatrix<T>& matrix) {
+  const DistCsr<T>& a = matrix.csr();
+  const int size = find_block_size(matrix.context(), a);
+  DistPattern nodes;
+  return to_dist_blocks(matrix.context(), a,
+                        !a.off_diagonal || a.off_diagonal->map->blocks.has_whole_nodes(size) ? size : 1, nodes);
 }
 
 }  // namespace
 
 template <class T>
 SolverSetup<T>::SolverSetup(Context& context, const ExaminedMatrix<T>& examined, const Settings& settings,
-                            const SetupBudget& budget, Keep keep, NodeData<T> nodes)
+                            const SetupBudget& budget, Keep keep, NodeData<T> nodes, const ExaminedMatrix<T>* source)
     : context_(context),
       report_{settings, {}, {}},
       null_space_is_two_sided_(has_two_sided_null_space(examined)),
       fixed_rows_(examined.fixed_rows),
       matrix_(context, examined.working().a, examined.working().hints(), needs_for(settings, keep),
               settings.compute.storage, keep == Keep::nothing ? Refresh::unused : Refresh::needed, nodes) {
-  if (fixed_rows_) matrix_.transforms().append(make_elimination(context, fixed_rows_));
-  const Communicator& ranks = context.ranks();
+  // All ranks then fail before any destroys its preconditioner, which may take them all.
+  context.ranks().together([&] {
+    if (source != nullptr) {
+      MethodNeeds needs = matrix_.needs();
+      needs.keeps_order = true;
+      source_ = std::make_unique<SystemMatrix<T>>(context, source->working().a, source->working().hints(), needs,
+                                                  StorageSettings{}, Refresh::unused, nodes);
+      source_->stand_for(matrix_.csr());
+    }
+    set_up(examined, budget);
+  });
+}
+
+template <class T>
+void SolverSetup<T>::set_up(const ExaminedMatrix<T>& examined, const SetupBudget& budget) {
+  if (fixed_rows_) matrix_.transforms().append(make_elimination(context_, fixed_rows_));
+  const Communicator& ranks = context_.ranks();
   const auto spent = ranks.catching<BudgetSpent>([&] {
-    preconditioner_ = make_preconditioner(matrix_, settings.preconditioner);
+    preconditioner_ = make_preconditioner(source_ ? *source_ : matrix_, report_.settings.preconditioner);
     take(preconditioner_->setup(budget));
   });
   if (spent) {
@@ -47,16 +67,20 @@ SolverSetup<T>::SolverSetup(Context& context, const ExaminedMatrix<T>& examined,
   }
   report_.spmv.plan = matrix_.plan();
   record_storage(report_.settings.compute.storage, report_.spmv.plan);
-  choose_graphs(report_.settings.compute, report_.preconditioner.launches, context.shape(), ranks);
+  choose_graphs(report_.settings.compute, report_.preconditioner.launches, context_.shape(), ranks);
   if (report_.preconditioner.failure) return;
 
   shares_matrix_ = matrix_.is_laid_out();
   const Index rows = matrix_.spmv().shape().rows;
   report_.spmv = ranks.all_reduce(matrix_.spmv_report());
   is_reduced_ = ranks.any(rows < examined.a.rows()) || fixed_rows_;
+  constexpr Index longest_in_batch = 4096;  // SpMM has no path of its own for long rows
+  takes_batches_ = ranks.all(!matrix_.is_renumbered() && rows <= index_limit / batch_width &&
+                             examined.properties.longest_row <= longest_in_batch);
   if (examined.null_space)
-    projected_ = make_projected<T>(context, *preconditioner_, {*examined.null_space, matrix_.transforms().user_rows()});
-  make_iteration();
+    projected_ =
+        make_projected<T>(context_, *preconditioner_, {*examined.null_space, matrix_.transforms().user_rows()});
+  make_workspace();
 }
 
 template <class T>
@@ -67,57 +91,86 @@ void SolverSetup<T>::take(PreconditionerReport found) {
 }
 
 template <class T>
-void SolverSetup<T>::make_iteration() {
+IterationSetup SolverSetup<T>::iteration_setup() const {
   const bool is_recorded = report_.settings.compute.graphs.value == true;
-  const IterationSetup setup{{matrix_.hints().sign, report_.preconditioner.sign},
-                             is_recorded ? Loop::Mode::recorded : Loop::Mode::direct,
-                             shares_matrix_};
-  iteration_ = std::make_unique<Iteration<T>>(context_, matrix_.spmv(), projected_ ? *projected_ : *preconditioner_,
-                                              report_.settings.solver, setup);
-  norm_ = {};
+  return {{matrix_.hints().sign, report_.preconditioner.sign},
+          is_recorded ? Loop::Mode::recorded : Loop::Mode::direct,
+          shares_matrix_};
+}
+
+template <class T>
+void SolverSetup<T>::make_workspace() {
+  workspace_ = std::make_unique<Workspace<T>>(matrix_, matrix_.transforms(), is_reduced_, matrix_.spmv(), inverse(),
+                                              report_.settings.solver, iteration_setup());
 }
 
 // A recorded loop holds pointers to the old values.
 template <class T>
-bool SolverSetup<T>::update(const ExaminedMatrix<T>& examined) {
-  const bool may_serve = can_update() && has_two_sided_null_space(examined) == null_space_is_two_sided_ &&
+bool SolverSetup<T>::take_values(const ExaminedMatrix<T>& examined) {
+  const bool may_serve = can_iterate() && has_two_sided_null_space(examined) == null_space_is_two_sided_ &&
                          !examined.fixed_rows == !fixed_rows_;
-  iteration_.reset();
+  workspace_.reset();
   if (!may_serve) return false;
   fixed_rows_ = examined.fixed_rows;
+  report_.fixed_rows = fixed_rows_ ? fixed_rows_->count : 0;
   matrix_.set_values(examined.working().a, examined.working().hints());
-  std::optional<PreconditionerReport> found = preconditioner_->update();
-  if (!found || found->failure) return false;
-  take(*std::move(found));
-  make_iteration();
   return true;
 }
 
 template <class T>
-void SolverSetup<T>::adopt(const SolverSettings& settings, bool is_other_method) {
-  report_.settings.solver = settings;
-  if (is_other_method && std::exchange(iteration_, nullptr) != nullptr) make_iteration();
+bool SolverSetup<T>::update(const ExaminedMatrix<T>& examined) {
+  if (!can_update() || !take_values(examined)) return false;
+  std::optional<PreconditionerReport> found = preconditioner_->update();
+  if (!found || found->failure) return false;
+  take(*std::move(found));
+  make_workspace();
+  return true;
 }
 
 template <class T>
-void SolverSetup<T>::load_residual(Span<T> residual, double scale, CorrectionNorm norm) {
-  TransformList<T>& transforms = matrix_.transforms();
-  const Span<double> weights = iteration_->use_weights(norm.is_weighted);
-  if (std::exchange(norm_, norm) != norm && norm.is_weighted)
-    gather_weights(context_, matrix_.hints().row_weights, transforms.user_rows(), norm.least, weights);
-
-  const Span<T> scaled = transforms.empty() ? iteration_->r() : residual;
-  for_each(context_, static_cast<Index>(scaled.size()),
-           [=] KRYLANE_DEVICE(Index i) { scaled[i] = scale * residual[i]; });
-  if (!transforms.empty()) transforms.transform_rhs(scaled, iteration_->r());
+bool SolverSetup<T>::keep_preconditioner(const ExaminedMatrix<T>& examined) {
+  if (!take_values(examined)) return false;
+  matrix_.renumber_values();
+  make_workspace();
+  return true;
 }
 
 template <class T>
-void SolverSetup<T>::add_correction(Span<const T> x, double scale, double other_scale, Iterate which, Span<T> next) {
-  const Span<const T> d = matrix_.transforms().recover(iteration_->d(which), next);
-  const double unscale = 1 / scale, other_unscale = 1 / other_scale;
-  for_each(context_, static_cast<Index>(x.size()),
-           [=] KRYLANE_DEVICE(Index i) { next[i] = x[i] + d[i] * unscale * other_unscale; });
+void SolverSetup<T>::adopt(const Settings& settings, bool is_other_method) {
+  report_.settings.solver = settings.solver;
+  report_.settings.reuse = settings.reuse;
+  if (is_other_method && std::exchange(workspace_, nullptr) != nullptr) make_workspace();
+}
+
+// Triangular factors renumber A, and take one vector at a time.
+template <class T>
+int SolverSetup<T>::most_at_once() const {
+  return can_iterate() && takes_batches_ ? std::max(inverse().most_vectors(), batch_width) : 1;
+}
+
+template <class T>
+void SolverSetup<T>::solve_together(int count, const std::function<void(int, Workspace<T>*)>& solve) {
+  if (count == 1) return solve(0, workspace());
+  BatchedMatrix<T> a(context_, in_node_blocks(matrix_), matrix_.spmv());
+  inverse().prepare_vectors(count);
+  Lockstep<T> lockstep(context_, a, inverse());
+  IterationSetup setup = iteration_setup();
+  setup.mode = Loop::Mode::direct;
+  setup.polls_each_step = true;
+  std::vector<std::unique_ptr<TransformList<T>>> transforms(count);
+  std::vector<std::unique_ptr<Workspace<T>>> workspaces(count);
+  for (int j = 0; j < count; ++j) {
+    transforms[j] = std::make_unique<TransformList<T>>(context_, matrix_.csr().rows());
+    if (fixed_rows_) transforms[j]->append(make_elimination(context_, fixed_rows_));
+    workspaces[j] = std::make_unique<Workspace<T>>(matrix_, *transforms[j], is_reduced_, lockstep.a(), lockstep.m(),
+                                                   report_.settings.solver, setup);
+  }
+  lockstep.run(count, [&](int j) { solve(j, workspaces[j].get()); });
+}
+
+template <class T>
+double SolverSetup<T>::bytes_of_iteration() {
+  return context_.ranks().all_reduce(matrix_.spmv().work().bytes + inverse().work().bytes);
 }
 
 template class SolverSetup<double>;

@@ -75,7 +75,8 @@ TYPED_TEST(SharedMultigrid, TheGalerkinProductIsThatOfTheWholeMatrices) {
     const GhostedPattern& pattern = cube->pattern();
     const BlockCsr<T> c{pattern.local, a.block,
                         cube->multiply(context, r, square->template multiply<T>(context, a, a))};
-    DistBlockSpmv<T> spmv(context, c, {}, GhostMap(world(), a.columns->blocks, pattern.ghosts), GhostsIn::columns);
+    DistBlockSpmv<T> spmv(context, c, {}, std::make_shared<const GhostMap>(world(), a.columns->blocks, pattern.ghosts),
+                          GhostsIn::columns);
 
     const std::vector<T> x = random_values<T>(host.rows, 1);
     Buffer<T> y(context, c.rows());

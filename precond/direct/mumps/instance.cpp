@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <mutex>
 
+#include "core/host_memory.hpp"
 #include "precond/direct/mumps.hpp"
 
 namespace krylane {
@@ -118,11 +119,12 @@ class MumpsInstance final : public Mumps<T> {
   MumpsFigures factor(MumpsMatrix<T>& a, const FactorControls& controls) override {
     point_to(a);
     icntl(14) = controls.spare_percent;
+    if (!give_workspace(controls.spare_percent)) return {MumpsStatus::lacks_memory};
     icntl(13) = state_.sym == 0 && controls.null_pivot == 0 ? 0 : 1;  // ScaLAPACK counts no pivots
     icntl(24) = 1;
     state_.cntl[2] = controls.null_pivot;
     run(factorisation, controls.threads);
-    MumpsFigures found = figures(state_.rinfog[2], infog(29), infog(18));
+    MumpsFigures found = figures(state_.rinfog[2], infog(29), 0);
     found.negative_pivots = infog(12);
     found.null_pivots = infog(28);
     return found;
@@ -159,6 +161,23 @@ class MumpsInstance final : public Mumps<T> {
     library_->call(state_, threads);
   }
 
+  // Its own lies in small pages, whose faults take a fifth of a factorisation. A negative size is in millions.
+  bool give_workspace(int spare_percent) {
+    constexpr Count million = 1'000'000, least = 10'000;
+    const Count estimate = state_.info[7] < 0 ? -million * state_.info[7] : state_.info[7];
+    Count size = estimate / 120 * (100 + spare_percent) + least;  // the estimate has 20% to spare
+    if (size > index_limit) size = divide_up(size, million) * million;
+    if (size > workspace_size_) {
+      workspace_.reset();
+      workspace_.reset(new (std::nothrow) std::byte[size * sizeof(T)]);
+      workspace_size_ = workspace_ ? size : 0;
+      if (workspace_) prefer_huge_pages(workspace_.get(), size * sizeof(T));
+    }
+    state_.wk_user = reinterpret_cast<decltype(state_.wk_user)>(workspace_.get());
+    state_.lwk_user = static_cast<Index>(size > index_limit ? -size / million : size);
+    return ranks_.all(workspace_ != nullptr);
+  }
+
   void point_to(MumpsMatrix<T>& a) {
     state_.n = a.size;
     state_.nnz = std::ssize(a.values);
@@ -177,6 +196,8 @@ class MumpsInstance final : public Mumps<T> {
   const MumpsLibrary<T>* library_ = nullptr;
   std::string missing_;
   MumpsState<T> state_{};
+  std::unique_ptr<std::byte[]> workspace_;
+  Count workspace_size_ = 0;
 };
 
 }  // namespace

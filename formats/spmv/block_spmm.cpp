@@ -1,0 +1,133 @@
+// The kernel of SpMM. A CPU thread keeps a whole batch in its vector registers. On a GPU, neighbouring teams take a
+// row's pairs of vectors, and so share its entries and read x in whole sectors.
+#include "formats/spmv/block_spmm.hpp"
+
+#include "core/parallel.hpp"
+
+namespace krylane::KRYLANE_BACKEND {
+namespace {
+
+#ifndef KRYLANE_SPMM_PACK
+#define KRYLANE_SPMM_PACK 2
+#endif
+template <class T>
+constexpr int pack_size = on_gpu ? (is_complex<T> ? 1 : KRYLANE_SPMM_PACK) : batch_width;
+
+template <class T>
+struct alignas(16) Pack {
+  T of[pack_size<T>];
+};
+
+template <class T, class Stored, int height>
+struct BatchDots {
+  static constexpr int size = pack_size<T>, packs = batch_width / size;
+
+  const Index *starts, *columns, *firsts, *ends, *nodes;
+  const Stored* values;
+  const Pack<T>* x;
+  std::uint64_t over_width;  // a product with it, less the low 32 bits, divides by the blocks' width
+  int width, tiles;
+  Index first_node, first_column;
+
+  KRYLANE_DEVICE Index node_of(Index item) const {
+    const Index place = tiles == 1 ? item / packs : item / packs / tiles;
+    return nodes == nullptr ? first_node + place : nodes[place];
+  }
+  KRYLANE_DEVICE int tile_of(Index item) const { return tiles == 1 ? 0 : item / packs % tiles; }
+
+  KRYLANE_DEVICE Tile<T, height * size> operator()(Index item, [[maybe_unused]] Team team) const {
+    const Index node = node_of(item), first = firsts[node], length = (ends[node] - first) * width;
+    const Index stride = (starts[node + 1] - starts[node]) * width;
+    const Stored* const row = values + starts[node] * (tiles * height * width) + tile_of(item) * height * stride +
+                              (first - starts[node]) * width;
+    Tile<T, height * size> dots;
+    const auto add = [&](Index t, const Pack<T>& factors) {
+      KRYLANE_UNROLL
+      for (int h = 0; h < height; ++h) {
+        const auto value = to_double(row[h * stride + t]);
+        KRYLANE_UNROLL
+        for (int c = 0; c < size; ++c) dots.sums[h * size + c] += value * factors.of[c];
+      }
+    };
+    const auto factors_at = [&](Index t) -> const Pack<T>& {
+      const auto block = static_cast<Index>(t * over_width >> 32);
+      return x[((columns[first + block] - first_column - block) * width + t) * packs + item % packs];
+    };
+    Index t = team.lane;
+    if constexpr (on_gpu) {
+      constexpr int in_flight = height == 1 ? 4 : 3;
+      for (; t + (in_flight - 1) * team.size < length; t += in_flight * team.size) {
+        Pack<T> factors[in_flight];
+        KRYLANE_UNROLL
+        for (int u = 0; u < in_flight; ++u) factors[u] = factors_at(t + u * team.size);
+        KRYLANE_UNROLL
+        for (int u = 0; u < in_flight; ++u) add(t + u * team.size, factors[u]);
+      }
+    }
+    for (; t < length; t += team.size) add(t, Pack<T>(factors_at(t)));
+    return dots;
+  }
+};
+
+template <class T>
+const Pack<T>* as_packs(Span<const T> batch) {
+  return batch.empty() ? nullptr : reinterpret_cast<const Pack<T>*>(batch.data());
+}
+
+template <class T, class Stored, int height>
+void relax_packs(Context& context, const BlockRows<T>& rows, const Stored* values, Span<const T> x,
+                 const Relaxation<T>& step) {
+  using Dots = BatchDots<T, Stored, height>;
+  const BlockShape block = rows.a.block;
+  const Dots dots{rows.a.starts.data(), rows.a.columns.data(),
+                  rows.firsts.data(),   rows.ends.data(),
+                  rows.nodes.data(),    values,
+                  as_packs(x),          divide_up<std::uint64_t>(std::uint64_t{1} << 32, block.columns),
+                  block.columns,        block.rows / height,
+                  rows.first_node,      rows.first_column};
+  const Count nodes = rows.nodes.empty() ? step.y.size() / batch_width / block.rows : rows.nodes.size();
+  const auto items = static_cast<Index>(nodes * dots.tiles * Dots::packs);
+
+  // Teams cost a sum over their lanes, and pay only for long rows or where the items are too few to fill the device.
+  constexpr Index many_items = 200'000;
+  static const double many = getenv("VPL") ? atof(getenv("VPL")) : 32;
+  const int lanes = team_size(context.shape(), rows.mean_blocks * block.columns, items < many_items ? 8 : many);
+  auto* const y = reinterpret_cast<Pack<T>*>(step.y.data());
+  const Pack<T>*const base = as_packs(step.base), *const b = as_packs(step.b);
+  const T* const diagonal = step.diagonal.data();
+  const double weight = step.weight, scale = rows.scale;
+  const Index* const list = dots.nodes;
+  const int tiles = dots.tiles;
+  reduce_groups<Tile<T, height * Dots::size>>(
+      context, items, lanes, dots, [=] KRYLANE_DEVICE(Index item, Tile<T, height * Dots::size> tile) {
+        const Index place = item / Dots::packs;
+        const Index first_row = height * (list == nullptr ? place : list[place / tiles] * tiles + place % tiles);
+        KRYLANE_UNROLL
+        for (int h = 0; h < height; ++h) {
+          const Index at = (first_row + h) * Dots::packs + item % Dots::packs;
+          const T factor = diagonal == nullptr ? T{weight} : weight * diagonal[first_row + h];
+          const Pack<T> of_b = b == nullptr ? Pack<T>{} : b[at];
+          Pack<T> next = base == nullptr ? Pack<T>{} : base[at];
+          KRYLANE_UNROLL
+          for (int c = 0; c < Dots::size; ++c)
+            next.of[c] += factor * (of_b.of[c] - scale * tile.sums[h * Dots::size + c]);
+          y[at] = next;
+        }
+      });
+}
+
+}  // namespace
+
+template <class T>
+void relax_batch(Context& context, const BlockRows<T>& rows, Span<const T> x, const Relaxation<T>& step) {
+  const auto run = [&]<class Stored>(const Stored* values) {
+    rows.a.block.rows % 3 == 0 ? relax_packs<T, Stored, 3>(context, rows, values, x, step)
+                               : relax_packs<T, Stored, 1>(context, rows, values, x, step);
+  };
+  rows.singles.empty() ? run(rows.values.data()) : run(rows.singles.data());
+}
+
+template void relax_batch(Context&, const BlockRows<double>&, Span<const double>, const Relaxation<double>&);
+template void relax_batch(Context&, const BlockRows<Complex>&, Span<const Complex>, const Relaxation<Complex>&);
+
+}  // namespace krylane::KRYLANE_BACKEND
