@@ -47,6 +47,7 @@ void add_inspection(Json& report, const Inspection& found, Deck deck) {
                    {"device_bytes", found.device_bytes}}},
                  {"settings", settings_json(deck)},
                  {"attempts", attempts}});
+  report["reason"] = found.reason;
   report["fixed_rows"] = found.fixed_rows;
   for (const LevelReport& level : found.hierarchy)
     report["hierarchy"].push_back({{"rows", level.rows}, {"entries", level.nnz}});
@@ -89,6 +90,7 @@ void print_plan(const Json& report) {
                    m.at("precision") == "single" ? ", single precision" : "",
                    m.at("triangular_sweeps") != 0 ? ", " + counted(m.at("triangular_sweeps"), "sweep", "sweeps") : "",
                    word(compute.at("storage"))));
+  if (!word(report.at("reason")).empty()) line("because", word(report.at("reason")));
   print_reductions(report);
   for (std::size_t i = 1; i < attempts.size(); ++i) line(i == 1 ? "if need be" : "", attempts[i]);
 }

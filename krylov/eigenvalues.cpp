@@ -12,7 +12,7 @@ struct LanczosSums {
   double curvature;
 };
 
-std::optional<Spectrum> spectrum_of(const std::vector<LanczosSums>& sums, Signs signs) {
+std::optional<std::vector<CgStep>> definite_steps(const std::vector<LanczosSums>& sums, Signs signs) {
   constexpr double exhausted = 1e-20;  // the rest is rounding
   std::vector<CgStep> steps;
   for (std::size_t j = 0; j < sums.size() && std::fabs(sums[j].rho) > exhausted * std::fabs(sums[0].rho); ++j) {
@@ -20,14 +20,12 @@ std::optional<Spectrum> spectrum_of(const std::vector<LanczosSums>& sums, Signs 
     if (!is_definite) return std::nullopt;
     steps.push_back({std::fabs(sums[j].rho / sums[j].curvature), j == 0 ? 0 : sums[j].rho / sums[j - 1].rho});
   }
-  return estimate_spectrum(steps);
+  return steps;
 }
 
-}  // namespace
-
 template <class T>
-std::optional<Spectrum> lanczos_spectrum(Context& context, Operator<T>& a, Operator<T>& m, Signs signs, Span<T> r,
-                                         int steps) {
+std::optional<std::vector<CgStep>> run_lanczos(Context& context, Operator<T>& a, Operator<T>& m, Signs signs, Span<T> r,
+                                               int steps) {
   const auto n = static_cast<Index>(r.size());
   Buffer<T> directions(context, n), products(context, n);
   Buffer<LanczosSums> all(context, steps);
@@ -50,7 +48,28 @@ std::optional<Spectrum> lanczos_spectrum(Context& context, Operator<T>& a, Opera
     });
     apply_and_dot<T>(context, a, p, q, p, [=] KRYLANE_DEVICE(T pq) { sums[j].curvature = real_part(pq); });
   }
-  return spectrum_of(all.to_host(), signs);
+  return definite_steps(all.to_host(), signs);
+}
+
+}  // namespace
+
+template <class T>
+std::optional<Spectrum> lanczos_spectrum(Context& context, Operator<T>& a, Operator<T>& m, Signs signs, Span<T> r,
+                                         int steps) {
+  const auto taken = run_lanczos(context, a, m, signs, r, steps);
+  return taken ? estimate_spectrum(*taken) : std::nullopt;
+}
+
+// CG's residuals are orthogonal, so the inverses of their squares add up to that of the least residual.
+template <class T>
+std::optional<double> undamped_share(Context& context, Operator<T>& a, Operator<T>& m, Signs signs, Span<T> r,
+                                     int steps) {
+  const auto taken = run_lanczos(context, a, m, signs, r, steps);
+  if (!taken) return std::nullopt;
+  if (std::ssize(*taken) < steps) return 0;
+  double squared = 1, inverses = 1;
+  for (const CgStep& step : std::span(*taken).subspan(1)) inverses += 1 / (squared *= step.beta);
+  return 1 / inverses;
 }
 
 template <class T>
@@ -84,6 +103,9 @@ template std::optional<Spectrum> lanczos_spectrum(Context&, Operator<double>&, O
                                                   int);
 template std::optional<Spectrum> lanczos_spectrum(Context&, Operator<Complex>&, Operator<Complex>&, Signs,
                                                   Span<Complex>, int);
+template std::optional<double> undamped_share(Context&, Operator<double>&, Operator<double>&, Signs, Span<double>, int);
+template std::optional<double> undamped_share(Context&, Operator<Complex>&, Operator<Complex>&, Signs, Span<Complex>,
+                                              int);
 template double dominant_eigenvalue(Context&, Operator<double>&, Operator<double>&, Span<double>, int);
 template double dominant_eigenvalue(Context&, Operator<Complex>&, Operator<Complex>&, Span<Complex>, int);
 template double normalise(Context&, Span<double>);

@@ -1,4 +1,4 @@
-// What a complete factorisation costs, in the bytes that one core would stream from memory in the same time.
+// What a complete factorisation costs, in seconds of a nominal core.
 //
 // `auto` and the reuse of a preconditioner compare counts, never clocks. The rates are rough, and those of MUMPS on
 // OpenBLAS with AVX2.
@@ -6,12 +6,15 @@
 
 namespace krylane {
 
-// Each entry of the factors is assembled and copied several times.
-inline double factorisation_cost(double flops, double factor_bytes) { return 0.45 * flops + 28 * factor_bytes; }
+// Each entry of the factors is assembled and copied several times, and the small fronts of a plane mesh cost more than
+// their entries.
+inline double factorisation_seconds(double flops, double factor_bytes, double rows) {
+  return flops / 2e10 + 3e-9 * factor_bytes + 1.5e-6 * rows;
+}
 
-// Of one call for `count` vectors. The many small fronts of a plane mesh cost more than their entries.
-inline double direct_solve_cost(double bytes_read, double rows, double count) {
-  return (1.2 + 0.1 * count) * bytes_read + (3000 + 300 * count) * rows;
+// Of one call for so many vectors.
+inline double direct_solve_seconds(double bytes_read, double rows, double vectors) {
+  return (0.9 + 0.1 * vectors) * (1.2e-10 * bytes_read + 3e-7 * rows);
 }
 
 }  // namespace krylane

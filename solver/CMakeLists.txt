@@ -2,14 +2,15 @@
 add_library(krylane_solver STATIC)
 krylane_sources(krylane_solver
   HOST linear_solver.cpp placement.cpp report_fields.cpp results.cpp reuse.cpp settings.cpp
-       auto/advice.cpp auto/attempt_plan.cpp auto/inspection.cpp auto/memory_estimate.cpp auto/multigrid_rule.cpp
+       auto/advice.cpp auto/attempt_plan.cpp auto/cost_model.cpp auto/fill_estimate.cpp auto/first_choice.cpp
+       auto/inspection.cpp auto/memory_estimate.cpp auto/multigrid_rule.cpp
        auto/stall_watch.cpp auto/suitability.cpp auto/tuning.cpp
        convergence/error_estimate.cpp convergence/residual_test.cpp
        driver/ageing.cpp driver/pauses.cpp driver/remarks.cpp driver/stop_reason.cpp
   DISPATCH driver/dispatch.cpp
   BACKENDS auto/examined_matrix.cpp driver/driver.cpp driver/given_nodes.cpp driver/refinement.cpp
            driver/solver_setup.cpp
-  KERNELS auto/entry_rounding.cpp auto/row_sample.cpp auto/row_scales.cpp
+  KERNELS auto/entry_rounding.cpp auto/row_sample.cpp auto/row_scales.cpp auto/survey.cpp
           convergence/field_norms.cpp convergence/true_residual.cpp
           driver/attempts.cpp driver/correction_solver.cpp driver/null_defect.cpp driver/null_space.cpp
           driver/solvability.cpp driver/workspace.cpp)

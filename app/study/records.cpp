@@ -27,6 +27,7 @@ Json thinned(const std::vector<double>& history) {
 
 const char* what_was_reused(const RunResult& result) {
   if (result.outcome.reuse == Reuse::everything) return "factors";
+  if (result.outcome.reuse == Reuse::preconditioner) return "preconditioner";
   if (result.outcome.reuse == Reuse::analysis) return "analysis";
   return result.has_reused_matrix ? "matrix" : "nothing";
 }

@@ -191,8 +191,9 @@ PreconditionerReport CompleteFactors<T>::describe(const MumpsFigures& found) con
   PreconditionerReport report{.settings = settings_, .sign = hints_.sign, .nnz = found.nnz, .factorisations = 1};
   report.is_indefinite = is_real_symmetric && found.negative_pivots > 0;
   report.launches.waits_for_host = true;
-  report.update_cost = factorisation_cost(found.flops, static_cast<double>(found.nnz) * sizeof(T)) /
-                       direct_solve_cost(nnz_read() * sizeof(T), static_cast<double>(blocks_.rows()), 1);
+  const auto rows = static_cast<double>(blocks_.rows());
+  report.update_cost = factorisation_seconds(found.flops, static_cast<double>(found.nnz) * sizeof(T), rows) /
+                       direct_solve_seconds(nnz_read() * sizeof(T), rows, 1);
   report.update_cost = ranks_.broadcast(0, report.update_cost);
   report.figures = {
       {"flops", found.flops}, {"host_bytes", analysis_->figures.bytes}, {"null_pivots", found.null_pivots}};

@@ -67,6 +67,8 @@ void choose_schedule(FactorKeys& m, Backend backend) {
 
 bool has_factors(const Settings& settings) { return traits_of(settings.preconditioner).has_factors; }
 
+bool is_exact(const Settings& settings) { return own_traits(settings.preconditioner).is_exact; }
+
 // All in which two attempts at the same factors can differ.
 auto factors_of(const Settings& settings) {
   const PreconditionerSettings node = innermost(settings.preconditioner);
@@ -88,25 +90,20 @@ bool is_no_smaller(const PreconditionerSettings& later, const PreconditionerSett
 
 class Planner {
  public:
-  Planner(const Settings& given, const MatrixProperties& properties, MemoryShare memory)
-      : given_(given), properties_(properties), memory_(memory) {}
+  Planner(const Settings& given, const MatrixProperties& properties, MemoryShare memory, const Survey& survey,
+          FirstChoice first)
+      : given_(given), properties_(properties), memory_(memory), survey_(survey), first_(std::move(first)) {}
 
   std::vector<Settings> plan() && {
-    const MethodTraits& method = given_.solver.traits();
-    if (starts_with_multigrid()) add(may_take_cg() ? "cg" : "gmres", {"amg"});
     if (own_traits(given_.preconditioner).is_exact) {
       add_direct();
+      add("fgmres", {.type = "direct", .restart = restart_of_direct});
     } else if (own_traits(given_.preconditioner).needs_fields) {
       add_field_split();
     } else if (given_.preconditioner.has_type()) {
       vary_method(innermost(given_.preconditioner).type.value);
-    } else if (method.needs_hermitian) {
-      if (method.needs_definite || properties_.may_be_definite()) {
-        for (const AttemptChoices& choices : choices_for("icc", properties_)) add("cg", choices);
-      }
-      add("cg", {"jacobi"});
     } else {
-      vary_factors();
+      vary_approach();
     }
     return std::move(plan_);
   }
@@ -114,25 +111,30 @@ class Planner {
  private:
   using Identity = std::tuple<std::string, std::optional<Index>, decltype(factors_of(Settings()))>;
 
-  bool may_take_cg() const { return !given_.solver.has_method() && properties_.may_be_definite(); }
+  bool may_take_cg() const {
+    return !given_.solver.has_method() && properties_.may_be_definite() && !first_.is_indefinite &&
+           (survey_.system == nullptr || survey_.system->may_be_definite());
+  }
 
-  // A user who gives a key of factors expects factors.
-  bool starts_with_multigrid() const {
-    FactorKeys of_factors = given_.preconditioner.own.get<FactorKeys>();
-    of_factors.precision = {};
-    return !given_.preconditioner.has_type() && of_factors == FactorKeys{} &&
-           multigrid_pays(properties_, given_.compute.backend.value);
+  void vary_approach() {
+    const MethodTraits& method = given_.solver.traits();
+    if (first_.approach == Approach::direct) add_direct();
+    if (first_.iterative == Approach::multigrid) add(may_take_cg() ? "cg" : "gmres", {"amg"});
+    if (first_.iterative == Approach::field_split) add_field_split();
+    if (!method.needs_hermitian) return vary_factors();
+    if (method.needs_definite || properties_.may_be_definite()) {
+      for (const AttemptChoices& choices : choices_for("icc", properties_)) add("cg", choices);
+    }
+    if (first_.direct != DirectPlace::nowhere) add_direct();
+    add("cg", {"jacobi"});
   }
 
   bool has_tried_factors() const {
-    return std::ranges::any_of(plan_, [](const Settings& tried) { return !is_multigrid(tried); });
+    return std::ranges::any_of(plan_, [](const Settings& tried) { return has_factors(tried); });
   }
 
   // One iteration is the rule. Flexible GMRES spares the solve with which GMRES would form x.
-  void add_direct() {
-    if (may_take_cg()) add("cg", {.type = "direct"});
-    add("fgmres", {.type = "direct", .restart = restart_of_direct});
-  }
+  void add_direct() { add(may_take_cg() ? "cg" : "fgmres", {.type = "direct", .restart = restart_of_direct}); }
 
   void add_field_split() { add("fgmres", {.type = "fieldsplit", .restart = 60}); }
 
@@ -155,9 +157,7 @@ class Planner {
   void vary_factors() {
     const FactorKeys& given = given_.preconditioner.own.get<FactorKeys>();
     const bool has_zeros = properties_.zero_diagonals() > 0;
-    const bool is_indefinite = properties_.is_hermitian() && !properties_.may_be_definite();
-    const bool needs_pivoting = !properties_.is_dominant && !properties_.is_bordered() &&
-                                (is_indefinite || (has_zeros && !is_like_saddle_point()));
+    const bool needs_pivoting = properties_.needs_pivoting() || first_.is_indefinite;
     if (given.fill.value || !(needs_pivoting || given.drop_tolerance.value)) {
       if (may_take_cg()) {
         add("cg", {"icc", 0});
@@ -167,14 +167,11 @@ class Planner {
         add("bicgstab", {"ilu", has_zeros ? 0 : 1});
       }
     }
+    if (first_.direct == DirectPlace::before_thresholds) add_direct();
     for (const AttemptChoices& choices : choices_for("ilut", properties_)) add("gmres", choices);
+    if (first_.direct == DirectPlace::last) add_direct();
     if (may_take_cg()) add("cg", {"jacobi"});
     add("bicgstab", {"jacobi"});
-  }
-
-  // Elimination then tends to fill the zeros of the diagonal before their turn comes.
-  bool is_like_saddle_point() const {
-    return properties_.symmetry.pattern_is_symmetric && properties_.zero_diagonals() <= properties_.rows / 2;
   }
 
   void choose_factors(const Settings& settings, PreconditionerSettings& node, const AttemptChoices& choices) const {
@@ -186,7 +183,7 @@ class Planner {
     const bool is_first_of_named = plan_.empty() && given_.preconditioner.has_type();
     choose(m.overlap, properties_.ranks == 1 || is_first_of_named ? 0 : choices.overlap);
     const bool is_ilut = node.type.value == "ilut";
-    const bool lacks_pivots = properties_.zero_diagonals() > 0 && !is_like_saddle_point();
+    const bool lacks_pivots = properties_.zero_diagonals() > 0 && !properties_.is_like_saddle_point();
     choose(m.matching, choices.may_match && (is_ilut || (node.type.value == "ilu" && lacks_pivots)));
     if (is_ilut) choose(m.ordering, Ordering::amd);
     choose(m.max_fill, is_ilut && m.drop_tolerance.value != 0 ? fitting_cap(settings) : 0);
@@ -210,8 +207,8 @@ class Planner {
     choose_word(settings.preconditioner.type, choices.type);
     // A few iterations do not repay a copy of A in slices, unless its rows are long.
     constexpr double short_rows = 32;
-    if (is_multigrid(settings) && properties_.profile.mean() <= short_rows &&
-        given_.compute.storage == StorageSettings{})
+    if (approach_of(settings) != Approach::factors &&
+        (is_exact(settings) || properties_.profile.mean() <= short_rows) && given_.compute.storage == StorageSettings{})
       settings.compute.storage.storage.value = Storage::csr;
     edit_each_node(settings.preconditioner, [&](PreconditionerSettings& node) {
       if (own_traits(node).has_factors) return choose_factors(settings, node, choices);
@@ -223,20 +220,25 @@ class Planner {
     if (std::ranges::count(planned_, identity) > 0) return;
     planned_.push_back(identity);
     plan_.push_back(std::move(settings));
+    if (plan_.size() == 1 && first_.direct == DirectPlace::second) add_direct();
   }
 
   const Settings& given_;
   const MatrixProperties& properties_;
   MemoryShare memory_;
+  const Survey& survey_;
+  FirstChoice first_;
   std::vector<Settings> plan_;
   std::vector<Identity> planned_;
 };
 
 }  // namespace
 
-std::vector<Settings> plan_attempts(const Settings& given, const MatrixProperties& properties, MemoryShare memory) {
-  require_suitable(given, properties);
-  return Planner(given, properties, memory).plan();
+Plan make_plan(const Settings& given, const MatrixProperties& properties, MemoryShare memory, const Survey& survey) {
+  require_suitable(given, properties, survey.system != nullptr ? *survey.system : properties);
+  const FirstChoice first =
+      given.preconditioner.has_type() ? FirstChoice{} : choose_first(given, properties, survey, memory);
+  return {Planner(given, properties, memory, survey, first).plan(), first};
 }
 
 // What the user named may take as long as it takes. What `auto` chose may cost about as much as all the iterations
@@ -253,9 +255,33 @@ SetupBudget budget_for(const Settings& planned, const Settings& given, const Mat
         std::max(10 * nnz * innermost(planned.preconditioner).own.get<FactorKeys>().fill.value.value_or(0), 1e6));
   }
   if (has_others && !asked.drop_tolerance.value) budget.most_multiply_adds = std::max(1e5 * nnz, 3e11);
+  if (is_exact(planned)) budget.most_multiply_adds = is_exact(given) ? infinity : std::max(1e5 * nnz, 1e13);
   budget.has_alternative = is_multigrid(planned) && !is_multigrid(given);
   if (!asked.overlap.value) budget.most_overlap_rows = std::max(properties.profile.rows, 50'000);
   return budget;
+}
+
+Approach approach_of(const Settings& settings) {
+  if (is_multigrid(settings)) return Approach::multigrid;
+  if (own_traits(settings.preconditioner).needs_fields) return Approach::field_split;
+  return is_exact(settings) ? Approach::direct : Approach::factors;
+}
+
+// Where the direct solver's cost is not yet known, finding it waits until an attempt is about to be given up.
+StallWatch watch_for(const Plan& plan, std::size_t place, const Settings& resolved, const MatrixProperties& properties,
+                     const Survey& survey) {
+  const Approach approach = approach_of(resolved);
+  const auto is_like_it = [&](const Settings& earlier) { return approach_of(earlier) == approach; };
+  StallWatch watch(resolved.solver, properties.rows,
+                   std::ranges::none_of(std::span(plan.attempts).first(place), is_like_it),
+                   approach != Approach::factors || traits_of(resolved.preconditioner).is_for_elliptic);
+  if (approach == Approach::direct || place + 1 == plan.attempts.size() || !is_exact(plan.attempts[place + 1]) ||
+      plan.first.direct != DirectPlace::second)
+    return watch;
+  const CostModel costs(properties, resolved.compute.backend.value != Backend::cpu, survey.columns);
+  watch.weigh_against([=, &survey] { return costs.direct_seconds(survey.fill()) / costs.iteration_seconds(approach); },
+                      plan.first.has_weighed);
+  return watch;
 }
 
 std::optional<Settings> method_after_setup(const Settings& given, const SetupReport& setup) {
@@ -270,7 +296,11 @@ std::optional<Settings> method_after_setup(const Settings& given, const SetupRep
 
 bool is_worth_trying(const Settings& next, std::span<const Attempt> earlier) {
   return std::ranges::none_of(earlier, [&](const Attempt& attempt) {
-    if (is_multigrid(attempt.settings) && !is_multigrid(next)) return false;
+    const Approach earlier_approach = approach_of(attempt.settings), approach = approach_of(next);
+    if (earlier_approach != approach && (earlier_approach != Approach::factors || approach == Approach::direct)) {
+      return earlier_approach == Approach::direct && attempt.status == Status::indefinite &&
+             next.solver.traits().needs_definite;
+    }
     if (attempt.is_too_large)
       return is_no_smaller(innermost(next.preconditioner), innermost(attempt.settings.preconditioner));
     if (attempt.status == Status::indefinite) return next.solver.traits().needs_definite;
@@ -282,7 +312,8 @@ bool is_worth_trying(const Settings& next, std::span<const Attempt> earlier) {
 
 bool may_make_way(const Settings& current, std::span<const Settings> later) {
   return std::ranges::any_of(later, [&](const Settings& next) {
-    return !current.solver.traits().minimises_energy || (factors_of(next) != factors_of(current) && has_factors(next));
+    return !current.solver.traits().minimises_energy ||
+           (factors_of(next) != factors_of(current) && (has_factors(next) || is_exact(next)));
   });
 }
 

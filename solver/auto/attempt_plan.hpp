@@ -1,18 +1,32 @@
-// What `auto` tries, and in what order: a pure function of the settings, the matrix and the size of the memory.
+// What `auto` tries, and in what order: a pure function of the settings, the matrix, the number of right-hand sides and
+// the size of the memory.
 #pragma once
 
 #include <span>
 
 #include "precond/budget.hpp"
-#include "solver/auto/memory_estimate.hpp"
+#include "solver/auto/first_choice.hpp"
+#include "solver/auto/stall_watch.hpp"
 #include "solver/solve_report.hpp"
 
 namespace krylane {
 
+struct Plan {
+  std::vector<Settings> attempts;
+  FirstChoice first;
+};
+
 // The cheapest likely choice comes first. There are more only if the method or the preconditioner is `auto`.
 // In each, what decides which factors are made is resolved; how they are laid out may still be `auto`.
 // The back end is already resolved. Throws InputError if the given settings do not suit the matrix.
-std::vector<Settings> plan_attempts(const Settings& given, const MatrixProperties& properties, MemoryShare memory);
+Plan make_plan(const Settings& given, const MatrixProperties& properties, MemoryShare memory,
+               const Survey& survey = {});
+
+Approach approach_of(const Settings& settings);
+
+// For an attempt that may make way for the next. `survey` must outlive it.
+StallWatch watch_for(const Plan& plan, std::size_t place, const Settings& resolved, const MatrixProperties& properties,
+                     const Survey& survey);
 
 // What the factors of one of them may cost. `has_others` if the plan has more.
 SetupBudget budget_for(const Settings& planned, const Settings& given, const MatrixProperties& properties,

@@ -21,8 +21,10 @@ void eliminate_fixed_rows(Context& context, Examination asked, ExaminedMatrix<T>
   if (rule != always && !(is_in_the_way && leaves_a_system)) return;
   auto rest = std::make_unique<ExaminedMatrix<T>>(context, fixed->decoupled, asked);
   rest->may_be_singular |= matrix.may_be_singular;
-  if ((rule == if_definite && !rest->properties.may_be_definite()) ||
-      (rule == if_hermitian && !rest->properties.is_hermitian()))
+  const MatrixProperties& found = rest->properties;
+  const bool is_saddle_point = found.is_hermitian() && found.zero_diagonals() > 0 && found.has_one_sign();
+  if ((rule == if_definite && !found.may_be_definite() && !is_saddle_point) ||
+      (rule == if_hermitian && !found.is_hermitian()))
     return;
   matrix.fixed_rows = std::move(fixed);
   matrix.decoupled = std::move(rest);
@@ -37,7 +39,7 @@ Examination::Examination(const Settings& settings) {
   finds_symmetry = is_open || needs_hermitian || m.uses_symmetry;
   if (const std::optional<bool> given = settings.eliminate_fixed.value) {
     elimination = *given ? Elimination::always : Elimination::never;
-  } else if (needs_hermitian || is_open || m.is_for_elliptic) {
+  } else if (needs_hermitian || is_open || m.is_for_elliptic || m.needs_fields) {
     elimination = needs_hermitian ? Elimination::if_hermitian : Elimination::if_definite;
   }
 }

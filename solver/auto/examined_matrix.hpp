@@ -19,8 +19,9 @@ struct Examination {
   explicit Examination(const Settings& settings);
   bool operator==(const Examination&) const = default;
 
-  bool finds_symmetry = true;                    // which costs a pass over A
-  Elimination elimination = Elimination::never;  // of fixed rows, by what the rest is
+  bool finds_symmetry = true;  // which costs a pass over A
+  Elimination elimination =
+      Elimination::never;  // of fixed rows, by what the rest is; a saddle point counts as definite
 };
 
 // The user's matrix, with what every attempt needs to know of it. The properties are the same on all ranks.

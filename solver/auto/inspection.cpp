@@ -13,6 +13,7 @@
 #include "solver/auto/memory_estimate.hpp"
 #include "solver/auto/multigrid_rule.hpp"
 #include "solver/auto/suitability.hpp"
+#include "solver/auto/survey.hpp"
 #include "solver/driver/given_nodes.hpp"
 #include "solver/driver/solvability.hpp"
 #include "solver/driver/stop_reason.hpp"
@@ -38,6 +39,12 @@ bool suits(const Settings& settings, const MatrixProperties& a) {
   const PreconditionerTraits m = traits_of(settings.preconditioner);
   const MethodNeeds needs = needs_of(method, m);
   if (needs.takes_matrix_for_definite && (!a.may_be_definite() || a.row_statistics.empty > 0)) return false;
+  if (!settings.preconditioner.descriptor().missing.empty()) return false;
+  if (m.is_exact) return !method.needs_hermitian || (a.may_be_definite() && a.row_statistics.empty == 0);
+  if (m.needs_fields) {
+    return a.zero_diagonals() > 0 && a.is_like_saddle_point() && a.has_one_sign() && !method.needs_definite &&
+           (a.is_hermitian() || !method.needs_hermitian);
+  }
   if (method.needs_hermitian && !(a.is_hermitian() && m.is_symmetric())) return false;
   if (m.is_for_elliptic && (!suits_multigrid(a) || a.rows > m.most_rows)) return false;
   if (needs.definite_on_indefinite) return a.may_be_definite() || !m.has_factors;
@@ -82,6 +89,7 @@ void resolve_layout(Context& context, const ExaminedMatrix<T>& matrix, const Ord
     m.triangular_sweeps.value = m.triangular_sweeps.value.value_or(0);
     node.own.edit<FactorKeys>() = static_cast<const FactorKeys&>(m);
   });
+  if (own_traits(settings.preconditioner).is_exact) launches = {.waits_for_host = true};
   // Only set-up tells the launches of fill, or of one preconditioner within another.
   if (settings.preconditioner.descriptor().sections.empty() &&
       (launches || !own_traits(settings.preconditioner).has_factors))
@@ -94,14 +102,20 @@ void resolve_layout(Context& context, const ExaminedMatrix<T>& matrix, const Ord
                  }));
 }
 
-// The aggregates are the same on every back end.
 template <class T>
-PreconditionerReport build_hierarchy(Context& context, const ExaminedMatrix<T>& matrix, const System<T>& system,
-                                     const Settings& settings) {
+GivenNodes<T> nodes_of(Context& context, const System<T>& system) {
   GivenNodes<T> nodes(context, system.a.rows);
   nodes.set_block_size(system.nodes.block_size);
   nodes.set_coordinates({context, system.nodes.coordinates}, system.nodes.dimensions);
   nodes.set_near_null_space({system.near_null_vectors.data(), std::ssize(system.near_null_vectors)});
+  nodes.set_fields({context, system.fields});
+  return nodes;
+}
+
+// The aggregates are the same on every back end.
+template <class T>
+PreconditionerReport build_hierarchy(Context& context, const ExaminedMatrix<T>& matrix, const GivenNodes<T>& nodes,
+                                     const Settings& settings) {
   SystemMatrix<T> working(context, matrix.a, matrix.hints(), needs_of(settings), {}, Refresh::unused, nodes.view());
   return make_preconditioner(working, settings.preconditioner)->setup({});
 }
@@ -136,9 +150,20 @@ Inspection inspect(const System<T>& system, Settings settings) {
   found.colours = orderings.colours();
 
   settings.solver.rtol.value = settings.solver.relative_tolerance();
-  found.attempts = plan_attempts(settings, working.properties, {found.device_bytes});
+  const GivenNodes<T> nodes = nodes_of(context, system);
+  std::optional<ExaminedMatrix<T>> p;
+  if (system.preconditioning_matrix)
+    p.emplace(context, DistCsr<T>{{context, system.preconditioning_matrix->local}}, Examination());
+  const ExaminedMatrix<T>& source = p ? *p : working;
+  Findings findings;
+  Survey survey = survey_of(context, source, nodes.view(), findings);
+  survey.columns = std::max<Count>(std::ssize(system.b) / a.rows, 1);
+  if (p) survey.system = &working.properties;
+  Plan plan = make_plan(settings, source.properties, {found.device_bytes}, survey);
+  found.attempts = std::move(plan.attempts);
+  found.reason = plan.first.reason;
   if (Settings& first = found.attempts.front(); is_multigrid(first)) {
-    const PreconditionerReport built = build_hierarchy(context, working, system, first);
+    const PreconditionerReport built = build_hierarchy(context, source, nodes, first);
     found.hierarchy = built.hierarchy;
     if (!traits_of(first.preconditioner).has_factors) first.preconditioner = built.settings;
   }

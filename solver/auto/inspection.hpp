@@ -25,14 +25,15 @@ struct Inspection {
   std::string device;
   std::vector<std::string> notes;
   std::vector<Settings> attempts;  // in the first, all is resolved that does not depend on the factors' values
+  std::string reason;              // for the first, if auto chose its preconditioner
   std::vector<std::pair<std::string, std::string>> suited;  // methods and preconditioner types, `auto` included
   double bytes_needed = 0;                                  // by the first, without fill
   double bytes_per_fill_entry = 0;
   Count device_bytes = 0;
 };
 
-// For a square matrix, with its nodes; b is not read. The work is done on the CPU, so the matrix need not fit the
-// device that the answer is for.
+// For a square matrix, with its nodes; of b, only the number of columns counts. The work is done on the CPU, so the
+// matrix need not fit the device that the answer is for.
 template <class T>
 Inspection inspect(const System<T>& system, Settings settings);
 

@@ -130,6 +130,14 @@ struct MatrixProperties {
            zero_diagonals() <= std::min(most_constraints, rows / fewest_rows_for_each);
   }
 
+  // Elimination then tends to fill the zeros of the diagonal before their turn comes.
+  bool is_like_saddle_point() const { return symmetry.pattern_is_symmetric && zero_diagonals() <= rows / 2; }
+
+  bool needs_pivoting() const {
+    const bool is_indefinite = is_hermitian() && !may_be_definite();
+    return !is_dominant && !is_bordered() && (is_indefinite || (zero_diagonals() > 0 && !is_like_saddle_point()));
+  }
+
   bool has_few_zero_diagonals() const { return is_bordered() || (row_statistics.empty > 0 && zero_diagonals() == 0); }
 };
 

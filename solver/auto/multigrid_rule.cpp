@@ -10,11 +10,13 @@ bool suits_multigrid(const MatrixProperties& a) {
   return a.may_be_definite() || (a.is_dominant && a.sample.skewness <= most_skewness * a.sample.rows);
 }
 
+bool has_hubs(const MatrixProperties& a) { return Count{a.longest_row} * a.rows > 16 * a.nnz; }
+
 // Row sums are left only at walls, or by a mass term. So the rows over their total is about the width of the mesh in
 // cells, which the iterations of factors grow with. It is small too if constants are far from A's null space, as with
-// edge elements. A margin of dominance bounds the condition. Graphs with hubs have no small coarse levels.
+// edge elements. A margin of dominance bounds the condition.
 bool multigrid_pays(const MatrixProperties& a, Backend backend) {
-  constexpr double most_margin = 1e-3, hub_over_mean = 16;
+  constexpr double most_margin = 1e-3;
   const double mean_row = static_cast<double>(a.nnz) / static_cast<double>(a.rows);
   // Factors are cheapest on a CPU with CG and short rows, and on a GPU where two colours will do.
   const double for_cpu = a.is_hermitian() && mean_row <= 20 ? 150 : 65, for_gpu = a.longest_row <= 7 ? 100 : 40;
@@ -24,7 +26,7 @@ bool multigrid_pays(const MatrixProperties& a, Backend backend) {
   const double of_lone_diagonals = static_cast<double>(rows.lone_diagonals);
   return suits_multigrid(a) && a.rows >= fewest_rows && rows.margin.value < most_margin &&
          least_width * (rows.sum_moduli - of_lone_diagonals) <= static_cast<double>(a.rows) - of_lone_diagonals &&
-         a.longest_row <= hub_over_mean * mean_row;
+         !has_hubs(a);
 }
 
 }  // namespace krylane

@@ -11,6 +11,9 @@ inline bool is_multigrid(const Settings& settings) { return settings.preconditio
 // Whether its cycle is sound on this matrix, whatever the size.
 bool suits_multigrid(const MatrixProperties& a);
 
+// Such a graph has no small coarse levels.
+bool has_hubs(const MatrixProperties& a);
+
 // Whether it is also likely to beat incomplete factors on this back end.
 bool multigrid_pays(const MatrixProperties& a, Backend backend);
 

@@ -18,8 +18,26 @@ StallWatch::StallWatch(const SolverSettings& settings, Count rows, bool is_first
   const double patience = minimises_energy_ ? 4 : 1;
   interval_ = static_cast<Count>(std::min(patience * std::max(std::sqrt(rows), 100.0), 3000.0) / 2);
   if (is_scalable) interval_ = minimises_energy_ ? 30 : 15;
-  if (settings.traits().restarts) interval_ = std::max<Count>(interval_, settings.restart.value.value_or(0));
+  if (settings.traits().restarts)
+    shortest_interval_ = std::max<Count>(shortest_interval_, settings.restart.value.value_or(0));
+  interval_ = std::max(interval_, shortest_interval_);
   iterations_to_build_ = is_first_attempt ? 6 * interval_ : 0;
+}
+
+void StallWatch::weigh_against(std::function<double()> worth, bool is_known) {
+  worth_ = std::move(worth);
+  is_worth_known_ = is_known;
+  if (!is_known) return;
+  const auto iterations = static_cast<Count>(std::min(worth_(), 1e9));
+  interval_ = std::clamp(iterations / 8, shortest_interval_, interval_);
+  iterations_to_build_ = std::min(iterations_to_build_, iterations);
+}
+
+bool StallWatch::ends_within(double intervals_allowed, double rate, const Progress& progress,
+                             Count iterations_left) const {
+  const double allowed = std::min(intervals_allowed, static_cast<double>(iterations_left) / interval_);
+  return least_residual_ * std::pow(rate, allowed) <= progress.target ||
+         error_falls_well(allowed, progress.iterations, iterations_left);
 }
 
 // CG minimises the error's energy, and its gains in that add up to the square of the first error (Hestenes and
@@ -48,9 +66,16 @@ bool StallWatch::has_stalled(std::span<const double> residuals, const Progress& 
     return std::pow(least_residual_ / least_residuals_[intervals - window], 1 / static_cast<double>(window));
   };
   const double rate = intervals == 2 ? rate_over(1) : std::min(rate_over(2), minimises_energy_ ? rate_over(1) : 1);
-  const double allowed = std::min(most_intervals_to_go, static_cast<double>(iterations_left) / interval_);
-  if (least_residual_ * std::pow(rate, allowed) <= progress.target) return false;
-  return !error_falls_well(allowed, progress.iterations, iterations_left);
+  if (!is_worth_known_ && ends_within(most_intervals_to_go, rate, progress, iterations_left)) return false;
+  if (!worth_) return true;
+
+  // A rate says little of CG's later ones, so a part of what the alternative costs is risked in any case. The
+  // alternative needs some iterations too.
+  constexpr Count reserve = 100;
+  const double worth = worth_();
+  if (iterations_left <= reserve + 2 * interval_) return !ends_within(1, rate, progress, iterations_left);
+  if (minimises_energy_ && 3 * static_cast<double>(progress.iterations) < worth) return false;
+  return !ends_within(worth / static_cast<double>(interval_), rate, progress, iterations_left - reserve);
 }
 
 }  // namespace krylane

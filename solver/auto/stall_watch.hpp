@@ -3,6 +3,7 @@
 // It reads the residuals and CG's gains at fixed iteration counts, so no decision depends on a batch or a clock.
 #pragma once
 
+#include <functional>
 #include <limits>
 #include <span>
 #include <vector>
@@ -21,6 +22,10 @@ class StallWatch {
   // `is_scalable` if the iterations should not grow with the rows.
   StallWatch(const SolverSettings& settings, Count rows, bool is_first_attempt, bool is_scalable = false);
 
+  // Gives up only if the iterations to go would outweigh a sure alternative, which is worth so many of them. If that
+  // `is_known`, asking costs nothing, and a cheap alternative is turned to early.
+  void weigh_against(std::function<double()> worth, bool is_known);
+
   // It must be asked whenever the run's iterations are a multiple of this.
   Count interval() const { return interval_; }
 
@@ -30,11 +35,15 @@ class StallWatch {
   bool has_stalled(std::span<const double> residuals, const Progress& progress, Count iterations_left);
 
  private:
+  bool ends_within(double intervals_allowed, double rate, const Progress& progress, Count iterations_left) const;
   bool error_falls_well(double intervals_allowed, Count iterations, Count iterations_left) const;
 
   bool minimises_energy_ = false;
   Count interval_ = std::numeric_limits<Count>::max();  // half a span
   Count iterations_to_build_ = 0;
+  Count shortest_interval_ = 15;
+  std::function<double()> worth_;
+  bool is_worth_known_ = false;
   double least_residual_ = 0;
 
   // At the start, and after each interval.

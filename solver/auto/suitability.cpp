@@ -8,30 +8,36 @@
 namespace krylane {
 namespace {
 
-void require_hermitian(const Symmetry& symmetry, const Setting<std::string>& setting, std::string_view key,
-                       std::string_view instead) {
+void require_hermitian(const Symmetry& symmetry, std::string_view matrix, const Setting<std::string>& setting,
+                       std::string_view key, std::string_view instead) {
   if (!symmetry.first_asymmetry) return;
   const auto& [row, column, value, mirror] = *symmetry.first_asymmetry;
-  const std::string found = row == column ? fmt::format("A({0}, {0}) = {1} is not real", row + 1, format_scalar(value))
-                                          : fmt::format("A({0}, {1}) = {2} and A({1}, {0}) = {3}", row + 1, column + 1,
-                                                        format_scalar(value), format_scalar(mirror));
+  const std::string found = row == column
+                                ? fmt::format("{2}({0}, {0}) = {1} is not real", row + 1, format_scalar(value), matrix)
+                                : fmt::format("{4}({0}, {1}) = {2} and {4}({1}, {0}) = {3}", row + 1, column + 1,
+                                              format_scalar(value), format_scalar(mirror), matrix);
   throw InputError(fmt::format(
-      "{}{}: {} needs a symmetric matrix (equal to its conjugate transpose), but {} (rows count from 1); use {}",
-      setting.given() ? setting.origin + ": " : "", key, setting.value, found, instead));
+      "{}{}: {} needs a symmetric {}matrix (equal to its conjugate transpose), but {} (rows count from 1); use {}",
+      setting.given() ? setting.origin + ": " : "", key, setting.value, matrix == "A" ? "" : "preconditioning ", found,
+      instead));
 }
 
 }  // namespace
 
-void require_suitable(const Settings& settings, const MatrixProperties& properties) {
+void require_suitable(const Settings& settings, const MatrixProperties& properties, const MatrixProperties& system) {
   const Symmetry& symmetry = properties.symmetry;
   const SolverSettings& solver = settings.solver;
-  if (solver.traits().needs_hermitian) require_hermitian(symmetry, solver.method, "solver.method", "gmres or bicg");
+  const char* const source = &properties == &system ? "A" : "P";
+  if (solver.traits().needs_hermitian) {
+    require_hermitian(system.symmetry, "A", solver.method, "solver.method", "gmres or bicg");
+    require_hermitian(symmetry, source, solver.method, "solver.method", "gmres or bicg");
+  }
   for_each_node(settings.preconditioner, [&](const PreconditionerSettings& node) {
     if (const std::string_view library = node.descriptor().missing; !library.empty()) {
       throw InputError(fmt::format("{}: {}: {} needs {}, and Krylane was built without it; install it and build again",
                                    node.type.origin, node.key("type"), node.type.value, library));
     }
-    if (own_traits(node).needs_hermitian) require_hermitian(symmetry, node.type, node.key("type"), "ilu");
+    if (own_traits(node).needs_hermitian) require_hermitian(symmetry, source, node.type, node.key("type"), "ilu");
   });
   const std::string_view need = unmet_need(solver.traits(), traits_of(settings.preconditioner));
   if (solver.has_method() && !need.empty()) {

@@ -9,8 +9,8 @@
 namespace krylane {
 
 // Throws InputError if the method or a preconditioner needs a Hermitian matrix and this is none, or if the method
-// cannot run with the preconditioner.
-void require_suitable(const Settings& settings, const MatrixProperties& properties);
+// cannot run with the preconditioner. `properties` are those of the preconditioning matrix, which may be the system's.
+void require_suitable(const Settings& settings, const MatrixProperties& properties, const MatrixProperties& system);
 
 // Resolves compute.graphs, once the preconditioner's launches are known. Throws InputError if the device cannot do as
 // asked.

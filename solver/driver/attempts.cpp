@@ -44,7 +44,9 @@ class Attempts {
   }
 
   SolveReport run() && {
-    std::vector<Settings> plan = plan_attempts(given_, matrix_.working().properties, memory_);
+    survey_ = cache_.survey(std::ssize(columns_));
+    plan_ = make_plan(given_, cache_.source().properties, memory_, survey_);
+    std::vector<Settings>& plan = plan_.attempts;
     for (Settings& planned : plan)
       planned.eliminate_fixed.value = given_.eliminate_fixed.value.value_or(matrix_.fixed_rows != nullptr);
     if (const Settings* last = cache_.favourite()) {
@@ -139,7 +141,7 @@ class Attempts {
     record.place_in_plan = place_in_plan;
     const auto lack = context_.ranks().template catching<OutOfMemory>([&] {
       announce(monitor_, "setting up" + name);
-      SetupBudget budget = budget_for(settings, given_, matrix_.properties, memory_, may_give_up_);
+      SetupBudget budget = budget_for(settings, given_, cache_.source().properties, memory_, may_give_up_);
       budget.has_time = [this] { return has_time() && !pauses_.is_asked_to_stop_here(); };
       Reuse reuse = Reuse::nothing;
       SolverSetup<T>& setup = cache_.setup_for(settings, budget, reuse);
@@ -167,12 +169,6 @@ class Attempts {
     record.seconds = watch.seconds();
   }
 
-  static bool is_scalable(const Attempt& attempt) { return traits_of(attempt.settings.preconditioner).is_for_elliptic; }
-
-  bool is_first_of_its_kind(std::size_t index) const {
-    return index == 0 || (index == 1 && is_scalable(report_.attempts[0]));
-  }
-
   // Of the right-hand sides that are left, those to solve side by side. Two would gain nothing.
   std::size_t group_size(const SolverSetup<T>& setup, std::size_t left) const {
     const int fitting = MemoryEstimate(setup.report().settings, matrix_.properties).columns_that_fit(memory_);
@@ -183,10 +179,9 @@ class Attempts {
   void solve_columns(SolverSetup<T>& setup, const std::vector<std::size_t>& wanting, Patience patience) {
     const std::size_t index = report_.attempts.size() - 1;
     Attempt& record = report_.attempts.back();
-    const StallWatch watch = patience == Patience::to_the_end
-                                 ? StallWatch()
-                                 : StallWatch(record.settings.solver, matrix_.properties.rows,
-                                              is_first_of_its_kind(index), is_scalable(record));
+    const StallWatch watch = patience == Patience::to_the_end ? StallWatch()
+                                                              : watch_for(plan_, record.place_in_plan, record.settings,
+                                                                          matrix_.working().properties, survey_);
     std::optional<Outcome> worst_here;
     bool is_given_up = false;
     for (std::span<const std::size_t> left = wanting; !left.empty();) {
@@ -354,6 +349,8 @@ class Attempts {
   Buffer<T> projected_b_;
   std::vector<Column> columns_;
   std::map<std::size_t, std::function<SoFar<T>()>> running_;  // by column
+  Survey survey_;
+  Plan plan_;
   bool may_give_up_ = false;
   Work work_;  // of this rank, in the current attempt
   SolveReport report_;

@@ -15,7 +15,7 @@ struct DeviceSolve {
   std::function<void(SolveReport so_far, const Buffer<T>& best)> checkpoint{};
 };
 
-// Makes the attempts of plan_attempts until every b is solved, or none is left that could help. Each starts from the
+// Makes the attempts of make_plan until every b is solved, or none is left that could help. Each starts from the
 // guess, so the settings of the one that succeeds repeat it alone. x gets the best of any. The cache's favourite
 // comes first.
 // Throws InputError if the settings do not suit the matrix.

@@ -3,6 +3,7 @@
 
 #include <krylane/options.hpp>
 
+#include "solver/auto/survey.hpp"
 #include "solver/driver/ageing.hpp"
 #include "solver/driver/given_nodes.hpp"
 #include "solver/driver/solver_setup.hpp"
@@ -43,6 +44,7 @@ class SetupCache {
   void set_preconditioning_matrix(std::optional<DistCsr<T>> p) {
     if (!p || !p_) drop_setup();
     p_ = std::move(p);
+    findings_ = {};
     examined_p_.reset();
     has_new_values_ = has_new_p_ = true;
   }
@@ -67,7 +69,15 @@ class SetupCache {
     return examined_p_ ? &*examined_p_ : nullptr;
   }
 
-  NodeData<T> nodes() const { return nodes_.view(); }
+  // The matrix that preconditioners are built from.
+  const ExaminedMatrix<T>& source() { return (p_ ? *preconditioning_matrix() : matrix()).working(); }
+
+  Survey survey(Count columns) {
+    Survey found = survey_of(context_, source(), nodes_.view(), findings_);
+    found.columns = columns;
+    if (p_) found.system = &matrix().working().properties;
+    return found;
+  }
 
   // The planned settings of the last attempt, if it is to come first and something of its set-up can still serve.
   const Settings* favourite() const {
@@ -128,12 +138,14 @@ class SetupCache {
     drop_setup();
     examined_.reset();
     examined_p_.reset();
+    findings_ = {};
   }
 
  private:
   void examine_again() {
     examined_.reset();
     examined_p_.reset();
+    if (keep_ != Keep::setup_and_winner) findings_.soft_share.reset();
     has_new_values_ = true;
   }
 
@@ -171,6 +183,7 @@ class SetupCache {
   bool must_renew_ = false;
   bool is_aged_ = false;
   Ageing ageing_;
+  Findings findings_;
   Settings planned_;
   SetupBudget::Allowance allowance_;
   double fresh_seconds_ = 0;

@@ -11,7 +11,7 @@ namespace krylane::KRYLANE_BACKEND {
 template <class T>
 class SolverSetup {
  public:
-  // `settings` is one of plan_attempts'. `examined` must last until the next values come, and `source`, the
+  // `settings` is one of make_plan's. `examined` must last until the next values come, and `source`, the
   // preconditioning matrix if there is one, until the set-up has ended.
   SolverSetup(Context& context, const ExaminedMatrix<T>& examined, const Settings& settings,
               const SetupBudget& budget = {}, Keep keep = Keep::nothing, NodeData<T> nodes = {},

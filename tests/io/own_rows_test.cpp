@@ -54,6 +54,7 @@ class LastOfMany final : public Transport {
   void receive(void* /*data*/, std::size_t /*bytes*/, int /*from*/) override {}
   void wait() override {}
   std::unique_ptr<Transport> split(bool /*is_member*/) override { return nullptr; }
+  bool has_ended() const override { return false; }
   int fortran_handle() const override { return 0; }
   bool reads_memory_of(Backend /*backend*/) const override { return false; }
   void yield_while_waiting() override {}

@@ -287,7 +287,7 @@ TYPED_TEST(Methods, IteratingAllocatesNothingAndMovesNoVector) {
       const Settings settings = this->settings_with(method, factors, {"solver.restart=2", "solver.rtol=0"});
       ExaminedMatrix<T> matrix(context, {{context, system.a}}, Examination(settings));
       SolverSetup<T> setup(context, matrix,
-                           plan_attempts(settings, matrix.properties, {context.shape().memory_bytes}).front());
+                           make_plan(settings, matrix.properties, {context.shape().memory_bytes}).attempts.front());
       const Counters before = context.counters();
       Work work;
       EXPECT_EQ(refine<T>({context, matrix, setup, b, {}, x, {limit}, {}, work}).status, Status::iteration_limit);

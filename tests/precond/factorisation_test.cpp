@@ -19,7 +19,7 @@ class Factorisations : public SolverTest {
     const Settings given = settings_with("bicg", type, assignments);
     const ExaminedMatrix<T> matrix(context(), {{context(), a}}, Examination(given));
     FactorSettings settings = factor_settings(
-        plan_attempts(given, matrix.properties, {context().shape().memory_bytes}).front().preconditioner);
+        make_plan(given, matrix.properties, {context().shape().memory_bytes}).attempts.front().preconditioner);
     FactoredBlock<T> made = factor_block<T>(context(), matrix.a.local, settings,
                                             {.pattern_is_symmetric = matrix.properties.symmetry.pattern_is_symmetric,
                                              .row_weights = matrix.row_weights,

@@ -29,7 +29,7 @@ Settings given(const std::vector<std::string>& assignments) {
 }
 
 std::string first(const MatrixProperties& properties, const std::vector<std::string>& assignments = {}) {
-  return describe_attempt(plan_attempts(given(assignments), properties, plenty).front());
+  return describe_attempt(make_plan(given(assignments), properties, plenty).attempts.front());
 }
 
 TEST(AttemptPlan, StartsFromSymmetryAndTheDiagonal) {
@@ -46,9 +46,9 @@ TEST(AttemptPlan, StartsFromSymmetryAndTheDiagonal) {
 }
 
 TEST(AttemptPlan, HasOneAttemptIfMethodAndTypeAreNamed) {
-  EXPECT_EQ(plan_attempts(given({"solver.method=gmres", "preconditioner.type=ilut"}), general, plenty).size(), 1U);
-  EXPECT_GT(plan_attempts(given({"solver.method=gmres"}), general, plenty).size(), 1U);
-  EXPECT_GT(plan_attempts(given({"preconditioner.type=jacobi"}), general, plenty).size(), 1U);
+  EXPECT_EQ(make_plan(given({"solver.method=gmres", "preconditioner.type=ilut"}), general, plenty).attempts.size(), 1U);
+  EXPECT_GT(make_plan(given({"solver.method=gmres"}), general, plenty).attempts.size(), 1U);
+  EXPECT_GT(make_plan(given({"preconditioner.type=jacobi"}), general, plenty).attempts.size(), 1U);
 }
 
 TEST(AttemptPlan, NeverChangesAGivenSettingOrRepeatsItself) {
@@ -58,7 +58,7 @@ TEST(AttemptPlan, NeverChangesAGivenSettingOrRepeatsItself) {
         "preconditioner.matching=false", "preconditioner.precision=single", "preconditioner.triangular_sweeps=4"}) {
     for (const MatrixProperties& properties : {definite, general, hollow}) {
       std::vector<std::string> names;
-      for (Settings& settings : plan_attempts(given({assignment}), properties, plenty)) {
+      for (Settings& settings : make_plan(given({assignment}), properties, plenty).attempts) {
         const auto is_it = [&](const Option& option) {
           return option.key + "=" + to_text(option.read()) == assignment;
         };
@@ -72,14 +72,14 @@ TEST(AttemptPlan, NeverChangesAGivenSettingOrRepeatsItself) {
 
 TEST(AttemptPlan, CapsTheFillToTheMemory) {
   const auto cap = [](Count bytes) {
-    return plan_attempts({}, hollow, {bytes}).front().preconditioner.own.get<FactorKeys>().max_fill.value;
+    return make_plan({}, hollow, {bytes}).attempts.front().preconditioner.own.get<FactorKeys>().max_fill.value;
   };
   EXPECT_EQ(cap(plenty.device_bytes), 200);
   EXPECT_EQ(cap(4'000'000), 8);
 }
 
 TEST(AttemptPlan, SkipsWhatWouldFailAlike) {
-  const std::vector<Settings> plan = plan_attempts({}, definite, plenty);
+  const std::vector<Settings> plan = make_plan({}, definite, plenty).attempts;
   const auto next_after = [&](std::size_t failed, Status status, bool is_too_large) {
     std::vector<Attempt> earlier(1);
     earlier[0].settings = plan.at(failed);
@@ -113,7 +113,7 @@ TEST(AttemptPlan, IsNotMisledByEmptyRowsConstraintsOrRowsOfTheOtherSign) {
 
 TEST(AttemptPlan, CgMakesWayOnlyForStrongerFactors) {
   const auto makes_way = [](const MatrixProperties& properties, const std::vector<std::string>& assignments) {
-    const std::vector<Settings> plan = plan_attempts(given(assignments), properties, plenty);
+    const std::vector<Settings> plan = make_plan(given(assignments), properties, plenty).attempts;
     return may_make_way(plan.front(), std::span(plan).subspan(1));
   };
   EXPECT_TRUE(makes_way(definite, {}));

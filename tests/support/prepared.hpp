@@ -34,7 +34,7 @@ struct Prepared {
       : Prepared(context, DistCsr<T>{{context, a}}, given) {}
   Prepared(Context& context, DistCsr<T> a, const Settings& given, NodeData<T> nodes = {})
       : examined(context, std::move(a), Examination(given)),
-        settings(plan_attempts(given, examined.properties, {context.shape().memory_bytes}).front()),
+        settings(make_plan(given, examined.properties, {context.shape().memory_bytes}).attempts.front()),
         matrix(context, examined.a, examined.hints(), needs_of(settings), {}, Refresh::needed, nodes),
         m(make_preconditioner(matrix, settings.preconditioner)),
         report(m->setup({})) {}
