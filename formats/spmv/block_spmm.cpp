@@ -4,6 +4,10 @@
 
 #include "core/parallel.hpp"
 
+#ifndef KRYLANE_GPU_PASS
+#include "core/cpu/four.hpp"
+#endif
+
 namespace krylane::KRYLANE_BACKEND {
 namespace {
 
@@ -64,6 +68,22 @@ struct BatchDots {
         for (int u = 0; u < in_flight; ++u) add(t + u * team.size, factors[u]);
       }
     }
+#ifndef KRYLANE_GPU_PASS
+    if constexpr (!is_complex<T>) {
+      Four sums[height][size / 4]{};  // the compiler would not keep them in registers by itself
+      for (; t < length; ++t) {
+        prefetch_ahead(Span(row, 0), height * t, 1);
+        const double* const factors = factors_at(t).of;
+        KRYLANE_UNROLL
+        for (int h = 0; h < height; ++h) {
+          const double value = row[h * stride + t];
+          KRYLANE_UNROLL
+          for (int f = 0; f < size / 4; ++f) add_product(sums[h][f], factors + 4 * f, Four{value, value, value, value});
+        }
+      }
+      std::memcpy(dots.sums, sums, sizeof sums);
+    }
+#endif
     for (; t < length; t += team.size) add(t, Pack<T>(factors_at(t)));
     return dots;
   }

@@ -61,7 +61,7 @@ auto CompleteFactors<T>::analyse_alone(AnalysisControls controls) -> Analysis {
 // out, so that a run repeats.
 template <class T>
 void CompleteFactors<T>::analyse(const SetupBudget& budget) {
-  constexpr double flops_worth_dissecting = 4e4, flops_worth_sharing = 5e9;
+  constexpr double flops_worth_dissecting = 2e4, flops_worth_sharing = 5e9;
   const auto rows = static_cast<double>(blocks_.rows());
   const bool has_dense_rows = static_cast<double>(hints_.longest_row) > 10 * std::sqrt(rows);
   AnalysisControls controls{.ordering = has_dense_rows ? MumpsOrdering::with_dense_rows : MumpsOrdering::minimum_fill,

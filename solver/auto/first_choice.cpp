@@ -90,7 +90,8 @@ class Chooser {
 
   // Where all rows sum to zero, there are no walls to tell the mesh's width by. Natural order solves lines exactly.
   Prediction for_dominant() const {
-    constexpr double least_depth = 170, nearly_all = 0.98;
+    constexpr double nearly_all = 0.98;
+    const double least_depth = a_.longest_row <= 7 ? 170 : 80;  // two colours make a grid's factors cheap
     const bool is_cpu = backend_ == Backend::cpu;
     if (is_cpu && a_.sample.in_lines > nearly_all * a_.sample.rows)
       return {Approach::factors, "A's rows are coupled almost only along lines", across_the_mesh(0.1), true};
@@ -114,12 +115,11 @@ class Chooser {
       return {Approach::factors, fmt::format("about {:.0f}% of A's modes are too soft for multigrid", 100 * share),
               across_the_mesh(14)};
     }
-    const bool keeps_constants =
-        8 * (a_.row_statistics.sum_moduli - static_cast<double>(a_.row_statistics.lone_diagonals)) < rows();
-    if (!keeps_constants && !survey_.has_modes)
+    const bool is_structure = survey_.block_size() > 1 && !has_hubs(a_);
+    if (!(is_structure && survey_.has_modes) && !keeps_constants(is_structure))
       return {Approach::factors, "constants are far from A's null space, and multigrid needs them",
               across_the_mesh(14)};
-    if (survey_.block_size() > 1 && !has_hubs(a_)) {
+    if (is_structure) {
       if (survey_.has_modes)
         return {Approach::multigrid, "A is a structure with its rigid-body modes", constantly(45), true};
       return {Approach::multigrid, "A is like a structure, but has no coordinates",
@@ -128,6 +128,14 @@ class Chooser {
     if (multigrid_pays(a_, backend_) && (share < of_isotropic || backend_ != Backend::cpu))
       return {Approach::multigrid, "A is definite, on a wide mesh", constantly(30), true};
     return {Approach::factors, "A is definite, and its mesh is narrow or anisotropic", across_the_mesh(0.3)};
+  }
+
+  // The rows of a scalar equation of second order sum to zero, or to what walls and a mass term add.
+  bool keeps_constants(bool is_structure) const {
+    const RowStatistics& sums = a_.row_statistics;
+    const auto lone = static_cast<double>(sums.lone_diagonals);
+    const bool are_added = sums.sum_signed - lone >= 0.4 * (sums.sum_moduli - lone) || a_.rows_sum_to_zero();
+    return 8 * (sums.sum_moduli - lone) < rows() && (are_added || is_structure);
   }
 
   bool may_go_direct() const {

@@ -21,7 +21,7 @@ bool multigrid_pays(const MatrixProperties& a, Backend backend) {
   // Factors are cheapest on a CPU with CG and short rows, and on a GPU where two colours will do.
   const double for_cpu = a.is_hermitian() && mean_row <= 20 ? 150 : 65, for_gpu = a.longest_row <= 7 ? 100 : 40;
   const double least_width = backend == Backend::cpu ? for_cpu : for_gpu;
-  const Count fewest_rows = backend == Backend::cpu ? 20'000 : 50'000;
+  const Count fewest_rows = backend == Backend::cpu ? 10'000 : 50'000;
   const RowStatistics& rows = a.row_statistics;
   const double of_lone_diagonals = static_cast<double>(rows.lone_diagonals);
   return suits_multigrid(a) && a.rows >= fewest_rows && rows.margin.value < most_margin &&

@@ -2,10 +2,15 @@
 #include "solver/convergence/true_residual.hpp"
 
 #include <bit>
+#include <cstring>
 
 #include "comm/reductions.hpp"
 #include "core/noise.hpp"
 #include "formats/submatrix.hpp"
+
+#ifndef KRYLANE_GPU_PASS
+#include "core/cpu/four.hpp"
+#endif
 
 namespace krylane::KRYLANE_BACKEND {
 namespace {
@@ -45,6 +50,32 @@ struct RowSum {
   }
 };
 
+#ifndef KRYLANE_GPU_PASS
+// Four sums side by side in a vector register. It moves k past the terms that it has taken.
+RowSum sum_in_fours(Span<const Index> columns, Span<const double> values, Span<const double> x, double scale, Index& k,
+                    Index end) {
+  const auto fused = [](const Four& a, const Four& b, const Four& c, Four& out) {
+    out = Four{std::fma(a[0], b[0], c[0]), std::fma(a[1], b[1], c[1]), std::fma(a[2], b[2], c[2]),
+               std::fma(a[3], b[3], c[3])};
+  };
+  Four rounded{}, lost{}, size{}, entries, term, error;
+  for (; k + 4 <= end; k += 4) {
+    prefetch_ahead(values, k, 1);
+    load_four(entries, &values[k]);
+    const Four factors = scale * Four{x[columns[k]], x[columns[k + 1]], x[columns[k + 2]], x[columns[k + 3]]};
+    fused(entries, factors, Four{}, term);
+    fused(entries, factors, -term, error);
+    const Four next = rounded + term, arrived = next - rounded;
+    lost += error + ((rounded - (next - arrived)) + (term - arrived));
+    rounded = next;
+    size += term < 0 ? -term : term;
+  }
+  RowSum sum;
+  for (int lane = 0; lane < 4; ++lane) sum = sum + RowSum{{rounded[lane], lost[lane]}, {}, size[lane]};
+  return sum;
+}
+#endif
+
 // A team's part of a row of -scale * Ax.
 template <class T>
 struct RowTerms {
@@ -55,8 +86,13 @@ struct RowTerms {
 
   KRYLANE_DEVICE RowSum operator()(Index i, Team team) const {
     RowSum sum;
-    for (Index k = a.starts[i] + team.lane; k < a.starts[i + 1]; k += team.size)
-      sum.add(values[k], -scale * x[a.columns[k]]);
+    Index k = a.starts[i] + team.lane;
+#ifndef KRYLANE_GPU_PASS
+    if constexpr (!is_complex<T>) {
+      if (a.length(i) >= 16) sum = sum_in_fours(a.columns, values, x, -scale, k, a.starts[i + 1]);
+    }
+#endif
+    for (; k < a.starts[i + 1]; k += team.size) sum.add(values[k], -scale * x[a.columns[k]]);
     return sum;
   }
 };
@@ -116,7 +152,10 @@ struct SquaredSizes {
 
 // With 1 in the middle bit.
 KRYLANE_ANYWHERE inline Magnitudes magnitude_of(double size) {
-  return {std::uint64_t{1} << (ilogb(std::fmin(std::fmax(size, 0x1p-128), 0x1p+127)) + 128) / Magnitudes::octaves};
+  std::uint64_t bits = 0;  // on a CPU, ilogb, fmin and fmax are calls that would take a third of a short row's time
+  memcpy(&bits, &size, sizeof bits);
+  const int exponent = static_cast<int>(bits >> 52 & 0x7ff) - 1023;
+  return {std::uint64_t{1} << ((exponent < -128 ? -128 : exponent > 127 ? 127 : exponent) + 128) / Magnitudes::octaves};
 }
 
 // A solution that dies away leaves no gaps, or many.
