@@ -19,6 +19,9 @@ dependencies:
   # Several ranks
   - openmpi
   - metis
+  # The direct solver
+  - mumps-seq
+  - mumps-mpi
   # Archives, .npz, level-5 .mat and LZF
   - libarchive
   - libmatio

@@ -55,7 +55,7 @@ void add_inspection(Json& report, const Inspection& found, Deck deck) {
 }
 
 template <class T>
-Json describe(const System<T>& system, const Deck& deck, Notes notes) {
+Json describe(const System<T>& system, Count columns, const Deck& deck, Notes notes) {
   const HostCsr<T>& a = system.a;
   Json report{{"rows", a.rows},
               {"columns", a.column_count},
@@ -65,7 +65,7 @@ Json describe(const System<T>& system, const Deck& deck, Notes notes) {
               {"row_lengths", describe_row_lengths(a.starts)},
               {"symmetry", name_of(SymmetryKind::general)}};
   if (a.rows == a.column_count && a.rows > 0) {
-    const Inspection found = inspect(system, deck.settings);
+    const Inspection found = inspect(system, columns, deck.settings);
     add_inspection(report, found, deck);
     if (found.rows_sum_to_zero) notes.push_back(found.null_space_advice);
   } else {
@@ -128,9 +128,10 @@ Exit inspect_command(const InspectArguments& arguments) {
     ProgressLine progress(true);
     progress.phase("reading");
     Notes notes;
-    system = read_problem_matrix(deck.problem, notes);
+    Count columns = 1;
+    system = read_problem_matrix(deck.problem, notes, columns);
     progress.phase("inspecting");
-    report = std::visit([&](const auto& typed) { return describe(typed, deck, notes); }, system);
+    report = std::visit([&](const auto& typed) { return describe(typed, columns, deck, notes); }, system);
   }
   if (arguments.json) {
     fmt::print("{}\n", to_json_text(report));

@@ -96,7 +96,10 @@ RunResult SolveRunner::solve(const SharedSystem<T>& system, SystemChange change,
   Solved solved;
   try {
     ranks_.together([&] {
-      solver = &solver_for(own, change, keys_for_library(deck.settings), options);
+      Settings settings = deck.settings;
+      if (request.compares_settings && settings.reuse.value == ReuseRule::automatic)
+        settings.reuse.value = ReuseRule::never;
+      solver = &solver_for(own, change, keys_for_library(settings), options);
       if (!checkpoint) return static_cast<void>(solved = solve_repeatedly(*solver, own, repeats, x));
       solved = {solver->resume(array_of(own.b), array_to_fill(x), checkpoint->point), solver->report(),
                 solver->resume_point()};

@@ -1,7 +1,7 @@
 // Takes a deck from its input files to its result file, for a lone solve or for each case of a study.
 //
 // Each system is compared with the last, and whatever is equal stays on the device with its set-up. So the order of
-// a study's cases affects only their time.
+// a study's cases affects only their time, unless preconditioner.reuse keeps a preconditioner.
 #pragma once
 
 #include <krylane/solver.hpp>
@@ -13,8 +13,9 @@ namespace krylane::app {
 struct RunRequest {
   int repeats = 1;
   bool shows_progress = true;
-  bool keeps_setup = false;  // and the matrix as it was read, for the next deck
-  bool keeps_result = true;  // if not, output.file is written only while the solve is unfinished
+  bool keeps_setup = false;        // and the matrix as it was read, for the next deck
+  bool compares_settings = false;  // each deck then needs a preconditioner of its own matrix
+  bool keeps_result = true;        // if not, output.file is written only while the solve is unfinished
 };
 
 struct RunResult {

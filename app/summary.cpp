@@ -24,6 +24,16 @@ std::string describe_method(const Json& report) {
   const Json& attempts = report.at("attempts");
   std::string text = word(has_converged(report) ? attempts.back().at("name")
                                                 : attempts.at(report.at("attempt").get<int>() - 1).at("name"));
+  if (factors.contains("flops")) {
+    return fmt::format("{}: {} with {}, in {}", text, word(form.at("factorisation")),
+                       counted(factors.at("entries"), "entry", "entries"), format_bytes(factors.at("host_bytes")));
+  }
+  if (factors.contains("schur_rows")) {
+    return fmt::format("{}: block-{}; {} on {} primal rows, and {} on a Schur complement ({}) of {}", text,
+                       word(form.at("block_form")), word(form.at("primal").at("type")),
+                       grouped(factors.at("primal_rows")), word(form.at("schur").at("type")),
+                       word(form.at("schur_approximation")), grouped(factors.at("schur_rows")));
+  }
   if (factors.contains("hierarchy")) return form.at("precision") == "single" ? text + ", single precision" : text;
   if (!traits_of(PreconditionerSettings{.type = {form.at("type")}}).has_factors || factors.at("entries") == 0)
     return text;

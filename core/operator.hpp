@@ -13,6 +13,9 @@ struct Shape {
   Index columns = 0;
 };
 
+// The vectors that a sparse operator takes in one pass.
+inline constexpr int batch_width = 8;
+
 template <class T>
 struct VectorPair {
   Span<const T> x;
@@ -35,9 +38,9 @@ class Operator {
   virtual void apply(Span<const T> x, Span<T> y) = 0;
   virtual void apply_adjoint(Span<const T> x, Span<T> y) = 0;
 
-  // For several vectors, so that an operator can read its entries once for up to `most_vectors` of them. Room for
-  // `count` must have been prepared, on all ranks.
-  virtual int most_vectors() const { return 1; }
+  // For several vectors, so that an operator can read its entries once for all. It gains nothing from more than
+  // `most_vectors`. Room for `count` must have been prepared, on all ranks.
+  virtual int most_vectors() const { return batch_width; }
   virtual void prepare_vectors(int /*count*/) {}
   virtual void apply_each(std::span<const VectorPair<T>> pairs, bool is_adjoint) {
     for (const auto& [x, y] : pairs) is_adjoint ? apply_adjoint(x, y) : apply(x, y);

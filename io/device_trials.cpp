@@ -50,6 +50,8 @@ constexpr auto recipes = std::to_array<Recipe>({
     {"rigid-body modes", "elastic", "cg", "amg", ""},
     {"hubs", "network", "cg", "amg", ""},
     {"adjoint cycle", "convect", "bicg", "amg", "problem.diagonal_shift=0.1j"},
+    {"two fields", "stokes", "fgmres", "fieldsplit",
+     "preconditioner.primal.precision=double preconditioner.schur.precision=double"},
     {"matching", "convect", "gmres", "ilut", "preconditioner.drop_tolerance=0.1 preconditioner.matching=true"},
     {"complex CSR", "convect", "bicg", "ilu", "problem.diagonal_shift=0.1j compute.storage=csr"},
     {"complex SELL", "box27", "gmres", "ilu",

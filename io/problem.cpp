@@ -78,6 +78,23 @@ class ProblemReader {
     if (is_path(settings_.guess)) data_.guess = read_named(settings_.guess, columns, {"x", "x0"});
   }
 
+  // For one who only looks at A, a b that cannot be read is no error.
+  Count count_right_hand_sides() {
+    Setting<std::string> rhs = settings_.rhs;
+    if (rhs.value == "auto" && !settings_.is_generated()) {
+      if (const auto b = files_.find_beside(matrix(), "b")) rhs.value = b->text();
+    }
+    const Count rows = data_.a.all_rows();
+    if (!is_path(rhs) || rows == 0) return 1;
+    try {
+      return std::visit([](const auto& b) { return std::ssize(b); }, read_named(rhs, rows, {"b"})) / rows;
+    } catch (const InputError& error) {
+      data_.notes.push_back(std::string("the plan is for one right-hand side, since b cannot be used: ") +
+                            error.what());
+      return 1;
+    }
+  }
+
   ProblemData take() { return std::move(data_); }
 
  private:
@@ -246,10 +263,11 @@ AnySystem system_of(ProblemData data, bool as_complex) {
 
 }  // namespace
 
-AnySystem read_problem_matrix(ProblemSettings& settings, Notes& notes) {
+AnySystem read_problem_matrix(ProblemSettings& settings, Notes& notes, Count& right_hand_sides) {
   ProblemReader reader(settings, nullptr);
   reader.read_matrix();
   reader.read_hints();
+  right_hand_sides = reader.count_right_hand_sides();
   ProblemData data = reader.take();
   notes = std::move(data.notes);
   return system_of(std::move(data), false);

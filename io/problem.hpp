@@ -32,8 +32,9 @@ std::optional<ProblemData> read_own_part(ProblemSettings& settings, const Commun
 
 using AnySystem = std::variant<System<double>, System<Complex>>;
 
-// The same for A, which may have any shape, with its nodes, its fields and the preconditioning matrix.
-AnySystem read_problem_matrix(ProblemSettings& settings, Notes& notes);
+// The same for A, which may have any shape, with its nodes, its fields and the preconditioning matrix. Of b
+// it only counts the columns.
+AnySystem read_problem_matrix(ProblemSettings& settings, Notes& notes, Count& right_hand_sides);
 
 // Refuses a matrix that cannot be solved with. A missing b becomes A times ones, with a warning.
 // The system is complex if any part of it is, or if `as_complex` says so.

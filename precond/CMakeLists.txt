@@ -18,7 +18,7 @@ krylane_sources(krylane_precond
           incomplete/elimination.cpp incomplete/factor_pattern.cpp incomplete/factors.cpp incomplete/numeric_phase.cpp
           incomplete/permuted.cpp incomplete/pivots.cpp incomplete/single_fit.cpp
           ordering/label_rounds.cpp ordering/ordering.cpp schwarz/schwarz.cpp system/fixed_rows.cpp
-          system/transforms.cpp triangular/slices.cpp
+          system/transforms.cpp triangular/batch_solve.cpp triangular/slices.cpp
   GPU incomplete/gpu/column_elimination.cpp incomplete/gpu/sync_free_elimination.cpp ordering/gpu/labels.cpp
       triangular/gpu/triangular_solve.cpp)
 if(KRYLANE_HAS_MUMPS)

@@ -17,6 +17,7 @@ struct SetupBudget {
   Count most_overlap_rows = index_limit;   // levels after the first that would add more are left out
   double bytes_at_max_nnz = 0;             // of the whole attempt, for messages
   double most_multiply_adds = std::numeric_limits<double>::infinity();
+  double most_seconds = std::numeric_limits<double>::infinity();  // nominal ones, of work that cannot be interrupted
   bool has_alternative = false;  // `auto` chose this preconditioner, and would rather go on than have a weak one
   std::function<bool()> has_time = [] { return true; };
 

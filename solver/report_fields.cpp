@@ -118,6 +118,7 @@ void add_costs(const Section& top, const SolveReport& report) {
 void add_particulars(const Section& top, const SolveReport& report) {
   for (std::size_t j = 0; j < report.columns.size() && report.columns.size() > 1; ++j)
     add_column(top["columns"][j], report.columns[j], report.null_vectors > 0);
+  if (!report.reason.empty()) top.add({{"reason", report.reason}});
   if (report.columns.size() > 1) top.add({{"columns_at_once", report.columns_at_once}});
   if (report.null_vectors > 0)
     top["nullspace"].add({{"vectors", report.null_vectors}, {"share_of_b", report.null_share}});

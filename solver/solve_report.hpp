@@ -134,6 +134,7 @@ struct SolveReport : Outcome, SetupReport {
   std::vector<Attempt> attempts;
   std::vector<std::string> warnings;  // x may not be what the user wants
   std::vector<std::string> notes;     // what was done on the user's behalf
+  std::string reason;                 // why auto started as it did, if it chose the preconditioner
   std::optional<Spectrum> spectrum;
 
   Count rows = 0;

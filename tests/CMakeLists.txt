@@ -14,6 +14,7 @@ add_executable(krylane_host_tests
   formats/host_csr_test.cpp formats/spmv_plan_test.cpp precond/factor_choice_test.cpp
   precond/fill_levels_test.cpp precond/host_orderings_test.cpp precond/matching_test.cpp
   precond/triangular_plan_test.cpp precond/threshold_lu_test.cpp solver/attempt_plan_test.cpp
+  solver/ageing_test.cpp solver/first_choice_test.cpp
   check/eigen_check_test.cpp io/deck_test.cpp io/matrix_market_test.cpp io/models_test.cpp io/own_rows_test.cpp)
 target_link_libraries(krylane_host_tests PRIVATE krylane_check krylane_test_support)
 add_test(NAME host COMMAND krylane_host_tests)
@@ -23,7 +24,8 @@ set(contract
   core/parallel_test.cpp formats/block_csr_test.cpp formats/spmv_test.cpp formats/rearrange_test.cpp
   formats/schur_complement_test.cpp formats/slice_columns_test.cpp
   precond/amg_test.cpp precond/factorisation_test.cpp precond/factors_test.cpp precond/ordering_test.cpp
-  precond/level_factors_test.cpp precond/preconditioners_test.cpp
+  precond/level_factors_test.cpp precond/preconditioners_test.cpp precond/direct_test.cpp precond/fieldsplit_test.cpp
+  solver/columns_test.cpp solver/sequences_test.cpp
   solver/attempts_test.cpp solver/convergence_test.cpp solver/stop_reason_test.cpp
   solver/library_test.cpp solver/matrix_kinds_test.cpp krylov/methods_test.cpp solver/null_space_test.cpp)
 list(TRANSFORM contract PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
@@ -69,6 +71,7 @@ endif()
 
 add_test(NAME program COMMAND Python3::Interpreter -B -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR}/app)
 set(as_built KRYLANE=$<TARGET_FILE:krylane> KRYLANE_BUILT_GPU=${KRYLANE_BUILT_GPU} KRYLANE_METIS=${KRYLANE_HAS_METIS}
+             KRYLANE_MUMPS=${KRYLANE_HAS_MUMPS}
              KRYLANE_LIBLZF=${KRYLANE_HAS_LIBLZF} KRYLANE_LIBARCHIVE=${KRYLANE_HAS_LIBARCHIVE} KRYLANE_MATIO=${KRYLANE_HAS_MATIO}
              KRYLANE_LAUNCHER=$<$<BOOL:${KRYLANE_HAS_MPI}>:${MPIEXEC_EXECUTABLE}>)
 set_tests_properties(program PROPERTIES ENVIRONMENT "${as_built};${launcher_environment}")

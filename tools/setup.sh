@@ -7,9 +7,10 @@ packages=(
   g++ cmake ninja-build libcli11-dev libeigen3-dev libfmt-dev libhdf5-dev libyaml-cpp-dev nlohmann-json3-dev zlib1g-dev
 )
 # These are optional. They come with the others, unless the machine has an MPI already.
-rank_packages=(libmetis-dev libopenmpi-dev openmpi-bin)
-# So are the readers of archives, .npz and level-5 .mat files, and of h5py's LZF compression.
-format_packages=(liblzf-dev libmatio-dev libarchive-dev)
+rank_packages=(libmetis-dev libmumps-dev libopenmpi-dev openmpi-bin)
+# So are the readers of archives, .npz and level-5 .mat files and of h5py's LZF compression, and the direct solver, which
+# is several times slower on the reference BLAS.
+optional_packages=(liblzf-dev libmatio-dev libarchive-dev libmumps-seq-dev libopenblas0)
 # shellcheck disable=SC2034
 test_packages=(libgmock-dev libgtest-dev python3-{h5py,jsonschema,matplotlib,pytest,scipy,yaml})
 
@@ -51,9 +52,9 @@ configure() {
     cmake -S "$root" --preset default "$@" >"$log" 2>&1 || fail "CMake failed:"$'\n'"$(cat "$log")"
   fi
   # This is tried once, since the build does without them.
-  if grep -q '^-- Krylane: .* was not found, so' "$log" && [[ ! -e $build/formats-tried ]]; then
-    touch "$build/formats-tried"
-    if (install_packages "${format_packages[@]}"); then configure "$@"; fi
+  if grep -q '^-- Krylane: .* was not found, so' "$log" && [[ ! -e $build/optional-tried ]]; then
+    touch "$build/optional-tried"
+    if (install_packages "${optional_packages[@]}"); then configure "$@"; fi
   fi
 }
 

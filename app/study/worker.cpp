@@ -25,6 +25,9 @@ class Worker {
       list_waiting();
       claims_ = std::make_unique<Claims>(plan->folder() / "cases");
       request_.repeats = static_cast<int>(plan->base().study.repeats.value);
+      request_.compares_settings = std::ranges::any_of(plan->keys(), [](const std::string& key) {
+        return !key.starts_with("problem.") && key != "preconditioner.reuse";
+      });
       request_.keeps_result = plan->base().study.keep_solutions.value;
     }
     request_ = ranks.broadcast(0, request_);

@@ -1,4 +1,4 @@
-// Transposes between separate vectors and a batch.
+// Transposes between separate vectors and a batch, and scales a batch.
 #include "formats/spmv/batch.hpp"
 
 #include "core/parallel.hpp"
@@ -54,6 +54,18 @@ void deinterleave(Context& context, Span<const T> batch, std::span<const VectorP
   });
 }
 
+template <class T>
+void scale_batch(Context& context, Span<const T> factors, double weight, Span<const T> x, Span<T> y) {
+  for_each(context, static_cast<Index>(y.size() / entries_at_once), [=] KRYLANE_DEVICE(Index item) {
+    const T factor = weight * factors[on_gpu ? item / batch_width : item];
+    T scaled[entries_at_once];
+    for (int c = 0; c < entries_at_once; ++c) scaled[c] = factor * x[item * entries_at_once + c];
+    for (int c = 0; c < entries_at_once; ++c) y[item * entries_at_once + c] = scaled[c];
+  });
+}
+
+template void scale_batch(Context&, Span<const double>, double, Span<const double>, Span<double>);
+template void scale_batch(Context&, Span<const Complex>, double, Span<const Complex>, Span<Complex>);
 template void interleave(Context&, std::span<const VectorPair<double>>, Span<double>);
 template void interleave(Context&, std::span<const VectorPair<Complex>>, Span<Complex>);
 template void deinterleave(Context&, Span<const double>, std::span<const VectorPair<double>>);

@@ -6,13 +6,15 @@
 
 namespace krylane::KRYLANE_BACKEND {
 
-inline constexpr int batch_width = 8;
-
 // From each pair's x, and into each pair's y. A batch with fewer vectors is filled up with zeros.
 template <class T>
 void interleave(Context& context, std::span<const VectorPair<T>> pairs, Span<T> batch);
 template <class T>
 void deinterleave(Context& context, Span<const T> batch, std::span<const VectorPair<T>> pairs);
+
+// y = weight * factors * x, with a factor for each row. They may be the same batch.
+template <class T>
+void scale_batch(Context& context, Span<const T> factors, double weight, Span<const T> x, Span<T> y);
 
 // Room for an operator that works on batches, and the loop that gives it any number of vectors.
 template <class T>
@@ -21,13 +23,13 @@ class BatchRoom {
   BatchRoom(Context& context, Index rows)
       : context_(context), x_(context, Count{rows} * batch_width), y_(context, x_.size()) {}
 
-  // on_batch(x, y) takes batches. Two vectors or fewer are quicker one by one.
+  // on_batch(x, y) takes batches, and may overwrite x. Two vectors or fewer are quicker one by one.
   template <class OnBatch>
   void apply_each(Operator<T>& alone, std::span<const VectorPair<T>> pairs, const OnBatch& on_batch) {
     while (pairs.size() > 2) {
       const auto some = pairs.first(std::min<std::size_t>(pairs.size(), batch_width));
       interleave<T>(context_, some, x_);
-      on_batch(Span<const T>(std::as_const(x_)), Span<T>(y_));
+      on_batch(Span<T>(x_), Span<T>(y_));
       deinterleave<T>(context_, y_, some);
       pairs = pairs.subspan(some.size());
     }

@@ -1,4 +1,4 @@
-// A matrix that takes several vectors in one pass over its entries.
+// A matrix, or a Schur complement of it, that takes several vectors in one pass over its entries.
 #pragma once
 
 #include "formats/dist_block_csr.hpp"
@@ -6,30 +6,9 @@
 
 namespace krylane::KRYLANE_BACKEND {
 
+// `alone` is the same operator, for single vectors and the adjoint. If it has fewer rows than `a`, it is the complement
+// of a leading diagonal block, and there is only one rank.
 template <class T>
-class BatchedMatrix final : public Operator<T> {
- public:
-  // `alone` is the same matrix, for single vectors and the adjoint.
-  BatchedMatrix(Context& context, const DistBlockCsr<T>& a, Operator<T>& alone)
-      : alone_(alone), spmm_(context, a, {}, a.columns, GhostsIn::columns), room_(context, a.rows()) {
-    spmm_.prepare_batches();
-  }
-
-  Shape shape() const override { return alone_.shape(); }
-  void apply(Span<const T> x, Span<T> y) override { alone_.apply(x, y); }
-  void apply_adjoint(Span<const T> x, Span<T> y) override { alone_.apply_adjoint(x, y); }
-  Work work() const override { return alone_.work(); }
-
-  int most_vectors() const override { return batch_width; }
-  void apply_each(std::span<const VectorPair<T>> pairs, bool is_adjoint) override {
-    if (is_adjoint) return alone_.apply_each(pairs, true);
-    room_.apply_each(alone_, pairs, [&](Span<const T> x, Span<T> y) { spmm_.relax(x, {.y = y, .is_batch = true}); });
-  }
-
- private:
-  Operator<T>& alone_;
-  DistBlockSpmv<T> spmm_;
-  BatchRoom<T> room_;
-};
+std::unique_ptr<Operator<T>> make_batched(Context& context, const DistBlockCsr<T>& a, Operator<T>& alone);
 
 }  // namespace krylane::KRYLANE_BACKEND

@@ -24,7 +24,7 @@ struct Monitor {
 // What a solve leaves for the next.
 enum class Keep {
   nothing,           // which takes the least memory
-  setup,             // the next answer is still that of a solve from nothing
+  setup,             // the next answer is that of a solve from nothing, unless preconditioner.reuse keeps one
   setup_and_winner,  // the attempt that succeeded comes first next time, and multigrid keeps its aggregates
 };
 

@@ -47,7 +47,6 @@ class Multigrid final : public Preconditioner<T> {
   }
   Work work() const override { return cycle_.work(); }
 
-  int most_vectors() const override { return batch_width; }
   void prepare_vectors(int /*count*/) override { cycle_.prepare_batches(this->context(), this->shape().rows); }
   void apply_each(std::span<const VectorPair<T>> pairs, bool is_adjoint) override {
     if (is_adjoint || !cycle_.room) return Operator<T>::apply_each(pairs, is_adjoint);

@@ -22,10 +22,9 @@ constexpr double estimate_margin = 1.1;
 constexpr double prolongator_damping = 1.5;
 constexpr double l1_weight = 1.6;
 
-template <class T, int width = 1>
+template <class T>
 void scale_by(Context& context, Span<const T> factors, double weight, Span<const T> x, Span<T> y) {
-  for_each(context, static_cast<Index>(y.size()),
-           [=] KRYLANE_DEVICE(Index i) { y[i] = weight * (factors[i / width] * x[i]); });
+  for_each(context, static_cast<Index>(y.size()), [=] KRYLANE_DEVICE(Index i) { y[i] = weight * (factors[i] * x[i]); });
 }
 
 // Scales by a diagonal, as an operator for the estimates.
@@ -174,16 +173,17 @@ void Smoother<T>::end_setup() {
 template <class T>
 void Smoother<T>::prepare_vectors(int count) {
   a_.prepare_batches();
-  other_ = Buffer<T>(context_, Count{rows_} * batch_width);
+  other_batch_ = Buffer<T>(context_, Count{rows_} * batch_width);
   if (!solver_) return;
-  correction_ = Buffer<T>(context_, other_.size());
+  correction_batch_ = Buffer<T>(context_, other_batch_.size());
   room_ = std::make_unique<BatchRoom<T>>(context_, rows_);
   (**solver_).prepare_vectors(count);
 }
 
 template <class T>
 void Smoother<T>::sweep_with_solver(Span<const T> b, Span<T> x, double weight, CycleKind kind, bool is_first) {
-  const Span<T> residual = Span<T>(other_).subspan(0, x.size()), correction = Span<T>(correction_).subspan(0, x.size());
+  const Span<T> residual = kind.is_batch ? other_batch_ : other_,
+                correction = kind.is_batch ? correction_batch_ : correction_;
   if (!is_first) matrix(kind.is_adjoint).relax(x, {.y = residual, .b = b, .weight = 1, .is_batch = kind.is_batch});
   apply_nested<T>(**solver_, room_.get(), is_first ? b : residual, correction, kind);
   add_multiple<T>(context_, weight, correction, x, is_first);
@@ -194,14 +194,14 @@ void Smoother<T>::sweep_with_solver(Span<const T> b, Span<T> x, double weight, C
 template <class T>
 auto Smoother<T>::presmooth(Span<const T> b, Span<T> x, CycleKind kind, bool wants_residual) -> Smoothed {
   const auto [is_adjoint, is_batch] = kind;
-  Span<T> now = x, spare = Span<T>(other_).subspan(0, x.size());
+  Span<T> now = x, spare = is_batch ? other_batch_ : other_;
   for (std::size_t k = 0; k < weights_.size(); ++k) {
     if (solver_) {
       sweep_with_solver(b, x, weights_[k], kind, k == 0);
       continue;
     }
     if (k == 0) {
-      is_batch ? scale_by<T, batch_width>(context_, diagonal_, weights_[k], b, spare)
+      is_batch ? scale_batch<T>(context_, diagonal_, weights_[k], b, spare)
                : scale_by(context_, diagonal_for(is_adjoint), weights_[k], b, spare);
     } else {
       matrix(is_adjoint).relax(now, {spare, now, b, weights_[k], diagonal_for(is_adjoint), {}, is_batch});
@@ -215,7 +215,7 @@ auto Smoother<T>::presmooth(Span<const T> b, Span<T> x, CycleKind kind, bool wan
 template <class T>
 Span<const T> Smoother<T>::postsmooth(Span<const T> b, Span<T> x, CycleKind kind, Span<const T> with) {
   const auto [is_adjoint, is_batch] = kind;
-  Span<T> now = x, spare = Span<T>(other_).subspan(0, x.size());
+  Span<T> now = x, spare = is_batch ? other_batch_ : other_;
   if (weights_.size() % 2 == 1) std::swap(now, spare);
   Span<const T> parts;
   for (std::size_t k = weights_.size(); k-- > 0; std::swap(now, spare)) {

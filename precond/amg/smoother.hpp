@@ -77,6 +77,8 @@ class Smoother final : public Operator<T> {
   double jacobi_weight_ = 0;
   Buffer<T> other_;
   Buffer<T> correction_;
+  Buffer<T> other_batch_;
+  Buffer<T> correction_batch_;
   std::unique_ptr<BatchRoom<T>> room_;  // for the solver
 };
 

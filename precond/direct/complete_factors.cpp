@@ -12,6 +12,10 @@
 namespace krylane {
 namespace {
 
+struct Unfactored : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 PreconditionerReport direct_failure(const PreconditionerSettings& settings, const std::string& cause,
                                     std::string advice) {
   return {settings, SetupFailure{"direct failed: " + cause, std::move(advice)}};
@@ -28,6 +32,12 @@ MumpsFigures CompleteFactors<T>::on_workers(const Call& call) {
   found = ranks_.broadcast(0, found);
   if (found.status == MumpsStatus::lacks_memory) throw lack_of_host_memory("MUMPS needs more, but ");
   return found;
+}
+
+template <class T>
+double CompleteFactors<T>::seconds_of(const MumpsFigures& figures) const {
+  return factorisation_seconds(figures.flops, static_cast<double>(figures.nnz) * sizeof(T),
+                               static_cast<double>(blocks_.rows()));
 }
 
 // None if the factorisation that was asked for does not suit A.
@@ -81,7 +91,9 @@ void CompleteFactors<T>::analyse(const SetupBudget& budget) {
       best = std::move(dissected);
     return best.figures;
   });
-  const bool is_large = best.figures.flops > flops_worth_sharing && has_parallel_mumps();
+  const bool lacks_room = 1.5 * best.figures.bytes > static_cast<double>(ranks_.all_reduce_min(host_memory_bytes()));
+  const bool is_large =
+      has_parallel_mumps() && (lacks_room || (best.figures.flops > flops_worth_sharing && !budget.has_alternative));
   if (best.figures.status != MumpsStatus::done || ranks_.is_alone() || !keys().distribute.value.value_or(is_large)) {
     analysis_ = std::move(best);
     return;
@@ -94,14 +106,22 @@ void CompleteFactors<T>::analyse(const SetupBudget& budget) {
 
 template <class T>
 MumpsFigures CompleteFactors<T>::factor_in_growing_workspace(const SetupBudget& budget) {
-  constexpr double rounding_of_singular = 1e-10, flops_worth_threads = 1e9;
+  constexpr double rounding_of_singular = 1e-10;
   constexpr int most_percent = 100'000;
   const Analysis& analysis = *analysis_;
   const MumpsFigures& estimate = analysis.figures;
   if (estimate.status != MumpsStatus::done) return estimate;
   if (estimate.flops > 2 * budget.most_multiply_adds) throw BudgetSpent(false);
+  constexpr double faster_than_nominal = 3;
+  const double workers = (is_shared_ ? ranks_.size() : 1) * static_cast<double>(keys().blas_threads.value);
+  if (const double seconds = seconds_of(estimate) / workers; seconds > faster_than_nominal * budget.most_seconds) {
+    throw Unfactored(
+        fmt::format("its {:.1e} operations would take about {:.2g} s and cannot be interrupted, but "
+                    "solver.max_seconds is {}",
+                    estimate.flops, seconds, budget.most_seconds));
+  }
   FactorControls controls{.null_pivot = hints_.may_be_singular ? rounding_of_singular : 0,
-                          .threads = estimate.flops > flops_worth_threads ? budget.threads : 1};
+                          .threads = static_cast<int>(keys().blas_threads.value)};
   const std::string purpose =
       fmt::format("direct, with {} entries in its factors and {:.1e} operations,", estimate.nnz, estimate.flops);
   for (;; controls.spare_percent *= 4) {
@@ -175,6 +195,8 @@ PreconditionerReport CompleteFactors<T>::factor(const HostRows<T>& own, const Di
       if (found.status != MumpsStatus::done || found.null_pivots > 0 || !is_stable())
         found = factor_as(MumpsSymmetry::pivoted, budget);
     }
+  } catch (const Unfactored& error) {
+    return direct_failure(settings_, error.what(), "raise it, or try another " + settings_.key("type"));
   } catch (const MumpsMissing& error) {
     return direct_failure(settings_, std::string("MUMPS could not be loaded: ") + error.what(), "install it");
   }
@@ -191,15 +213,13 @@ PreconditionerReport CompleteFactors<T>::describe(const MumpsFigures& found) con
   PreconditionerReport report{.settings = settings_, .sign = hints_.sign, .nnz = found.nnz, .factorisations = 1};
   report.is_indefinite = is_real_symmetric && found.negative_pivots > 0;
   report.launches.waits_for_host = true;
-  const auto rows = static_cast<double>(blocks_.rows());
-  report.update_cost = factorisation_seconds(found.flops, static_cast<double>(found.nnz) * sizeof(T), rows) /
-                       direct_solve_seconds(nnz_read() * sizeof(T), rows, 1);
-  report.update_cost = ranks_.broadcast(0, report.update_cost);
+  report.update_cost = ranks_.broadcast(
+      0, seconds_of(found) / direct_solve_seconds(nnz_read() * sizeof(T), static_cast<double>(blocks_.rows()), 1));
   report.figures = {
       {"flops", found.flops}, {"host_bytes", analysis_->figures.bytes}, {"null_pivots", found.null_pivots}};
   if (is_real_symmetric) report.figures.emplace_back("negative_pivots", found.negative_pivots);
 
-  auto& [factorisation, distribute] = report.settings.own.template edit<DirectKeys>();
+  auto& [factorisation, distribute, threads] = report.settings.own.template edit<DirectKeys>();
   distribute.value = distribute.value.value_or(is_shared_);
   if (factorisation.value == Factorisation::automatic) {
     const bool is_cholesky = symmetry_ == MumpsSymmetry::unpivoted && !report.is_indefinite;

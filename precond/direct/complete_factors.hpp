@@ -51,6 +51,7 @@ class CompleteFactors {
   template <class Call>
   MumpsFigures on_workers(const Call& call);
 
+  double seconds_of(const MumpsFigures& figures) const;
   std::optional<MumpsSymmetry> take_matrix(const HostRows<T>& own);
   Analysis analyse_alone(AnalysisControls controls);
   void analyse(const SetupBudget& budget);

@@ -30,7 +30,7 @@ class Direct final : public Preconditioner<T> {
                             given > 0 ? given : find_block_size(context, a),
                             ranks.all_reduce(a.nnz()),
                             ranks.all_reduce_max(longest_row(context, a))};
-    threads_ = budget.threads;
+    was_chosen_ = budget.has_alternative;
     PreconditionerReport report;
     ranks.together([&] {  // so that all ranks end MUMPS at once if one fails
       HostRows<T> own{a.local.to_host()};
@@ -40,10 +40,10 @@ class Direct final : public Preconditioner<T> {
     return report;
   }
 
-  std::optional<PreconditionerReport> update() override { return setup({.threads = threads_}); }
+  std::optional<PreconditionerReport> update() override { return setup({.has_alternative = was_chosen_}); }
 
-  void apply(Span<const T> x, Span<T> y) override { solve(std::array{VectorPair<T>{x, y}}, false); }
-  void apply_adjoint(Span<const T> x, Span<T> y) override { solve(std::array{VectorPair<T>{x, y}}, true); }
+  void apply(Span<const T> x, Span<T> y) override { solve_one({x, y}, false); }
+  void apply_adjoint(Span<const T> x, Span<T> y) override { solve_one({x, y}, true); }
   int most_vectors() const override { return 32; }
   void prepare_vectors(int count) override { vectors_.reserve(count * factors_.stride()); }
   void apply_each(std::span<const VectorPair<T>> pairs, bool is_adjoint) override { solve(pairs, is_adjoint); }
@@ -53,6 +53,8 @@ class Direct final : public Preconditioner<T> {
   }
 
  private:
+  void solve_one(const VectorPair<T>& pair, bool is_adjoint) { solve({&pair, 1}, is_adjoint); }
+
   void solve(std::span<const VectorPair<T>> pairs, bool is_adjoint) {
     Context& context = this->context();
     if (is_stopped(context)) return;
@@ -64,7 +66,7 @@ class Direct final : public Preconditioner<T> {
   }
 
   CompleteFactors<T> factors_;
-  int threads_ = 1;
+  bool was_chosen_ = false;  // by `auto`
   std::vector<T> vectors_;
 };
 

@@ -11,7 +11,11 @@ Options options(DirectKeys& keys) {
                  "for any. auto takes the first that suits A."),
           boolean("distribute", keys.distribute,
                   "Whether all ranks share the factors of direct, or the first makes them alone. auto shares them if "
-                  "they are large. The last bits of x may then differ from run to run.")};
+                  "one rank has no room, or if they are large and direct was named. The last bits of x may then differ "
+                  "from run to run."),
+          integer("blas_threads", keys.blas_threads, {1, 1024},
+                  "Threads of OpenBLAS while direct factors. More are faster on large solids, but change the last bits "
+                  "of x, and are very slow on cores that other work shares.")};
 }
 
 PreconditionerDescriptor direct_descriptor() {
@@ -19,7 +23,7 @@ PreconditionerDescriptor direct_descriptor() {
           .help = "direct is a complete factorisation by MUMPS, on the host.",
           .missing = has_mumps() ? "" : "MUMPS",
           .options = options_of<DirectKeys>,
-          .keys = {"factorisation", "distribute"},
+          .keys = {"factorisation", "distribute", "blas_threads"},
           .traits = [](const PreconditionerSettings&) {
             return PreconditionerTraits{.uses_symmetry = true, .is_exact = true};
           }};

@@ -13,6 +13,7 @@ constexpr auto names(Factorisation /*tag*/) {
 struct DirectKeys {
   Setting<Factorisation> factorisation;
   AutoSetting<bool> distribute;
+  Setting<Count> blas_threads{1};
 
   bool operator==(const DirectKeys&) const = default;
 };

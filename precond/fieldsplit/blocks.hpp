@@ -50,6 +50,16 @@ class BlockSolver {
     const OnRanks fewer(context_, members_);
     is_adjoint ? (**solver_).apply_adjoint(x, y) : (**solver_).apply(x, y);
   }
+  void prepare_vectors(int count) {
+    if (!solver_) return;
+    const OnRanks fewer(context_, members_);
+    members_.together([&] { (**solver_).prepare_vectors(count); });
+  }
+  void apply_each(std::span<const VectorPair<T>> pairs) {
+    if (!solver_) return;
+    const OnRanks fewer(context_, members_);
+    (**solver_).apply_each(pairs, false);
+  }
   Work work() const { return solver_ ? (**solver_).work() : Work{}; }
 
  private:

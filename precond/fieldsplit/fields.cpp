@@ -168,8 +168,8 @@ std::pair<BlockCsr<T>, std::vector<Count>> SplitMatrix<T>::schur_complement(cons
       std::move(values));
   const Csr<T> lower = with_values_of(context_, take_rows(context_, *whole_.pattern, rows(multiplier_field)),
                                       Csr<T>{whole_.pattern, whole_.values});
-  const auto product =
-      DistProduct::analyse(context_, {lower.pattern, whole_.columns}, {stacked.pattern, coupling.columns}, {});
+  const DistPattern left{lower.pattern, whole_.columns}, right{stacked.pattern, coupling.columns};
+  const auto product = DistProduct::analyse(context_, left, right, {});
   if (!product) throw OutOfMemory("fieldsplit's Schur complement would have more than 2^31 entries on one rank");
   return {product->multiply(context_, BlockCsr<T>{lower.pattern, {}, lower.values}, stacked),
           product->pattern().ghosts};

@@ -49,23 +49,43 @@ class FieldSplit final : public Preconditioner<T> {
   std::optional<PreconditionerReport> update() override { return setup({.threads = threads_}); }
 
   void apply(Span<const T> b, Span<T> x) override {
-    split(b);
-    this->context().ranks().while_iterating([&] {
-      schur_->apply(r_[1], x_[1], false);
-      if (is_triangular_) schur_->coupling().relax(x_[1], {.y = r_[0], .base = r_[0], .weight = 1});
-      primal_->apply(r_[0], x_[0]);
-    });
-    join(x);
+    const VectorPair<T> pair{b, x};
+    apply_each({&pair, 1}, false);
   }
 
   void apply_adjoint(Span<const T> b, Span<T> x) override {
-    split(b);
+    const Span<T> r0 = part(r_, primal_field), r1 = part(r_, multiplier_field), x0 = part(x_, primal_field);
+    split(b, 0);
     this->context().ranks().while_iterating([&] {
-      primal_->apply(r_[0], x_[0], true);
-      if (is_triangular_) schur_->coupling().relax(x_[0], {.y = r_[1], .base = r_[1], .weight = 1}, true);
-      schur_->apply(r_[1], x_[1], true);
+      primal_->apply(r0, x0, true);
+      if (is_triangular_) schur_->coupling().relax(x0, {.y = r1, .base = r1, .weight = 1}, true);
+      schur_->apply(r1, part(x_, multiplier_field), true);
     });
-    join(x);
+    join(x, 0);
+  }
+
+  void prepare_vectors(int count) override {
+    make_room(count);
+    primal_->prepare_vectors(count);
+    schur_->prepare_vectors(count);
+  }
+
+  void apply_each(std::span<const VectorPair<T>> pairs, bool is_adjoint) override {
+    if (is_adjoint) return Operator<T>::apply_each(pairs, true);
+    const auto count = static_cast<int>(pairs.size());
+    std::vector<VectorPair<T>> of_primal(count), of_schur(count);
+    for (int j = 0; j < count; ++j) {
+      split(pairs[j].x, j);
+      of_primal[j] = {part(r_, primal_field, j), part(x_, primal_field, j)};
+      of_schur[j] = {part(r_, multiplier_field, j), part(x_, multiplier_field, j)};
+    }
+    this->context().ranks().while_iterating([&] {
+      schur_->apply_each(of_schur);
+      for (int j = 0; j < count && is_triangular_; ++j)
+        schur_->coupling().relax(of_schur[j].y, {.y = part(r_, primal_field, j), .base = of_primal[j].x, .weight = 1});
+      primal_->apply_each(of_primal);
+    });
+    for (int j = 0; j < count; ++j) join(pairs[j].y, j);
   }
 
   Work work() const override {
@@ -73,18 +93,18 @@ class FieldSplit final : public Preconditioner<T> {
            Work{5.0 * this->shape().rows * sizeof(T)};
   }
 
-  void split(Span<const T> b) {
+  void split(Span<const T> b, int j) {
     const Span<const Index> rows0 = rows_[0], rows1 = rows_[1];
-    const Span<T> r0 = r_[0], r1 = r_[1];
+    const Span<T> r0 = part(r_, primal_field, j), r1 = part(r_, multiplier_field, j);
     for_each(this->context(), this->shape().rows, [=] KRYLANE_DEVICE(Index i) {
       if (i < r0.size()) r0[i] = b[rows0[i]];
       if (i >= r0.size()) r1[i - r0.size()] = b[rows1[i - r0.size()]];
     });
   }
 
-  void join(Span<T> x) {
+  void join(Span<T> x, int j) {
     const Span<const Index> rows0 = rows_[0], rows1 = rows_[1];
-    const Span<const T> x0 = x_[0], x1 = x_[1];
+    const Span<const T> x0 = part(x_, primal_field, j), x1 = part(x_, multiplier_field, j);
     const double sign0 = signs_[0], sign1 = signs_[1];
     for_each(this->context(), this->shape().rows, [=] KRYLANE_DEVICE(Index i) {
       if (i < x0.size()) x[rows0[i]] = sign0 * x0[i];
@@ -103,6 +123,10 @@ class FieldSplit final : public Preconditioner<T> {
   }
 
  private:
+  using Parts = std::vector<std::array<Buffer<T>, 2>>;  // of each vector, by field
+
+  static Span<T> part(Parts& vectors, Field field, int j = 0) { return vectors[j].at(field); }
+
   bool is_mass_like() const { return primal_->facts().row_sum_share > 0.5; }
 
   void keep_rows(const SplitMatrix<T>& a) {
@@ -110,8 +134,17 @@ class FieldSplit final : public Preconditioner<T> {
       const Count count = a.rows(field).size();
       rows_.at(field) = Buffer<Index>(this->context(), count);
       copy<Index>(this->context(), a.rows(field), rows_.at(field));
-      r_.at(field) = Buffer<T>(this->context(), count);
-      x_.at(field) = Buffer<T>(this->context(), count);
+    }
+    r_.clear();
+    x_.clear();
+    make_room(1);
+  }
+
+  // The first vector's stays where it is, since a recorded loop points to it.
+  void make_room(int count) {
+    while (std::ssize(r_) < count) {
+      for (Parts* vectors : {&r_, &x_})
+        vectors->push_back({Buffer<T>(this->context(), rows_[0].size()), Buffer<T>(this->context(), rows_[1].size())});
     }
   }
 
@@ -144,8 +177,8 @@ class FieldSplit final : public Preconditioner<T> {
   bool is_triangular_ = true;
   std::array<double, 2> signs_{};
   std::array<Buffer<Index>, 2> rows_;
-  std::array<Buffer<T>, 2> r_;
-  std::array<Buffer<T>, 2> x_;
+  Parts r_;
+  Parts x_;
   Buffer<T> near_null_vectors_;
   std::unique_ptr<BlockSolver<T>> primal_;
   std::unique_ptr<SchurInverse<T>> schur_;

@@ -141,6 +141,18 @@ void SchurInverse<T>::blend(Span<const T> r, Span<T> p, bool is_adjoint) {
 template <class T>
 void SchurInverse<T>::apply(Span<const T> r, Span<T> p, bool is_adjoint) {
   solver_->apply(r, p, is_adjoint);
+  finish(r, p, is_adjoint);
+}
+
+template <class T>
+void SchurInverse<T>::apply_each(std::span<const VectorPair<T>> pairs) {
+  solver_->apply_each(pairs);
+  for (const auto& [r, p] : pairs) finish(r, p, false);
+}
+
+// After the nested preconditioner has given p.
+template <class T>
+void SchurInverse<T>::finish(Span<const T> r, Span<T> p, bool is_adjoint) {
   if (kind_ == SchurApproximation::lsc) {
     apply_commutator(p, z_, is_adjoint);
     solver_->apply(z_, p, is_adjoint);

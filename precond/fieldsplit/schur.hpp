@@ -23,6 +23,8 @@ class SchurInverse {
   double sign() const { return sign_; }
 
   void apply(Span<const T> r, Span<T> p, bool is_adjoint);
+  void prepare_vectors(int count) { solver_->prepare_vectors(count); }
+  void apply_each(std::span<const VectorPair<T>> pairs);
   BlockProduct<T>& coupling() { return *a01_; }
   Work work() const;
 
@@ -32,6 +34,7 @@ class SchurInverse {
   void blend(Span<const T> r, Span<T> p, bool is_adjoint);
 
  private:
+  void finish(Span<const T> r, Span<T> p, bool is_adjoint);
   void apply_commutator(Span<const T> z, Span<T> q, bool is_adjoint);
 
   const SystemMatrix<T>& matrix_;

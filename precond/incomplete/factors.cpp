@@ -24,24 +24,22 @@ Factors<T>::Factors(Context& context, const FactorPattern& pattern, const Factor
       is_hermitian_(pattern.is_hermitian()),
       inverse_pivots_(context, pattern.rows() - skipped_rows_) {
   if (pattern.levels() == (form.skips_first_level ? 2 : 1)) return;
-  plain_.emplace(lay_out(pattern, pattern.lower, pattern.upper()));
-  if (adjoint == Adjoint::needed && !is_hermitian_) adjoint_.emplace(lay_out(pattern, pattern.upper(), pattern.lower));
+  // The rows of a Jacobi sweep do not wait for each other, and so are all one level.
+  for (const Index start : pattern.level_starts) {
+    if (start > skipped_rows_ && (form_.sweeps == 0 || start == pattern.rows()))
+      level_starts_.push_back(start - skipped_rows_);
+  }
+  plain_.emplace(lay_out(pattern.lower, pattern.upper()));
+  if (adjoint == Adjoint::needed && !is_hermitian_) adjoint_.emplace(lay_out(pattern.upper(), pattern.lower));
   between_sweeps_ = Buffer<T>(context, inverse_pivots_.size());
   if (form.sweeps > 1) relaxed_ = Buffer<T>(context, inverse_pivots_.size());
   plain_->forward.mark_pending(between_sweeps_);
 }
 
 template <class T>
-auto Factors<T>::lay_out(const FactorPattern& pattern, const Triangle& forward, const Triangle& backward) const
-    -> Sweeps {
-  // The rows of a Jacobi sweep do not wait for each other, and so are all one level.
-  std::vector<Index> level_starts{0};
-  for (const Index start : pattern.level_starts) {
-    if (start > skipped_rows_ && (form_.sweeps == 0 || start == pattern.rows()))
-      level_starts.push_back(start - skipped_rows_);
-  }
+auto Factors<T>::lay_out(const Triangle& forward, const Triangle& backward) const -> Sweeps {
   const auto one = [&](const Pattern& triangle, Sweep sweep) {
-    SliceLayout layout = cut_slices(context_, {triangle.view(), skipped_rows_}, level_starts, sweep);
+    SliceLayout layout = cut_slices(context_, {triangle.view(), skipped_rows_}, level_starts_, sweep);
     std::vector<Stretch> stretches;
     if (form_.schedule == Schedule::single_launch && form_.sweeps == 0) {
       stretches = plan_stretches(context_.shape(), layout.level_starts);
@@ -54,6 +52,7 @@ auto Factors<T>::lay_out(const FactorPattern& pattern, const Triangle& forward, 
 template <class T>
 void Factors<T>::refresh(const FactorPattern& pattern, const FactorValues<T>& values, Precision precision) {
   precision_ = precision;
+  batches_.reset();
   const auto by_row = [&](TriangularSolve<T>& target, const Triangle& triangle, Span<const T> from, bool conjugated) {
     target.refresh({triangle.by_row->view(), skipped_rows_}, {from, {}, conjugated}, precision);
   };
@@ -78,6 +77,25 @@ template <class T>
 void Factors<T>::apply_adjoint(Span<const T> x, Span<T> y) {
   if (plain_ && !adjoint_ && !is_hermitian_) throw std::logic_error("these factors were built without their adjoint");
   solve(is_hermitian_ ? plain_ : adjoint_, true, x, y);
+}
+
+template <class T>
+void Factors<T>::prepare_vectors(int /*count*/) {
+  if (!plain_ || batches_ || form_.sweeps > 0) return;
+  batches_.emplace(BatchSweeps{{context_, plain_->forward, level_starts_, precision_},
+                               {context_, plain_->backward, level_starts_, precision_},
+                               {context_, shape().rows}});
+}
+
+template <class T>
+void Factors<T>::apply_each(std::span<const VectorPair<T>> pairs, bool is_adjoint) {
+  if (is_adjoint || !batches_) return Operator<T>::apply_each(pairs, is_adjoint);
+  BatchSweeps& sweeps = *batches_;
+  sweeps.room.apply_each(*this, pairs, [&](Span<T> x, Span<T> y) {
+    sweeps.forward.solve(x, y);
+    scale_batch<T>(context_, inverse_pivots_, 1, y, x);
+    sweeps.backward.solve(x, y);
+  });
 }
 
 template <class T>

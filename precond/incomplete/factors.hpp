@@ -5,7 +5,7 @@
 
 #include "core/operator.hpp"
 #include "precond/incomplete/factor_pattern.hpp"
-#include "precond/triangular/triangular_solve.hpp"
+#include "precond/triangular/batch_solve.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 
@@ -23,6 +23,8 @@ class Factors final : public Operator<T> {
   }
   void apply(Span<const T> x, Span<T> y) override { solve(plain_, false, x, y); }
   void apply_adjoint(Span<const T> x, Span<T> y) override;
+  void prepare_vectors(int count) override;
+  void apply_each(std::span<const VectorPair<T>> pairs, bool is_adjoint) override;
   Span<const T> diagonal() const override { return plain_ ? Span<const T>{} : inverse_pivots_; }
   Work work() const override;
 
@@ -35,7 +37,13 @@ class Factors final : public Operator<T> {
     TriangularSolve<T> backward;
   };
 
-  Sweeps lay_out(const FactorPattern& pattern, const Triangle& forward, const Triangle& backward) const;
+  struct BatchSweeps {
+    BatchTriangularSolve<T> forward;
+    BatchTriangularSolve<T> backward;
+    BatchRoom<T> room;
+  };
+
+  Sweeps lay_out(const Triangle& forward, const Triangle& backward) const;
   void solve(std::optional<Sweeps>& sweeps, bool is_adjoint, Span<const T> in, Span<T> out);
   void relax(TriangularSolve<T>& triangle, Span<const T> b, Span<T> x);
   Count triangle_nnz() const;
@@ -44,9 +52,11 @@ class Factors final : public Operator<T> {
   FactorForm form_;
   Index skipped_rows_;
   bool is_hermitian_;
+  std::vector<Index> level_starts_{0};  // of the rows that are not skipped
   Precision precision_ = Precision::full;
   std::optional<Sweeps> plain_;    // none if there is one level, and so no triangle
   std::optional<Sweeps> adjoint_;  // Hermitian factors are their own
+  std::optional<BatchSweeps> batches_;
   Buffer<T> inverse_pivots_;
   Buffer<T> between_sweeps_;
   Buffer<T> relaxed_;

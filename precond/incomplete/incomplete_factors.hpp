@@ -25,6 +25,10 @@ class IncompleteFactors : public Preconditioner<T> {
   Span<const T> apply_and_dot(Span<const T> x, Span<T> y, Span<const T> with) override {
     return inverse_->apply_and_dot(x, y, with);
   }
+  void prepare_vectors(int count) override { inverse_->prepare_vectors(count); }
+  void apply_each(std::span<const VectorPair<T>> pairs, bool is_adjoint) override {
+    inverse_->apply_each(pairs, is_adjoint);
+  }
   Span<const T> diagonal() const override { return inverse_->diagonal(); }
   Work work() const override { return inverse_->work(); }
 

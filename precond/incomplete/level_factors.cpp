@@ -56,6 +56,10 @@ class LevelFactors final : public NumericFactors<T> {
   Shape shape() const override { return factors_.shape(); }
   void apply(Span<const T> x, Span<T> y) override { factors_.apply(x, y); }
   void apply_adjoint(Span<const T> x, Span<T> y) override { factors_.apply_adjoint(x, y); }
+  void prepare_vectors(int count) override { factors_.prepare_vectors(count); }
+  void apply_each(std::span<const VectorPair<T>> pairs, bool is_adjoint) override {
+    factors_.apply_each(pairs, is_adjoint);
+  }
   Span<const T> diagonal() const override { return factors_.diagonal(); }
   Work work() const override { return factors_.work(); }
   FactorReport describe() const override { return report_; }

@@ -47,7 +47,8 @@ template <class T>
 class Permuted final : public Operator<T> {
  public:
   Permuted(Context& context, Index size, std::unique_ptr<Operator<T>> inner, FactorMaps maps)
-      : size_(size),
+      : context_(context),
+        size_(size),
         inner_(std::move(inner)),
         in_(context, maps.rows.size()),
         out_(context, maps.rows.size()),
@@ -68,15 +69,34 @@ class Permuted final : public Operator<T> {
     rows_.carry<T>(Way::outwards, out_, y);
   }
 
+  void prepare_vectors(int count) override {
+    each_ = Buffer<T>(context_, 2 * count * in_.size());
+    inner_->prepare_vectors(count);
+  }
+
+  void apply_each(std::span<const VectorPair<T>> pairs, bool is_adjoint) override {
+    if (is_adjoint || pairs.size() == 1) return Operator<T>::apply_each(pairs, is_adjoint);
+    std::vector<VectorPair<T>> inner;
+    for (Span<T> room = each_; const VectorPair<T>& pair : pairs) {
+      rows_.carry<T>(Way::inwards, pair.x, room.subspan(0, in_.size()));
+      inner.push_back({room.subspan(0, in_.size()), room.subspan(in_.size(), in_.size())});
+      room = room.from(2 * in_.size());
+    }
+    inner_->apply_each(inner, false);
+    for (std::size_t j = 0; j < pairs.size(); ++j) columns_.carry<T>(Way::outwards, inner[j].y, pairs[j].y);
+  }
+
   Work work() const override {
     return inner_->work() + Work{2.0 * static_cast<double>(in_.size()) * (2 * sizeof(T) + sizeof(Index)), 0};
   }
 
  private:
+  Context& context_;
   Index size_;
   std::unique_ptr<Operator<T>> inner_;
   Buffer<T> in_;
   Buffer<T> out_;
+  Buffer<T> each_;  // both, for several vectors
   PermutedSide rows_;
   PermutedSide columns_;
 };

@@ -1,7 +1,9 @@
 // Lays a system's matrix out for SpMV, whole or as a Schur complement, on one rank or several.
 #include "precond/system/system_matrix.hpp"
 
+#include "formats/block_size.hpp"
 #include "formats/permutation.hpp"
+#include "formats/spmv/batched_matrix.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 
@@ -63,20 +65,38 @@ MatrixOperator<T>& SystemMatrix<T>::spmv() {
 
 template <class T>
 void SystemMatrix<T>::lay_out(Csr<T> local) {
-  if (is_renumbered()) transforms_.append(make_renumbering<T>(context_, old_of_new_));
   if (eliminated_ > 0) {
     reduced_ =
         std::make_unique<SchurComplement<T>>(context_, std::move(local), eliminated_, plan(), adjoint(), refresh_);
     local_ = reduced_.get();
-    transforms_.append(make_schur_reduction(context_, *reduced_));
   } else {
     whole_ = std::make_unique<LocalMatrix<T>>(context_, std::move(local), plan(), adjoint(), refresh_);
     local_ = whole_.get();
   }
+  append_transforms(transforms_);
   if (!a_.off_diagonal) return;
   const Buffer<Index> new_of_old = inverse_permutation(context_, old_of_new_);
   distributed_ = std::make_unique<DistMatrix<T>>(context_, *local_, *a_.off_diagonal,
                                                  VectorOrder{new_of_old, eliminated_}, adjoint(), refresh_);
+}
+
+template <class T>
+void SystemMatrix<T>::append_transforms(TransformList<T>& list) const {
+  if (is_renumbered()) list.append(make_renumbering<T>(context_, old_of_new_));
+  if (reduced_) list.append(make_schur_reduction(context_, *reduced_));
+}
+
+template <class T>
+std::unique_ptr<Operator<T>> SystemMatrix<T>::batched_spmv() {
+  DistPattern nodes;
+  if (context_.ranks().any(is_renumbered())) {
+    if (a_.off_diagonal) return nullptr;
+    const DistCsr<T> renumbered{KRYLANE_BACKEND::renumber(context_, a_.local, old_of_new_)};
+    return make_batched(context_, to_dist_blocks(context_, renumbered, 1, nodes), spmv());
+  }
+  const int size = find_block_size(context_, a_);
+  const bool has_whole_nodes = !a_.off_diagonal || a_.off_diagonal->map->blocks.has_whole_nodes(size);
+  return make_batched(context_, to_dist_blocks(context_, a_, has_whole_nodes ? size : 1, nodes), spmv());
 }
 
 template class SystemMatrix<double>;

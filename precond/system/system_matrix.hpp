@@ -72,6 +72,11 @@ class SystemMatrix {
   MatrixOperator<T>& spmv();
   bool is_laid_out() const { return local_ != nullptr; }
 
+  // For solves side by side, once it is laid out. The first takes several vectors in one pass, and is null if `spmv`
+  // must serve. The second appends the like of this matrix's own transforms to another list.
+  std::unique_ptr<Operator<T>> batched_spmv();
+  void append_transforms(TransformList<T>& list) const;
+
   // Those of its own come last, once it is laid out.
   TransformList<T>& transforms() { return transforms_; }
 

@@ -55,6 +55,14 @@ class TriangularSolve {
   void solve(const TriangularVectors<T>& vectors);
 
   const SliceLayout& layout() const { return layout_; }
+  const SliceColumns& columns() const { return columns_; }
+
+  // One of the two is empty.
+  std::pair<Span<const T>, Span<const Single<T>>> values() const {
+    if (const auto* full = std::get_if<Buffer<T>>(&values_)) return {*full, {}};
+    return {{}, std::get<Buffer<Single<T>>>(values_)};
+  }
+
   double column_bytes() const { return layout_.nnz * columns_.bytes_per_nonzero(); }
 
  private:

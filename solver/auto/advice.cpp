@@ -11,6 +11,12 @@ namespace krylane {
 std::string stronger_settings(const Settings& settings) {
   const MethodTraits& method = settings.solver.traits();
   const PreconditionerSettings node = innermost(settings.preconditioner);
+  const PreconditionerSettings& top = settings.preconditioner;
+  if (own_traits(top).needs_fields) {
+    return method.needs_hermitian ? "solver.method: fgmres"
+                                  : "direct as " + top.key("primal.type") + " or " + top.key("schur.type");
+  }
+  if (own_traits(top).is_exact) return method.needs_hermitian ? "solver.method: fgmres" : top.key("type") + ": ilut";
   if (method.needs_hermitian && !method.needs_definite) return "solver.method: gmres with preconditioner.type: ilut";
   if (own_traits(settings.preconditioner).is_for_elliptic)
     return method.needs_hermitian ? "problem.coordinates for a structure, or preconditioner.type: icc"
@@ -38,7 +44,7 @@ std::string hindrance(const Settings& given) {
   const PreconditionerSettings& node = given.preconditioner;
   const FactorKeys& m = node.own.get<FactorKeys>();
   if (m.triangular_sweeps.value.value_or(0) != 0) return "preconditioner.triangular_sweeps";
-  if (node.has_type() && node.type.value != "ilut") return "preconditioner.type";
+  if (node.has_type() && node.type.value != "ilut" && !own_traits(node).is_exact) return "preconditioner.type";
   if (m.drop_tolerance.value.value_or(0) != 0) return "preconditioner.drop_tolerance";
   if (m.max_fill.value.value_or(0) != 0) return "preconditioner.max_fill";
   if (m.shift.value.value_or(0) != 0) return "preconditioner.shift";
@@ -48,11 +54,15 @@ std::string hindrance(const Settings& given) {
 
 std::string advice_after(std::span<const Attempt> attempts, const Settings& given, bool has_null_space, int ranks) {
   if (const std::string key = hindrance(given); !key.empty()) return "leave " + key + " at auto, for stronger attempts";
-  if (std::ranges::any_of(attempts, &Attempt::is_too_large)) {
+  const auto has_factored_all = [](const Attempt& attempt) {
+    return own_traits(attempt.settings.preconditioner).is_exact && attempt.status != Status::preconditioner_failed;
+  };
+  const bool has_complete_lu = std::ranges::any_of(attempts, has_factored_all);
+  if (!has_complete_lu && std::ranges::any_of(attempts, &Attempt::is_too_large)) {
     return "stronger factors were too large for the memory or for auto; if they fit, preconditioner.type: ilut with a "
-           "drop_tolerance makes them all the same";
+           "drop_tolerance, or direct, makes them all the same";
   }
-  if (ranks > 1) {
+  if (!has_complete_lu && ranks > 1) {
     return "A may be singular, or the blocks that the ranks factor may leave out too much; try a larger "
            "preconditioner.overlap, or one rank";
   }

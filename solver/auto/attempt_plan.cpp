@@ -256,7 +256,8 @@ SetupBudget budget_for(const Settings& planned, const Settings& given, const Mat
   }
   if (has_others && !asked.drop_tolerance.value) budget.most_multiply_adds = std::max(1e5 * nnz, 3e11);
   if (is_exact(planned)) budget.most_multiply_adds = is_exact(given) ? infinity : std::max(1e5 * nnz, 1e13);
-  budget.has_alternative = is_multigrid(planned) && !is_multigrid(given);
+  if (given.solver.max_seconds.value > 0) budget.most_seconds = given.solver.max_seconds.value;
+  budget.has_alternative = !given.preconditioner.has_type() && (is_multigrid(planned) || is_exact(planned));
   if (!asked.overlap.value) budget.most_overlap_rows = std::max(properties.profile.rows, 50'000);
   return budget;
 }

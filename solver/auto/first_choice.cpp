@@ -10,6 +10,8 @@
 namespace krylane {
 namespace {
 
+constexpr Count many_columns = 4;
+
 struct Prediction {
   Approach approach;
   std::string reason;
@@ -99,8 +101,13 @@ class Chooser {
                            multigrid_pays(a_, backend_) && survey_.fill().depth < least_depth;
     if (multigrid_pays(a_, backend_) && !is_narrow)
       return {Approach::multigrid, "A is diagonally dominant, on a wide mesh", constantly(18), true};
-    return {Approach::factors, "A is diagonally dominant, and its mesh is narrow or its margin large",
-            across_the_mesh(0.6, a_.row_statistics.margin.value), true};
+    const auto of_factors = across_the_mesh(0.6, a_.row_statistics.margin.value);
+    if (is_cpu && survey_.columns >= many_columns && !is_small() && suits_multigrid(a_) && !has_hubs(a_) &&
+        costs_.seconds(Approach::multigrid, 18) < costs_.seconds(Approach::factors, of_factors(survey_.fill().depth)))
+      return {Approach::multigrid, "A is diagonally dominant, and many right-hand sides share a set-up", constantly(18),
+              true};
+    return {Approach::factors, "A is diagonally dominant, and its mesh is narrow or its margin large", of_factors,
+            true};
   }
 
   // Coarse levels have room for a few modes in each aggregate. Locking, thin elements and the curl's kernel make more.
@@ -150,7 +157,6 @@ class Chooser {
   // A factorisation cannot fail to converge, so a prediction that is not sure must win by a margin.
   void place_direct(const Prediction& prediction) {
     constexpr double margin = 1.6, quick_seconds = 3, far_dearer = 30;
-    constexpr Count many_columns = 4;
     if (is_small()) {
       choice_.direct = DirectPlace::last;
       return;

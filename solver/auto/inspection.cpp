@@ -123,7 +123,7 @@ PreconditionerReport build_hierarchy(Context& context, const ExaminedMatrix<T>& 
 }  // namespace
 
 template <class T>
-Inspection inspect(const System<T>& system, Settings settings) {
+Inspection inspect(const System<T>& system, Count columns, Settings settings) {
   const HostCsr<T>& a = system.a;
   Inspection found;
   const DeviceStatus device = resolve_device(settings.compute, found.notes);
@@ -157,7 +157,7 @@ Inspection inspect(const System<T>& system, Settings settings) {
   const ExaminedMatrix<T>& source = p ? *p : working;
   Findings findings;
   Survey survey = survey_of(context, source, nodes.view(), findings);
-  survey.columns = std::max<Count>(std::ssize(system.b) / a.rows, 1);
+  survey.columns = columns;
   if (p) survey.system = &working.properties;
   Plan plan = make_plan(settings, source.properties, {found.device_bytes}, survey);
   found.attempts = std::move(plan.attempts);
@@ -177,7 +177,7 @@ Inspection inspect(const System<T>& system, Settings settings) {
   return found;
 }
 
-template Inspection inspect(const System<double>&, Settings);
-template Inspection inspect(const System<Complex>&, Settings);
+template Inspection inspect(const System<double>&, Count, Settings);
+template Inspection inspect(const System<Complex>&, Count, Settings);
 
 }  // namespace krylane

@@ -32,9 +32,9 @@ struct Inspection {
   Count device_bytes = 0;
 };
 
-// For a square matrix, with its nodes; of b, only the number of columns counts. The work is done on the CPU, so the
+// For a square matrix, with its nodes; b is not read, and has so many `columns`. The work is done on the CPU, so the
 // matrix need not fit the device that the answer is for.
 template <class T>
-Inspection inspect(const System<T>& system, Settings settings);
+Inspection inspect(const System<T>& system, Count columns, Settings settings);
 
 }  // namespace krylane

@@ -32,6 +32,9 @@ std::vector<Candidate> rivals_of(const Settings& given, const Settings& found) {
       rivals.push_back(candidate);
     }
   }
+  if (!given.preconditioner.has_type()) {
+    rivals.push_back({{"preconditioner.type", "direct"}, {"solver.method", is_symmetric ? "cg" : "fgmres"}});
+  }
   return rivals;
 }
 
@@ -85,7 +88,7 @@ double least_host_seconds(const Candidate& candidate, Count nnz) {
   constexpr double for_each_nonzero_of_ilut = 5e-8, for_each_nonzero_of_ordering = 5e-9;
   double each = 0;
   for (const auto& [key, value] : candidate) {
-    if (value == "ilut" || key.ends_with(".drop_tolerance")) each = for_each_nonzero_of_ilut;
+    if (value == "ilut" || value == "direct" || key.ends_with(".drop_tolerance")) each = for_each_nonzero_of_ilut;
     if (value == "rcm") each = std::max(each, for_each_nonzero_of_ordering);
   }
   return each * static_cast<double>(nnz);

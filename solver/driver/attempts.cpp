@@ -46,6 +46,7 @@ class Attempts {
   SolveReport run() && {
     survey_ = cache_.survey(std::ssize(columns_));
     plan_ = make_plan(given_, cache_.source().properties, memory_, survey_);
+    report_.reason = plan_.first.reason;
     std::vector<Settings>& plan = plan_.attempts;
     for (Settings& planned : plan)
       planned.eliminate_fixed.value = given_.eliminate_fixed.value.value_or(matrix_.fixed_rows != nullptr);

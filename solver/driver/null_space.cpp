@@ -24,7 +24,9 @@ template <class T>
 class Projected final : public Operator<T> {
  public:
   Projected(Context& context, Operator<T>& inner, NullSpace<T> space)
-      : context_(context), inner_(inner), space_(std::move(space)), in_(context, space_.rows()) {}
+      : context_(context), inner_(inner), space_(std::move(space)) {
+    in_.emplace_back(context, space_.rows());
+  }
 
   Shape shape() const override { return inner_.shape(); }
 
@@ -40,7 +42,7 @@ class Projected final : public Operator<T> {
 
   int most_vectors() const override { return inner_.most_vectors(); }
   void prepare_vectors(int count) override {
-    if (in_.size() < Count{count} * space_.rows()) in_ = Buffer<T>(context_, Count{count} * space_.rows());
+    while (std::ssize(in_) < count) in_.emplace_back(context_, space_.rows());
     inner_.prepare_vectors(count);
   }
   void apply_each(std::span<const VectorPair<T>> pairs, bool is_adjoint) override {
@@ -59,7 +61,7 @@ class Projected final : public Operator<T> {
 
  private:
   Span<const T> projected(Span<const T> x, Count place = 0) {
-    const Span<T> in = Span<T>(in_).subspan(place * x.size(), x.size());
+    const Span<T> in = in_[place];
     copy<T>(context_, x, in);
     space_.remove_from(in);
     return in;
@@ -68,7 +70,7 @@ class Projected final : public Operator<T> {
   Context& context_;
   Operator<T>& inner_;
   NullSpace<T> space_;
-  Buffer<T> in_;
+  std::vector<Buffer<T>> in_;  // for each vector
 };
 
 }  // namespace

@@ -1,8 +1,6 @@
 // Sets the preconditioner up, brings new values into it or past it, and gives each solve its workspace.
 #include "solver/driver/solver_setup.hpp"
 
-#include "formats/block_size.hpp"
-#include "formats/spmv/batched_matrix.hpp"
 #include "krylov/lockstep.hpp"
 #include "solver/auto/suitability.hpp"
 
@@ -18,15 +16,6 @@ MethodNeeds needs_for(const Settings& settings, Keep keep) {
   MethodNeeds needs = needs_of(settings);
   needs.exact_update = keep != Keep::setup_and_winner;
   return needs;
-}
-
-template <class T>
-DistBlockCsr<T> in_node_blocks(const SystemMatrix<T>& matrix) {
-  const DistCsr<T>& a = matrix.csr();
-  const int size = find_block_size(matrix.context(), a);
-  DistPattern nodes;
-  return to_dist_blocks(matrix.context(), a,
-                        !a.off_diagonal || a.off_diagonal->map->blocks.has_whole_nodes(size) ? size : 1, nodes);
 }
 
 }  // namespace
@@ -74,9 +63,11 @@ void SolverSetup<T>::set_up(const ExaminedMatrix<T>& examined, const SetupBudget
   const Index rows = matrix_.spmv().shape().rows;
   report_.spmv = ranks.all_reduce(matrix_.spmv_report());
   is_reduced_ = ranks.any(rows < examined.a.rows()) || fixed_rows_;
-  constexpr Index longest_in_batch = 4096;  // SpMM has no path of its own for long rows
-  takes_batches_ = ranks.all(!matrix_.is_renumbered() && rows <= index_limit / batch_width &&
-                             examined.properties.longest_row <= longest_in_batch);
+  // SpMM has no path of its own for long rows, and gains nothing where the vectors outweigh the entries.
+  constexpr Index longest_in_batch = 4096, fewest_in_row = 8;
+  const MatrixProperties& a = examined.properties;
+  takes_batches_ = a.profile.rows <= index_limit / batch_width && a.longest_row <= longest_in_batch &&
+                   (a.nnz > fewest_in_row * a.rows || ranks.any(inverse().diagonal().empty()));
   if (examined.null_space)
     projected_ =
         make_projected<T>(context_, *preconditioner_, {*examined.null_space, matrix_.transforms().user_rows()});
@@ -110,6 +101,7 @@ bool SolverSetup<T>::take_values(const ExaminedMatrix<T>& examined) {
   const bool may_serve = can_iterate() && has_two_sided_null_space(examined) == null_space_is_two_sided_ &&
                          !examined.fixed_rows == !fixed_rows_;
   workspace_.reset();
+  batched_.reset();
   if (!may_serve) return false;
   fixed_rows_ = examined.fixed_rows;
   report_.fixed_rows = fixed_rows_ ? fixed_rows_->count : 0;
@@ -142,18 +134,17 @@ void SolverSetup<T>::adopt(const Settings& settings, bool is_other_method) {
   if (is_other_method && std::exchange(workspace_, nullptr) != nullptr) make_workspace();
 }
 
-// Triangular factors renumber A, and take one vector at a time.
 template <class T>
 int SolverSetup<T>::most_at_once() const {
-  return can_iterate() && takes_batches_ ? std::max(inverse().most_vectors(), batch_width) : 1;
+  return can_iterate() && takes_batches_ ? inverse().most_vectors() : 1;
 }
 
 template <class T>
 void SolverSetup<T>::solve_together(int count, const std::function<void(int, Workspace<T>*)>& solve) {
   if (count == 1) return solve(0, workspace());
-  BatchedMatrix<T> a(context_, in_node_blocks(matrix_), matrix_.spmv());
+  if (!batched_) batched_ = matrix_.batched_spmv();
   inverse().prepare_vectors(count);
-  Lockstep<T> lockstep(context_, a, inverse());
+  Lockstep<T> lockstep(context_, batched_ ? *batched_ : matrix_.spmv(), inverse());
   IterationSetup setup = iteration_setup();
   setup.mode = Loop::Mode::direct;
   setup.polls_each_step = true;
@@ -162,6 +153,7 @@ void SolverSetup<T>::solve_together(int count, const std::function<void(int, Wor
   for (int j = 0; j < count; ++j) {
     transforms[j] = std::make_unique<TransformList<T>>(context_, matrix_.csr().rows());
     if (fixed_rows_) transforms[j]->append(make_elimination(context_, fixed_rows_));
+    matrix_.append_transforms(*transforms[j]);
     workspaces[j] = std::make_unique<Workspace<T>>(matrix_, *transforms[j], is_reduced_, lockstep.a(), lockstep.m(),
                                                    report_.settings.solver, setup);
   }

@@ -58,6 +58,7 @@ class SolverSetup {
   std::unique_ptr<SystemMatrix<T>> source_;
   std::unique_ptr<Preconditioner<T>> preconditioner_;
   std::unique_ptr<Operator<T>> projected_;  // the preconditioner, kept out of the null space if there is one
+  std::unique_ptr<Operator<T>> batched_;    // A, once it has had several right-hand sides
   bool shares_matrix_ = false;
   bool is_reduced_ = false;  // on any rank
   bool takes_batches_ = false;

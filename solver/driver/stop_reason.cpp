@@ -159,7 +159,9 @@ StopMessage message_for(const Outcome& outcome, const SetupReport& setup) {
     }
     case StopReason::too_costly:
       return {Status::preconditioner_failed, "the factors would cost more than auto spends on an attempt",
-              "give preconditioner.fill or drop_tolerance to make them all the same"};
+              own_traits(setup.settings.preconditioner).is_exact
+                  ? "give preconditioner.type: direct to make them all the same"
+                  : "give preconditioner.fill or drop_tolerance to make them all the same"};
     default: break;
   }
   return at_accuracy_limit(outcome, setup.settings);

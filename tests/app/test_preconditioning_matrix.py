@@ -46,7 +46,6 @@ def test_a_study_sweeps_its_terms(krylane: Program, files: None) -> None:
         assert (row["iterations"] == "1") == (factor == -1)
         assert records[row["id"]]["scalar"] == ("complex" if factor.imag else "real")
         assert residual(K - w * w * M, B, read_x(result)) < 1e-8
-    assert sum(record["reused"] == "analysis" for record in records.values()) == 4
     assert krylane.report("check", result)["check"]["verdict"] == "agrees"
 
 

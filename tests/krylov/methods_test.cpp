@@ -290,7 +290,8 @@ TYPED_TEST(Methods, IteratingAllocatesNothingAndMovesNoVector) {
                            make_plan(settings, matrix.properties, {context.shape().memory_bytes}).attempts.front());
       const Counters before = context.counters();
       Work work;
-      EXPECT_EQ(refine<T>({context, matrix, setup, b, {}, x, {limit}, {}, work}).status, Status::iteration_limit);
+      EXPECT_EQ(refine<T>({context, matrix, setup, setup.workspace(), b, {}, x, {limit}, {}, work}).status,
+                Status::iteration_limit);
       EXPECT_LT(context.counters().bytes_to_host - before.bytes_to_host, b.size() * Count{sizeof(T)});
       return context.counters().allocations - before.allocations;
     };

@@ -23,7 +23,7 @@ set_target_properties(krylane_lane_tests PROPERTIES LINKER_LANGUAGE CXX)
 set(quick
   Emulator* Trials.* Parallel.* Rearranging/0.* SchurComplements/0.* Triangles/0.* Triangles/1.DoNotHang* Orders.*
   FactorsByLevel/0.IluIsTheTextbooks FactorsByLevel/0.TwoEqualRows* Library/0.Sorts* LibraryInput.*
-  Blocks/0.* BlockSizes.* Amg.Aggregates* RepeatedColumns.* Spmvs/0.GiveTheSameBits*)
+  Blocks/0.* BlockSizes.* Amg.Aggregates* RepeatedColumns.* Spmvs/0.GiveTheSameBits* Together/0.EachMethod*)
 list(JOIN quick ":" quick)
 foreach(lanes 32 64)
   add_test(NAME lanes_${lanes} COMMAND krylane_lane_tests --gtest_filter=${quick})

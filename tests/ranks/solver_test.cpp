@@ -30,7 +30,7 @@ TYPED_TEST(SharedSolver, SplitArraysOnTheDeviceEqualTheFile) {
   const std::string file =
       std::filesystem::temp_directory_path() / ("krylane-" + std::to_string(world().broadcast(0, getpid())) + ".h5");
   world().together([&] {
-    if (world().is_first()) write_problem_file(file, {{a}, b, {}, {}, {}, {}, {}});
+    if (world().is_first()) write_problem_file(file, {{a}, b, {}, {}, {}, {}, {}, {}, {}});
   });
   ProblemSettings problem;
   problem.matrix.value = file;

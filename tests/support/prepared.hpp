@@ -10,9 +10,14 @@ namespace krylane::KRYLANE_BACKEND {
 using Assignments = std::vector<std::string>;
 
 // Each type, with each type in each of its sections. Factors come in two orders, since colours eliminate rows.
+// A type that needs fields has tests of its own.
 inline std::vector<Assignments> every_composition() {
   std::vector<Assignments> all;
+  const auto is_usable = [](const PreconditionerDescriptor& type) {
+    return type.missing.empty() && !own_traits({.type = {std::string(type.name)}}).needs_fields;
+  };
   const auto add = [&](const PreconditionerDescriptor& type, const std::string& section, Assignments outer) {
+    if (!is_usable(type)) return;
     outer.push_back(section + ".type=" + std::string(type.name));
     all.push_back(outer);
     outer.push_back(section + ".ordering=multicolor");
@@ -20,7 +25,7 @@ inline std::vector<Assignments> every_composition() {
   };
   for (const PreconditionerDescriptor& type : preconditioner_descriptors()) {
     add(type, "preconditioner", {});
-    for (const NestedSection& section : type.sections) {
+    for (const NestedSection& section : is_usable(type) ? type.sections : std::vector<NestedSection>()) {
       for (const PreconditionerDescriptor& inner : preconditioner_descriptors())
         add(inner, "preconditioner." + std::string(section.name), {"preconditioner.type=" + std::string(type.name)});
     }

@@ -2,8 +2,10 @@
 add_executable(krylane_read read.cpp)
 target_link_libraries(krylane_read PRIVATE krylane_io krylane_options Eigen3::Eigen)
 
-add_executable(krylane_refresh refresh.cpp)
-target_link_libraries(krylane_refresh PRIVATE krylane_io krylane_options)
+foreach(program refresh sequence)
+  add_executable(krylane_${program} ${program}.cpp)
+  target_link_libraries(krylane_${program} PRIVATE krylane_io krylane_options)
+endforeach()
 
 if(KRYLANE_PETSC)
   if(NOT KRYLANE_HAS_MPI)
@@ -45,4 +47,4 @@ target_link_libraries(krylane_empty PRIVATE CUDA::cudart_static)
 
 set_source_files_properties(baseline.cpp spmv.cpp sweep.cpp vendor.cpp
                             PROPERTIES COMPILE_DEFINITIONS KRYLANE_GPU_PASS)
-add_custom_target(gpu_benchmarks DEPENDS krylane_baseline krylane_empty krylane_refresh krylane_spmv krylane_sweep)
+add_custom_target(gpu_benchmarks DEPENDS krylane_baseline krylane_empty krylane_refresh krylane_sequence krylane_spmv krylane_sweep)

@@ -8,8 +8,10 @@ namespace {
 
 // Each is the best of its rounds, of which the first also fills the memory pool.
 void time_setups(const System<double>& system, std::span<const std::string> arguments) {
-  const Keys keys{
-      {"solver.method", arguments[0]}, {"preconditioner.type", arguments[1]}, {"solver.max_iterations", "1"}};
+  const Keys keys{{"solver.method", arguments[0]},
+                  {"preconditioner.type", arguments[1]},
+                  {"solver.max_iterations", "1"},
+                  {"preconditioner.reuse", "never"}};
   LinearSolver<double> solver(Ranks(), matrix_arrays(system), keys);
   std::vector<double> x(system.b.size());
   const auto setup_seconds = [&](Reuse expected) {

@@ -157,6 +157,21 @@ class SerialFactors final : public NumericFactors<T> {
     });
   }
 
+  void prepare_vectors(int /*count*/) override {
+    if (!room_) room_ = std::make_unique<BatchRoom<T>>(context_, rows_);
+  }
+
+  void apply_each(std::span<const VectorPair<T>> pairs, bool is_adjoint) override {
+    if (is_adjoint || !room_) return Operator<T>::apply_each(pairs, is_adjoint);
+    room_->apply_each(*this, pairs, [&](Span<T> x, Span<T> y) {
+      with_triangles([&](const auto& triangles) {
+        triangles.lower.solve_batch(x, false);
+        scale_batch<T>(context_, inverse_pivots_, 1, x, y);
+        triangles.upper ? triangles.upper->solve_batch(y, false) : triangles.lower.solve_batch(y, true);
+      });
+    });
+  }
+
   Work work() const override {
     const double nnz = static_cast<double>(lower_nnz_) + (is_hermitian_ ? lower_nnz_ : upper_nnz_);
     const double value_bytes = report_.precision == Precision::single ? sizeof(Single<T>) : sizeof(T);
@@ -225,6 +240,7 @@ class SerialFactors final : public NumericFactors<T> {
   Buffer<Index> upper_first_;
   Buffer<T> inverse_pivots_;
   T dot_{};
+  std::unique_ptr<BatchRoom<T>> room_;
   std::optional<std::variant<Triangles<T, T>, Triangles<T, Single<T>>>> triangles_;
   FactorReport report_;
 };

@@ -89,6 +89,26 @@ class ChainedTriangle {
     return dot;
   }
 
+  // visit(row, column, value), with the rows in the order of the sweep or against it.
+  template <bool is_reversed, class Visit>
+  void for_each_entry(const Visit& visit) const {
+    const Count rows = runs_.size();
+    Count turn = is_reversed ? rows - 1 : 0, at = is_reversed ? stored_ : 0;
+    for (Index number = 0; number < run_count_; ++number) {
+      const Run run = runs_.data()[is_reversed ? run_count_ - 1 - number : number];
+      const Index* const offsets = offsets_.all().data() + run.first_offset;
+      const Count in_strips = strip_width * run.strips, length = in_strips + run.depth + 1;
+      for (Index left = run.rows; left > 0; --left, turn += is_reversed ? -1 : 1) {
+        const Count i = in_turn(sweep, turn, rows);
+        const Stored* const row = values_.data() + (is_reversed ? at -= length : std::exchange(at, at + length));
+        for (Count k = 0; k < in_strips; ++k)
+          visit(i, i + offsets[k / strip_width] + k % strip_width, to_double(row[k]));
+        for (Count k = 0; k < run.depth; ++k) visit(i, i + offsets[run.strips + k], to_double(row[in_strips + k]));
+        if (turn > 0) visit(i, i - step, to_double(row[length - 1]));
+      }
+    }
+  }
+
   Count pattern_bytes() const { return run_count_ * Count{sizeof(Run)} + offsets_.all().size() * Count{sizeof(Index)}; }
 
   static bool needs_row_before(const SerialRows<T>& rows, Index i) {

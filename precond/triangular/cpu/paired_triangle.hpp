@@ -55,6 +55,17 @@ class PairedTriangle {
     return dot(vectors.with, x);
   }
 
+  // visit(row, column, value), in the order of the sweep or against it.
+  template <bool is_reversed, class Visit>
+  void for_each_entry(const Visit& visit) const {
+    for (Count turn = 0; turn < pairs_; ++turn) {
+      const Count k = is_reversed ? pairs_ - 1 - turn : turn;
+      const Places at = places_.data()[k];
+      visit(at.row, at.first, to_double(values_.data()[k].first));
+      visit(at.row, at.second, to_double(values_.data()[k].second));
+    }
+  }
+
   Count pattern_bytes() const { return pairs_ * Count{sizeof(Places)}; }
 
  private:

@@ -6,6 +6,7 @@
 
 #include <variant>
 
+#include "precond/triangular/cpu/batch_sweep.hpp"
 #include "precond/triangular/cpu/chained_triangle.hpp"
 #include "precond/triangular/cpu/paired_triangle.hpp"
 
@@ -27,6 +28,14 @@ class SerialTriangle {
   // x = (I + T)^-H S^H b, by columns.
   T solve_adjoint(const SweepVectors<T>& vectors, Span<T> x) const {
     return run([&](const auto& layout) { return layout.solve_adjoint(vectors, x); });
+  }
+
+  // The same two in place, for a batch and with no scale.
+  void solve_batch(Span<T> x, bool is_adjoint) const {
+    run([&](const auto& layout) {
+      is_adjoint ? sweep_batch_adjoint(layout, x) : sweep_batch(layout, x);
+      return T{};
+    });
   }
 
   // What a solve reads besides values and vectors.
