@@ -157,8 +157,8 @@ bool CompleteFactors<T>::is_stable() {
   const auto size_of = [](const std::vector<T>& v) {
     return std::transform_reduce(v.begin(), v.end(), Norm(), std::plus(), [](T value) { return Norm(value); }).value();
   };
-  std::vector<T> x(a_.size), r(a_.size);
-  for (Index i = 0; i < a_.size; ++i) x[i] = noise_of_row(i);
+  std::vector<T> x(ranks_.is_first() ? a_.size : 0), r(x.size());
+  for (Index i = 0; i < std::ssize(x); ++i) x[i] = noise_of_row(i);
   add_product(x, 1, r);
   x = r;
   const double size_of_b = size_of(r);

@@ -63,8 +63,8 @@ MumpsMatrix<T> gather_matrix(const Communicator& ranks, const RowBlocks& blocks,
   if (ranks.is_first()) {
     const auto arriving = static_cast<double>(std::reduce(counts.begin() + 1, counts.end()));
     require_host_memory(arriving * (sizeof(T) + 2 * sizeof(Index)), "direct's copy of A");
-    a.size = static_cast<Index>(blocks.rows());
   }
+  a.size = static_cast<Index>(blocks.rows());
   append_on_first(ranks, counts, a.rows);
   append_on_first(ranks, counts, a.columns);
   append_on_first(ranks, counts, a.values);

@@ -15,7 +15,7 @@ struct HostRows {
   std::span<const Count> ghosts{};
 };
 
-// Row after row, with ascending columns, and times `sign`. Empty on all ranks but the first.
+// Row after row, with ascending columns, and times `sign`. Only the first rank gets entries.
 template <class T>
 MumpsMatrix<T> gather_matrix(const Communicator& ranks, const RowBlocks& blocks, const HostRows<T>& own, double sign,
                              bool is_lower_triangle);

@@ -25,15 +25,9 @@ struct FieldCensus {
 
 // The fields with zeros on the diagonal, or else the last.
 std::uint64_t multipliers_among(const FieldCensus& found) {
-  const std::string count = std::to_string(std::popcount(found.present));
   if (std::has_single_bit(found.present)) {
     throw InputError("problem.fields: all " + std::to_string(found.rows) + " rows are in field " +
                      std::to_string(std::countr_zero(found.present)) + ", but fieldsplit needs at least two fields");
-  }
-  if (found.with_zeros == found.present) {
-    throw InputError("problem.fields: each of the " + count + " fields has some of the " + std::to_string(found.zeros) +
-                     " zeros of A's diagonal, but the primal block can have none; check that the fields are in the "
-                     "order of A's rows");
   }
   return found.with_zeros != 0 ? found.with_zeros : std::bit_floor(found.present);
 }
@@ -50,6 +44,16 @@ Buffer<Index> find_fields(Context& context, const DistCsr<T>& a, Span<const Inde
     return FieldCensus{bit, is_null ? bit : 0, 1, is_null ? 1 : 0, real_part(diagonal[i]) < 0 ? 1 : 0};
   });
   const std::uint64_t multipliers = given.empty() ? 0 : multipliers_among(found);
+  if (!given.empty() && found.zeros > 0) {
+    const auto beside_zeros = global_sum<Count>(
+        context, a.rows(), [=] KRYLANE_DEVICE(Index i) { return static_cast<Count>((multipliers >> given[i]) & 1); });
+    if (2 * beside_zeros > 3 * found.zeros || beside_zeros == found.rows) {
+      throw InputError(
+          "problem.fields: the " + std::to_string(found.zeros) + " zeros of A's diagonal lie in fields that have " +
+          std::to_string(beside_zeros) + " of the " + std::to_string(found.rows) +
+          " rows, but they should make up a field of their own; check that the fields are in the order of A's rows");
+    }
+  }
   const Count marked = found.zeros > 0 ? found.zeros : found.negatives;
   if (given.empty() && (marked == 0 || marked == found.rows)) {
     throw InputError("fieldsplit needs two fields, but " + std::string(found.zeros == 0 ? "none" : "all") + " of the " +

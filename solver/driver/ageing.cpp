@@ -9,6 +9,7 @@ namespace krylane {
 
 void Ageing::start(double cost) {
   cost_ = cost;
+  pause_left_ = std::max(pause_left_ - 1, 0);
   fresh_rate_.reset();
   solves_ = latest_excess_ = all_excess_ = 0;
 }
@@ -28,12 +29,8 @@ void Ageing::record(double iterations, double decades, Count columns) {
   if (solves_ > 2) pause_ = 0;
 }
 
-bool Ageing::should_keep() {
-  if (pause_left_ > 0) {
-    --pause_left_;
-    return false;
-  }
-  return cost_ > 0 && fresh_rate_ && solves_ * latest_excess_ < cost_ + all_excess_;
+bool Ageing::should_keep() const {
+  return pause_left_ == 0 && cost_ > 0 && fresh_rate_ && solves_ * latest_excess_ < cost_ + all_excess_;
 }
 
 Count Ageing::most_iterations() const {
@@ -41,7 +38,7 @@ Count Ageing::most_iterations() const {
 }
 
 void Ageing::give_up() {
-  constexpr int shortest_pause = 4, longest_pause = 64;
+  constexpr int shortest_pause = 5, longest_pause = 64;
   fresh_rate_.reset();
   if (solves_ <= 2) pause_left_ = pause_ = std::clamp(2 * pause_, shortest_pause, longest_pause);
 }

@@ -16,8 +16,8 @@ class Ageing {
   // A solve has taken so many iterations for its right-hand sides, and cut their residuals by so many decades.
   void record(double iterations, double decades, Count columns);
 
-  // New values have come. Whether the preconditioner should serve them too.
-  bool should_keep();
+  // Whether the preconditioner should serve the next values too.
+  bool should_keep() const;
 
   // For each right-hand side. A kept preconditioner that needs more is given up.
   Count most_iterations() const;

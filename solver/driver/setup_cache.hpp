@@ -81,8 +81,7 @@ class SetupCache {
 
   // The planned settings of the last attempt, if it is to come first and something of its set-up can still serve.
   const Settings* favourite() const {
-    const bool can_serve =
-        setup_ && (!has_new_values_ || setup_->can_update() || given_.reuse.value != ReuseRule::never);
+    const bool can_serve = setup_ && (!has_new_values_ || setup_->can_update() || keeps_preconditioner());
     return keep_ == Keep::setup_and_winner && can_serve ? &planned_ : nullptr;
   }
 
@@ -149,13 +148,21 @@ class SetupCache {
     has_new_values_ = true;
   }
 
+  // A field split reads A too.
+  bool is_of_same_p() const {
+    return p_ && !has_new_p_ && !is_aged_ && !traits_of(planned_.preconditioner).needs_fields;
+  }
+
+  bool keeps_preconditioner() const {
+    const ReuseRule rule = must_renew_ ? ReuseRule::never : given_.reuse.value;
+    return is_of_same_p() || rule == ReuseRule::always || (rule == ReuseRule::automatic && ageing_.should_keep());
+  }
+
   Reuse bring_up_to_date(SolverSetup<T>& setup) {
     if (!has_new_values_ && !(is_aged_ && given_.reuse.value == ReuseRule::never))
       return is_aged_ ? Reuse::preconditioner : Reuse::everything;
-    const bool is_of_same_p = p_ && !has_new_p_ && !is_aged_ && !traits_of(planned_.preconditioner).needs_fields;
-    const ReuseRule rule = must_renew_ ? ReuseRule::never : given_.reuse.value;
-    if (is_of_same_p || rule == ReuseRule::always || (rule == ReuseRule::automatic && ageing_.should_keep())) {
-      is_aged_ = !is_of_same_p;
+    if (keeps_preconditioner()) {
+      is_aged_ = !is_of_same_p();
       return setup.keep_preconditioner(matrix()) ? Reuse::preconditioner : Reuse::nothing;
     }
     return setup.update(matrix()) ? Reuse::analysis : Reuse::nothing;

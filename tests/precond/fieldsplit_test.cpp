@@ -134,7 +134,7 @@ TEST_F(FieldSplitRules, WrongFieldsAreRefusedWithTheirFigures) {
   };
   expect_message("given needs problem.preconditioning_matrix", "preconditioner.schur_approximation=given");
   std::ranges::rotate(system.fields, system.fields.begin() + 1);
-  expect_message("each of the 2 fields has some of the");
+  expect_message("zeros of A's diagonal lie in fields that have");
   std::ranges::fill(system.fields, 5);
   expect_message("all " + rows + " rows are in field 5");
   system.fields[2] = -1;

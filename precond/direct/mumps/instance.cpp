@@ -110,6 +110,7 @@ class MumpsInstance final : public Mumps<T> {
     icntl(6) = controls.uses_matching ? 7 : 0;
     icntl(7) = static_cast<int>(controls.ordering);
     icntl(12) = controls.uses_matching ? 0 : 1;
+    icntl(13) = 1;  // ScaLAPACK would neither count pivots nor replace null ones
     icntl(15) = controls.block_size > 1 ? -controls.block_size : 0;
     icntl(28) = 1;  // on the first rank
     run(analysis);
@@ -120,7 +121,6 @@ class MumpsInstance final : public Mumps<T> {
     point_to(a);
     icntl(14) = controls.spare_percent;
     if (!give_workspace(controls.spare_percent)) return {MumpsStatus::lacks_memory};
-    icntl(13) = state_.sym == 0 && controls.null_pivot == 0 ? 0 : 1;  // ScaLAPACK counts no pivots
     icntl(24) = 1;
     state_.cntl[2] = controls.null_pivot;
     run(factorisation, controls.threads);
