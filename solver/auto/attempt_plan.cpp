@@ -279,9 +279,12 @@ StallWatch watch_for(const Plan& plan, std::size_t place, const Settings& resolv
   if (approach == Approach::direct || place + 1 == plan.attempts.size() || !is_exact(plan.attempts[place + 1]) ||
       plan.first.direct != DirectPlace::second)
     return watch;
-  const CostModel costs(properties, resolved.compute.backend.value != Backend::cpu, survey.columns);
+  const bool is_gpu = resolved.compute.backend.value != Backend::cpu;
+  const CostModel costs(properties, is_gpu, survey.columns);
   watch.weigh_against([=, &survey] { return costs.direct_seconds(survey.fill()) / costs.iteration_seconds(approach); },
-                      plan.first.has_weighed);
+                      plan.first.has_weighed ? StallWatch::Asking::now
+                      : is_gpu               ? StallWatch::Asking::late
+                                             : StallWatch::Asking::soon);
   return watch;
 }
 

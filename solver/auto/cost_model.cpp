@@ -28,6 +28,11 @@ double CostModel::seconds(Approach approach, double iterations) const {
   return setup + iterations * iteration_seconds(approach);
 }
 
+double CostModel::threshold_seconds() const {
+  return 2e-6 * static_cast<double>(a_.nnz) * (a_.scalar_bytes == sizeof(double) ? 1 : 2.5) / a_.ranks +
+         60 * iteration_seconds(Approach::factors);
+}
+
 double CostModel::direct_bytes(const FillEstimate& fill) const { return triangles() * fill.nnz * a_.scalar_bytes; }
 
 double CostModel::direct_seconds(const FillEstimate& fill) const {

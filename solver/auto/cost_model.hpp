@@ -24,6 +24,9 @@ class CostModel {
   double iteration_seconds(Approach approach) const;
   double seconds(Approach approach, double iterations) const;
 
+  // Of ILUT with its ordering, on the host.
+  double threshold_seconds() const;
+
   // On the host, with the solves that confirm its answer.
   double direct_seconds(const FillEstimate& fill) const;
   double direct_bytes(const FillEstimate& fill) const;

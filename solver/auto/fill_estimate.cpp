@@ -10,6 +10,8 @@
 #include <numeric>
 #include <utility>
 
+#include "precond/ordering/minimum_degree.hpp"
+
 namespace krylane {
 namespace {
 
@@ -94,6 +96,27 @@ FillEstimate estimate_fill(const HostPattern& graph) {
   return all;
 }
 
+// Each entry of the factor is met once, on the way up the elimination tree from an entry of its row.
+FillEstimate count_fill(const HostPattern& graph) {
+  const FillEstimate by_levels = estimate_fill(graph);
+  const std::vector<Index> old_of_new = approximate_minimum_degree(graph);
+  std::vector<Index> new_of_old(graph.rows()), parent(graph.rows(), no_index), seen_in(graph.rows(), no_index);
+  for (Index i = 0; i < graph.rows(); ++i) new_of_old[old_of_new[i]] = i;
+  std::vector<double> below(graph.rows());
+  FillEstimate counted{by_levels.depth, 0, static_cast<double>(graph.rows())};
+  for (Index i = 0; i < graph.rows(); ++i) {
+    if (counted.nnz > 100.0 * graph.nnz()) return by_levels;
+    for (const Index neighbour : graph.row(old_of_new[i])) {
+      for (Index j = new_of_old[neighbour]; j < i && std::exchange(seen_in[j], i) != i; j = parent[j]) {
+        if (parent[j] == no_index) parent[j] = i;
+        counted.flops += 2 * ++below[j];
+        ++counted.nnz;
+      }
+    }
+  }
+  return counted;
+}
+
 HostPattern with_transpose(const HostPattern& pattern) {
   HostPattern both{std::vector<Index>(pattern.rows() + 1),
                    std::vector<Index>(narrow(2 * Count{pattern.nnz()}, "entries of A and its transpose"))};
@@ -108,7 +131,14 @@ HostPattern with_transpose(const HostPattern& pattern) {
       both.columns[--both.starts[j]] = i;
     }
   }
-  return both;
+  HostPattern merged;
+  for (Index i = 0; i < both.rows(); ++i) {
+    const auto first = both.columns.begin() + both.starts[i], end = both.columns.begin() + both.starts[i + 1];
+    std::sort(first, end);
+    std::unique_copy(first, end, std::back_inserter(merged.columns));
+    merged.starts.push_back(static_cast<Index>(merged.columns.size()));
+  }
+  return merged;
 }
 
 }  // namespace krylane

@@ -15,6 +15,10 @@ struct FillEstimate {
 // Only the edges of `graph` count, so a pattern that is not symmetric needs those of its transpose too.
 FillEstimate estimate_fill(const HostPattern& graph);
 
+// The same for a graph that is no mesh, with the counts of a minimum degree ordering. That takes some ten times as
+// long.
+FillEstimate count_fill(const HostPattern& graph);
+
 HostPattern with_transpose(const HostPattern& pattern);
 
 }  // namespace krylane

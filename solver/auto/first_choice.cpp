@@ -15,7 +15,7 @@ constexpr Count many_columns = 4;
 struct Prediction {
   Approach approach;
   std::string reason;
-  std::function<double(double depth)> iterations{};  // none if there is no telling
+  std::function<double(double depth)> iterations{};  // none for ILUT, whose set-up is its cost
   bool is_sure = false;
 };
 
@@ -72,10 +72,13 @@ class Chooser {
     if (a_.needs_pivoting()) return {Approach::factors, "A's diagonal calls for pivoting"};
     if (a_.is_dominant) return for_dominant();
     if (a_.may_be_definite() && !is_small()) return for_definite();
-    const RowStatistics& sums = a_.row_statistics;
-    const double mass_share = sums.sum_signed > 0.2 * rows() && sums.sums_lean_one_way() ? sums.sum_signed / rows() : 0;
     return {Approach::factors, is_small() ? "A is small" : "A is neither definite nor diagonally dominant",
-            across_the_mesh(3, mass_share)};
+            across_the_mesh(3, mass_share())};
+  }
+
+  double mass_share() const {
+    const RowStatistics& sums = a_.row_statistics;
+    return sums.sum_signed > 0.2 * rows() && sums.sums_lean_one_way() ? sums.sum_signed / rows() : 0;
   }
 
   bool is_saddle_point() const {
@@ -125,8 +128,8 @@ class Chooser {
     const bool is_structure = survey_.block_size() > 1 && !has_hubs(a_);
     if (!(is_structure && survey_.has_modes) && !keeps_constants(is_structure))
       return {Approach::factors, "constants are far from A's null space, and multigrid needs them",
-              across_the_mesh(14)};
-    if (is_structure) {
+              across_the_mesh(14, mass_share())};
+    if (is_structure && (survey_.has_modes || a_.rows >= 10'000)) {
       if (survey_.has_modes)
         return {Approach::multigrid, "A is a structure with its rigid-body modes", constantly(45), true};
       return {Approach::multigrid, "A is like a structure, but has no coordinates",
@@ -161,6 +164,10 @@ class Chooser {
       choice_.direct = DirectPlace::last;
       return;
     }
+    if (prediction.iterations && needs_counted_fill(a_)) {
+      choice_.direct = DirectPlace::second;
+      return;
+    }
     if (is_plain_on_gpu() || (a_.is_dominant && (survey_.columns < many_columns || backend_ != Backend::cpu))) {
       choice_.direct = a_.is_dominant ? DirectPlace::before_thresholds : DirectPlace::second;
       return;
@@ -170,21 +177,21 @@ class Chooser {
     choice_.has_weighed = true;
     choice_.reason +=
         fmt::format("; a direct factorisation would take some {:.2g} s and {}", seconds, format_bytes(bytes));
-    // It cannot be interrupted. And the estimate is too high for the graphs with hubs that often need pivots.
-    const double limit = given_.solver.max_seconds.value;
-    if (limit > 0 && seconds > limit) return;
-    if (prediction.iterations && bytes > 3 * static_cast<double>(memory_.host_bytes) * a_.ranks) return;
-    if (!prediction.iterations) {
-      choice_.approach = Approach::direct;
-      return;
+    const double limit = given_.solver.max_seconds.value;  // it cannot be interrupted
+    if ((limit > 0 && seconds > limit) || bytes > 3 * static_cast<double>(memory_.host_bytes) * a_.ranks) return;
+    double other = choice_.is_indefinite ? infinity : costs_.threshold_seconds();  // ILUT seldom copes with waves
+    if (prediction.iterations) {
+      const double iterations = std::max(prediction.iterations(fill.depth), 5.0);
+      other = costs_.seconds(prediction.approach, iterations);
+      choice_.reason +=
+          fmt::format(", and {} some {:.0f} iterations and {:.2g} s", name_of(prediction.approach), iterations, other);
+    } else if (!choice_.is_indefinite) {
+      choice_.reason += fmt::format(", and ILUT some {:.2g} s", other);
     }
-    const double iterations = std::max(prediction.iterations(fill.depth), 5.0);
-    const double other = costs_.seconds(prediction.approach, iterations);
-    choice_.reason +=
-        fmt::format(", and {} some {:.0f} iterations and {:.2g} s", name_of(prediction.approach), iterations, other);
     const bool fits = 1.5 * bytes < static_cast<double>(memory_.host_bytes);
     if (fits && seconds < other * (prediction.is_sure ? 1 : margin)) choice_.approach = Approach::direct;
-    choice_.direct = seconds < std::max(quick_seconds, far_dearer * other) || prediction.approach != Approach::factors
+    const bool has_cheap_rungs = prediction.approach == Approach::factors && prediction.iterations;
+    choice_.direct = seconds < std::max(quick_seconds, far_dearer * other) || !has_cheap_rungs
                          ? DirectPlace::second
                          : DirectPlace::before_thresholds;
   }
@@ -199,6 +206,11 @@ class Chooser {
 };
 
 }  // namespace
+
+bool needs_counted_fill(const MatrixProperties& a) {
+  constexpr Count most_nnz = 5'000'000;
+  return (has_hubs(a) || (!a.symmetry.pattern_is_symmetric && a.needs_pivoting())) && a.nnz <= most_nnz;
+}
 
 FirstChoice choose_first(const Settings& given, const MatrixProperties& a, const Survey& survey, MemoryShare memory) {
   return Chooser(given, a, survey, memory).choose();

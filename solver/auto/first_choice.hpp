@@ -38,6 +38,9 @@ struct FirstChoice {
   std::string reason{};
 };
 
+// Whether `Survey::fill` takes an ordering, and so costs some tens of iterations.
+bool needs_counted_fill(const MatrixProperties& a);
+
 // For settings with no preconditioner.type. The back end is resolved.
 FirstChoice choose_first(const Settings& given, const MatrixProperties& a, const Survey& survey, MemoryShare memory);
 

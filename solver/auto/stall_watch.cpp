@@ -24,11 +24,12 @@ StallWatch::StallWatch(const SolverSettings& settings, Count rows, bool is_first
   iterations_to_build_ = is_first_attempt ? 6 * interval_ : 0;
 }
 
-void StallWatch::weigh_against(std::function<double()> worth, bool is_known) {
+void StallWatch::weigh_against(std::function<double()> worth, Asking when) {
+  constexpr double until_known = 240;
   worth_ = std::move(worth);
-  is_worth_known_ = is_known;
-  if (!is_known) return;
-  const auto iterations = static_cast<Count>(std::min(worth_(), 1e9));
+  asking_ = when;
+  if (when == Asking::late) return;
+  const auto iterations = static_cast<Count>(when == Asking::now ? std::min(worth_(), 1e9) : until_known);
   interval_ = std::clamp(iterations / 8, shortest_interval_, interval_);
   iterations_to_build_ = std::min(iterations_to_build_, iterations);
 }
@@ -66,7 +67,8 @@ bool StallWatch::has_stalled(std::span<const double> residuals, const Progress& 
     return std::pow(least_residual_ / least_residuals_[intervals - window], 1 / static_cast<double>(window));
   };
   const double rate = intervals == 2 ? rate_over(1) : std::min(rate_over(2), minimises_energy_ ? rate_over(1) : 1);
-  if (!is_worth_known_ && ends_within(most_intervals_to_go, rate, progress, iterations_left)) return false;
+  const double unasked = asking_ == Asking::late ? most_intervals_to_go : 2;
+  if (asking_ != Asking::now && ends_within(unasked, rate, progress, iterations_left)) return false;
   if (!worth_) return true;
 
   // A rate says little of CG's later ones, so a part of what the alternative costs is risked in any case. The

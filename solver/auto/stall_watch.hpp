@@ -22,9 +22,10 @@ class StallWatch {
   // `is_scalable` if the iterations should not grow with the rows.
   StallWatch(const SolverSettings& settings, Count rows, bool is_first_attempt, bool is_scalable = false);
 
-  // Gives up only if the iterations to go would outweigh a sure alternative, which is worth so many of them. If that
-  // `is_known`, asking costs nothing, and a cheap alternative is turned to early.
-  void weigh_against(std::function<double()> worth, bool is_known);
+  // Gives up only if the iterations to go would outweigh a sure alternative, which is worth so many of them. That is
+  // asked at once, at the first verdict, or only once the run would otherwise be given up.
+  enum class Asking { now, soon, late };
+  void weigh_against(std::function<double()> worth, Asking when);
 
   // It must be asked whenever the run's iterations are a multiple of this.
   Count interval() const { return interval_; }
@@ -43,7 +44,7 @@ class StallWatch {
   Count iterations_to_build_ = 0;
   Count shortest_interval_ = 15;
   std::function<double()> worth_;
-  bool is_worth_known_ = false;
+  Asking asking_ = Asking::late;
   double least_residual_ = 0;
 
   // At the start, and after each interval.

@@ -43,9 +43,10 @@ FillEstimate fill_of(Context& context, const ExaminedMatrix<T>& matrix) {
   const MatrixProperties& a = matrix.properties;
   if (const auto rows = static_cast<double>(a.rows); a.nnz > most_gathered)
     return {3 * std::cbrt(rows), 8 * rows * rows, 2 * rows * std::sqrt(rows)};
-  const HostPattern pattern = whole_pattern(context, matrix.a);
-  return context.ranks().broadcast(
-      0, a.symmetry.pattern_is_symmetric ? estimate_fill(pattern) : estimate_fill(with_transpose(pattern)));
+  HostPattern graph = whole_pattern(context, matrix.a);
+  if (!a.symmetry.pattern_is_symmetric) graph = with_transpose(graph);
+  const bool is_counted = needs_counted_fill(a) && context.ranks().is_first();
+  return context.ranks().broadcast(0, is_counted ? count_fill(graph) : estimate_fill(graph));
 }
 
 // A in CSR, and the inverse of its diagonal, each with no set-up to speak of.

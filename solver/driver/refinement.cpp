@@ -180,7 +180,9 @@ class Refinement {
 
   // A probe's size is x's error together with what rounding the data does to x. Corrections can only remove the first.
   StopReason probe_and_correct(ErrorEstimate& estimate) {
-    const Count iterations = estimate.has_fallen_far() ? 2 * outcome_.iterations + 100 : task_.limits.iterations;
+    // Complete factors that do not solve it at once have met a singular A, and have shown its size by then.
+    const Count spare = own_traits(task_.setup.report().settings.preconditioner).is_exact ? 10 : 100;
+    const Count iterations = estimate.has_fallen_far() ? 2 * outcome_.iterations + spare : task_.limits.iterations;
     for (double before = infinity;;) {
       if (solves_.has_met_null_vector()) return end_singular(estimate);
       const double reduction = probe_reduction();

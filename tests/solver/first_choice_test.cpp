@@ -31,6 +31,16 @@ TEST(FillEstimate, AddsUpPartsAndFollowsEdgesBothWays) {
   EXPECT_EQ(estimate_fill(HostPattern{{0, 1, 2, 3}, {0, 1, 2}}).nnz, 3);
 }
 
+TEST(FillEstimate, CountsAGraphWithAHubExactly) {
+  constexpr Index rows = 50;
+  HostPattern star;
+  for (Index i = 0; i < rows; ++i) {
+    if (i > 0) star.columns.push_back(0);
+    star.starts.push_back(i);
+  }
+  EXPECT_EQ(count_fill(with_transpose(star)).nnz, 2 * rows - 1);
+}
+
 class Choosing : public ::testing::Test {
  protected:
   void SetUp() override {

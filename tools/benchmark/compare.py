@@ -45,6 +45,10 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--amg", action="store_true", help="time multigrid; with --cpu, beside GAMG and BoomerAMG")
     parser.add_argument("--ranks", action="store_true", help="the same on two ranks, and memory and iterations on more")
     parser.add_argument("--hard", type=Path, metavar="DIR", help="solve its Matrix Market files with no settings")
+    parser.add_argument(
+        "--fem", type=Path, metavar="DIR", help="solve its .h5 files with no settings; with --cpu, beside PETSc's best"
+    )
+    parser.add_argument("--sequences", action="store_true", help="time 8 right-hand sides, and 100 changing matrices")
     parser.add_argument("--read", action="store_true", help="time the readers of files, beside Eigen's")
     parser.add_argument("--study", action="store_true", help="time refreshes, a study beside lone runs, and tiny cases")
     parser.add_argument("--suite", type=Path, help="a folder that holds NAME.h5; by default they are generated")
@@ -59,6 +63,10 @@ def parse_arguments() -> argparse.Namespace:
         parser.error(f"no such system: {', '.join(sorted(unknown))}; the suite has {', '.join(SUITE_ROWS)}")
     if args.hard and (args.names or args.cpu or args.suite or args.scale or args.chart):
         parser.error("--hard takes its matrices from DIR, and goes with no other choice")
+    if args.fem and (args.names or args.ranks or args.amg or args.hard or args.read or args.study or args.sequences):
+        parser.error("--fem takes its systems from DIR, and goes only with --cpu and --repeats")
+    if args.sequences and (args.names or args.cpu or args.amg or args.hard or args.read or args.study):
+        parser.error("--sequences runs on a GPU if there is one, and goes only with --scale and --repeats")
     if args.read and (args.names or args.cpu or args.hard or args.scale or args.chart):
         parser.error("--read makes its own files, in --suite if that is given, and goes with no other choice")
     if args.study and (args.cpu or args.hard or args.read or args.chart):
@@ -77,9 +85,21 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> None:
     args = parse_arguments()
     if args.hard:
-        from hard_table import print_hard_table  # only these two need SciPy
+        from hard_table import print_hard_table  # only these need SciPy or h5py
 
         print_hard_table(args.build, args.hard)
+        return
+    if args.fem:
+        from fem_table import print_fem_table
+
+        print_fem_table(args.build, args.fem, args.repeats, args.cpu)
+        return
+    if args.sequences:
+        from sequence_tables import print_sequence_tables
+
+        with tempfile.TemporaryDirectory() as scratch:
+            generate(args.build, Path(scratch), ["elastic", "box27", "plate5", "mesh"], args.scale)
+            print_sequence_tables(args.build, Path(scratch), args.repeats)
         return
     if args.read:
         from read_tables import print_read_tables
