@@ -80,7 +80,7 @@ class ProblemReader {
 
   // For one who only looks at A, a b that cannot be read is no error.
   Count count_right_hand_sides() {
-    Setting<std::string> rhs = settings_.rhs;
+    Setting<std::string>& rhs = settings_.rhs;
     if (rhs.value == "auto" && !settings_.is_generated()) {
       if (const auto b = files_.find_beside(matrix(), "b")) rhs.value = b->text();
     }

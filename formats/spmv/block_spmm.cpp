@@ -11,11 +11,8 @@
 namespace krylane::KRYLANE_BACKEND {
 namespace {
 
-#ifndef KRYLANE_SPMM_PACK
-#define KRYLANE_SPMM_PACK 2
-#endif
 template <class T>
-constexpr int pack_size = on_gpu ? (is_complex<T> ? 1 : KRYLANE_SPMM_PACK) : batch_width;
+constexpr int pack_size = on_gpu ? (is_complex<T> ? 1 : 2) : batch_width;
 
 template <class T>
 struct alignas(16) Pack {
@@ -110,8 +107,7 @@ void relax_packs(Context& context, const BlockRows<T>& rows, const Stored* value
 
   // Teams cost a sum over their lanes, and pay only for long rows or where the items are too few to fill the device.
   constexpr Index many_items = 200'000;
-  static const double many = getenv("VPL") ? atof(getenv("VPL")) : 32;
-  const int lanes = team_size(context.shape(), rows.mean_blocks * block.columns, items < many_items ? 8 : many);
+  const int lanes = team_size(context.shape(), rows.mean_blocks * block.columns, items < many_items ? 8 : 32);
   auto* const y = reinterpret_cast<Pack<T>*>(step.y.data());
   const Pack<T>*const base = as_packs(step.base), *const b = as_packs(step.b);
   const T* const diagonal = step.diagonal.data();

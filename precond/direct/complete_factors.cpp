@@ -68,7 +68,8 @@ auto CompleteFactors<T>::analyse_alone(AnalysisControls controls) -> Analysis {
 
 // Minimum fill is quick, and good on thin and plane meshes. Nested dissection takes some ten times as long, and so is
 // tried only where halving the arithmetic would repay that. The orderings that use threads or random numbers are left
-// out, so that a run repeats.
+// out, so that a run repeats. PORD ends the process if it finds no separator, as in a nearly complete graph, so it gets
+// only large graphs whose factors are far from full and far fuller than A.
 template <class T>
 void CompleteFactors<T>::analyse(const SetupBudget& budget) {
   constexpr double flops_worth_dissecting = 2e4, flops_worth_sharing = 5e9;
@@ -83,7 +84,10 @@ void CompleteFactors<T>::analyse(const SetupBudget& budget) {
   Analysis best;
   best.figures = on_workers([&] {
     best = analyse_alone(controls);
-    if (has_dense_rows || best.figures.flops < flops_worth_dissecting * edges || !budget.has_time())
+    const double whole = static_cast<double>(best.figures.nnz) * (symmetry_ == MumpsSymmetry::none ? 1 : 2);
+    const bool has_separators =
+        rows >= 1000.0 * controls.block_size && whole > 3 * static_cast<double>(hints_.nnz) && whole < rows * rows / 2;
+    if (has_dense_rows || !has_separators || best.figures.flops < flops_worth_dissecting * edges || !budget.has_time())
       return best.figures;
     controls.ordering = MumpsOrdering::nested_dissection;
     Analysis dissected = analyse_alone(controls);
@@ -128,7 +132,8 @@ MumpsFigures CompleteFactors<T>::factor_in_growing_workspace(const SetupBudget& 
     if (!budget.has_time()) throw BudgetSpent(true);
     const double bytes = estimate.bytes * (100 + controls.spare_percent) / 120;  // the estimate has 20% to spare
     const int on_node = is_shared_ ? ranks_.ranks_on_node() : 1;
-    if (analysis.mumps && nnz_ == 0) require_host_memory(bytes * on_node, purpose);
+    const bool has_grown = controls.spare_percent > FactorControls().spare_percent;
+    if (analysis.mumps && (nnz_ == 0 || has_grown)) require_host_memory(bytes * on_node, purpose);
     const MumpsFigures found = on_workers([&] { return analysis.mumps->factor(a_, controls); });
     if (found.status != MumpsStatus::lacks_workspace || controls.spare_percent > most_percent) return found;
   }

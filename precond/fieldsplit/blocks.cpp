@@ -102,7 +102,7 @@ PreconditionerReport BlockSolver<T>::setup(const PreconditionerSettings& setting
     row_weights_ = {};
   }
   broadcast(context_.ranks(), first_member_, report);
-  const std::string place = "in " + settings.section + ", ";
+  const std::string place = "in " + settings.section + ", which numbers its own rows, ";
   for (std::string& note : report.notes) note.insert(0, place);
   if (report.failure) report.failure->cause.insert(0, place);
   return report;

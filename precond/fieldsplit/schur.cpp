@@ -42,7 +42,13 @@ SchurInverse<T>::SchurInverse(const SystemMatrix<T>& matrix, const SplitMatrix<T
   if (p != nullptr && (kind_ == automatic || kind_ == given)) {
     const DistBlockCsr<T> block = p->block(multiplier_field, multiplier_field);
     solver_ = std::make_unique<BlockSolver<T>>(context_, block, block.columns->ghosts, true);
-    if (solver_->facts().has_full_diagonal) kind_ = given;
+    if (solver_->facts().has_full_diagonal) {
+      kind_ = given;
+    } else if (kind_ == given) {
+      throw InputError(
+          "schur_approximation: given needs a full diagonal in the second field's block of "
+          "problem.preconditioning_matrix, such as that of the pressure's mass matrix, but it has zeros");
+    }
   }
   if (kind_ == automatic)
     kind_ = primal.facts().is_hermitian || is_mass_like || matrix.needs().symmetric_form ? diagonal : lsc;

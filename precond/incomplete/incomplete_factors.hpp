@@ -25,6 +25,10 @@ class IncompleteFactors : public Preconditioner<T> {
   Span<const T> apply_and_dot(Span<const T> x, Span<T> y, Span<const T> with) override {
     return inverse_->apply_and_dot(x, y, with);
   }
+  // A GPU sweeps a few colours at the speed of its memory, and gains nothing from several vectors.
+  int most_vectors() const override {
+    return on_gpu && chosen_.ordering.value == Ordering::multicolor ? 1 : batch_width;
+  }
   void prepare_vectors(int count) override { inverse_->prepare_vectors(count); }
   void apply_each(std::span<const VectorPair<T>> pairs, bool is_adjoint) override {
     inverse_->apply_each(pairs, is_adjoint);

@@ -73,9 +73,13 @@ StopMessage at_accuracy_limit(const Outcome& outcome, const Settings& settings) 
   const SolverSettings& solver = settings.solver;
   const StopDetails& stop_details = outcome.stop_details;
   if (outcome.is_ill_conditioned || stop_details.is_met()) return at_error_limit(outcome, solver);
+  constexpr double no_answer = 1e-3;
   const std::string advice =
-      std::string("double precision can do little better on this system, so raise solver.rtol") +
-      (solver.rtol.value && solver.atol.value == 0 && solver.estimates_error() ? ", or leave it at auto" : "");
+      stop_details.residual > no_answer
+          ? std::string("A is singular or nearly so: check it, and that b is in its range")
+          : std::string("double precision can do little better on this system, so raise solver.rtol") +
+                (solver.rtol.value && solver.atol.value == 0 && solver.estimates_error() ? ", or leave it at auto"
+                                                                                         : "");
   if (stop_details.residual <= stop_details.tolerance) {
     return {Status::accuracy_limit,
             fmt::format("x has {}, which meets the tolerance of {:.1e} only in exact arithmetic: evaluated in double "

@@ -73,10 +73,11 @@ def test_the_winner_takes_over_solved_columns_or_says_that_it_could_not(krylane)
     a = scipy.sparse.block_diag([square(60), square(30) - 0.3 * scipy.sparse.identity(900)], format="csr")
     b = load(4500)[:, None] * np.column_stack([np.arange(4500) < 3600, np.arange(4500) >= 3600])
     write_problem("p.h5", a, b)
-    report = krylane.report("solve", "p.h5")
+    factors = "preconditioner.schedule=per_level"  # a key of incomplete factors, so that direct is left out
+    report = krylane.report("solve", "p.h5", *settings(factors))
     assert [column["attempt"] for column in report["columns"]] == [2, 2]
 
-    limit = settings(f"solver.max_iterations={report['attempts'][0]['iterations'] + 1}")
+    limit = settings(factors, f"solver.max_iterations={report['attempts'][0]['iterations'] + 1}")
     report = krylane.report("solve", "p.h5", *limit)
     assert [column["attempt"] for column in report["columns"]] == [1, 2]
     assert report["attempts"][1]["status"] == "converged"

@@ -149,7 +149,9 @@ def test_a_singular_matrix_is_suspected_but_not_proved(krylane):
     a = tridiagonal(40).tolil()
     a[30, :] = a[5, :]
     write_problem("p.h5", a.tocsr(), waves(40))
-    assert "A may be singular, or the blocks" in krylane.on(3).report("solve", "p.h5", expect=1)["message"]
+    by_blocks = settings("preconditioner.schedule=per_level")  # which leaves out direct
+    assert "A may be singular, or the blocks" in krylane.on(3).report("solve", "p.h5", *by_blocks, expect=1)["message"]
+    assert "even a complete LU" in krylane.on(3).report("solve", "p.h5", expect=1)["message"]
 
 
 @pytest.mark.parametrize(

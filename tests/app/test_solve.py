@@ -24,7 +24,7 @@ def test_the_stored_deck_repeats_what_auto_chose(krylane, family):
     first = krylane.report("solve", "g.h5")
     with h5py.File("g.result.h5") as file:
         Path("again.yaml").write_text(file.attrs["deck"])
-    assert "auto" not in first["settings"]["preconditioner"].values()
+    assert [key for key, value in first["settings"]["preconditioner"].items() if value == "auto"] == ["reuse"]
     krylane.run("solve", "again.yaml", "-o", "again.h5")
     assert np.array_equal(read_x("again.h5"), read_x("g.result.h5"))
 

@@ -85,6 +85,17 @@ TEST_F(DirectRules, AKindThatIsAskedForIsNeverChanged) {
   EXPECT_EQ(cause(testing::sample<double>("ragged", Kind::general), "ldlt"), "direct failed: A does not suit ldlt");
 }
 
+// The nested dissection that MUMPS brings would end the process on it.
+TEST_F(DirectRules, FactorsANearlyCompleteGraph) {
+  constexpr int rows = 246;
+  std::vector<std::vector<double>> a(rows, std::vector<double>(rows, -1));
+  for (int i = 0; i < rows; ++i) {
+    a[i][i] = rows;
+    a[i][(i + 1) % rows] = a[(i + 1) % rows][i] = 0;
+  }
+  EXPECT_EQ(expect_inverse(testing::dense(a)), "cholesky");
+}
+
 TEST_F(DirectRules, StopsAfterTheAnalysisIfItWouldCostTooMuch) {
   const Prepared<double> made(context(), testing::neumann_square<double>(40, 1), settings_with("cg", "direct"));
   EXPECT_THROW(made.m->setup({.most_multiply_adds = 100}), BudgetSpent);

@@ -133,6 +133,8 @@ TEST_F(FieldSplitRules, WrongFieldsAreRefusedWithTheirFigures) {
     testing::expect_refusal([&] { expect_solved(system, keys); }, {part});
   };
   expect_message("given needs problem.preconditioning_matrix", "preconditioner.schur_approximation=given");
+  testing::expect_refusal([&] { expect_solved(system, "preconditioner.schur_approximation=given", system.a); },
+                          {"given needs a full diagonal"});
   std::ranges::rotate(system.fields, system.fields.begin() + 1);
   expect_message("zeros of A's diagonal lie in fields that have");
   std::ranges::fill(system.fields, 5);

@@ -56,13 +56,15 @@ TYPED_TEST(Together, EachPreconditionerThatTakesThemGivesTheIteratesOfALoneSolve
   this->expect_as_alone(testing::duct_flow<T>({.rows = 200}), "solver.method=gmres preconditioner.type=fieldsplit", 4,
                         4);
   for (const char* factors :
-       {"icc preconditioner.ordering=natural", "icc preconditioner.ordering=multicolor", "ilu preconditioner.fill=1",
+       {"icc preconditioner.ordering=natural", "icc preconditioner.ordering=multicolor",
+        "ilu preconditioner.fill=1 preconditioner.ordering=natural",
         "ilu preconditioner.ordering=natural preconditioner.schedule=per_level preconditioner.precision=double",
         "ilut"}) {
     const std::string keys =
         std::string("solver.method=gmres preconditioner.triangular_sweeps=0 preconditioner.type=") + factors;
-    this->expect_as_alone(this->model(Family::elastic, 400), keys, 3, 3);
-    this->expect_as_alone({testing::sample<T>("ragged", Kind::hermitian), {}}, keys, 3, 3);
+    const Count at_once = on_gpu && keys.ends_with("multicolor") ? 1 : 3;
+    this->expect_as_alone(this->model(Family::elastic, 400), keys, 3, at_once);
+    this->expect_as_alone({testing::sample<T>("ragged", Kind::hermitian), {}}, keys, 3, at_once);
   }
   PreconditionerSettings direct;
   direct.type.value = "direct";

@@ -16,6 +16,7 @@ from validation.systems import System
 
 STORAGES = ("csr", "sell")
 KEYS = ("solver.method", "preconditioner.type", "compute.storage", "compute.backend")
+UNSWEPT = {"auto", "direct"}  # a factorisation for each method and storage could take hours
 UNSET = ("solver.method=auto", "preconditioner.type=auto")
 
 
@@ -78,7 +79,7 @@ class Runner:
     def ways_to_solve(self, matrix: Report) -> list[tuple[str, ...]]:
         """Values of KEYS. A key that --set gives is not varied."""
         suited = [(method, kind) for method, kinds in matrix["suited"].items() for kind in kinds]
-        ways = [(*pair, storage) for pair in suited if "auto" not in pair for storage in STORAGES]
+        ways = [(*pair, storage) for pair in suited if UNSWEPT.isdisjoint(pair) for storage in STORAGES]
         every = [(*way, backend) for backend in self.backends for way in [("auto", "auto", "auto"), *ways]]
         pinned = [tuple(self.pinned.get(key, value) for key, value in zip(KEYS, way, strict=True)) for way in every]
         return [way for way in dict.fromkeys(pinned) if (way[0].lower(), way[1].lower()) in suited]
