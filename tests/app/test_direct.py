@@ -42,7 +42,7 @@ def test_factors_that_would_not_fit_are_refused_with_their_figures(krylane):
 
 @needs_mumps
 def test_a_sweep_keeps_its_factors_unless_it_compares_settings(krylane):
-    write_problem("p.h5", plate(110), np.ones(110**2))
+    write_problem("p.h5", plate(200), np.ones(200**2))
     deck = {"problem": {"matrix": "p.h5"}, "preconditioner": {"type": "direct"}}
     shifts = {"problem.diagonal_shift": [1, 1.0001]}
     for name, sweep in (("alone", shifts), ("compared", shifts | {"solver.rtol": [1e-8, 1e-9]})):
