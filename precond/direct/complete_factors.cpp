@@ -42,7 +42,7 @@ double CompleteFactors<T>::seconds_of(const MumpsFigures& figures) const {
 
 // None if the factorisation that was asked for does not suit A.
 template <class T>
-std::optional<MumpsSymmetry> CompleteFactors<T>::take_matrix(const HostRows<T>& own) {
+std::optional<MumpsSymmetry> CompleteFactors<T>::take_matrix(const OwnRows<T>& own) {
   const Factorisation asked = keys().factorisation.value;
   const bool is_symmetric = asked != Factorisation::lu && !is_complex<T> && hints_.is_hermitian;
   a_ = gather_matrix(ranks_, blocks_, own, hints_.sign, is_symmetric);
@@ -99,11 +99,12 @@ void CompleteFactors<T>::analyse(const SetupBudget& budget) {
   const bool is_large =
       has_parallel_mumps() && (lacks_room || (best.figures.flops > flops_worth_sharing && !budget.has_alternative));
   if (best.figures.status != MumpsStatus::done || ranks_.is_alone() || !keys().distribute.value.value_or(is_large)) {
-    analysis_ = std::move(best);
+    analysis_ = std::make_unique<Analysis>(std::move(best));
     return;
   }
   is_shared_ = true;
-  Analysis& shared = analysis_.emplace(Analysis{make_mumps<T>(ranks_, symmetry_), {}});
+  analysis_ = std::make_unique<Analysis>(Analysis{make_mumps<T>(ranks_, symmetry_), {}});
+  Analysis& shared = *analysis_;
   const AnalysisControls ordered{MumpsOrdering::given, best.mumps ? best.mumps->order() : std::span<const Index>{}};
   shared.figures = on_workers([&] { return shared.mumps->analyse(a_, ordered); });
 }
@@ -173,12 +174,12 @@ bool CompleteFactors<T>::is_stable() {
 }
 
 template <class T>
-PreconditionerReport CompleteFactors<T>::factor(const HostRows<T>& own, const DirectHints& hints,
+PreconditionerReport CompleteFactors<T>::factor(const OwnRows<T>& own, const DirectHints& hints,
                                                 const SetupBudget& budget, bool must_be_exact) {
   const std::string key = settings_.key("factorisation");
   if (blocks_.rows() > index_limit)
     return direct_failure(settings_, fmt::format("MUMPS takes at most {} rows", index_limit), "try another type");
-  if (keys().distribute.value == true && !ranks_.is_alone() && !has_parallel_mumps()) {
+  if (keys().distribute.value.value_or(false) && !ranks_.is_alone() && !has_parallel_mumps()) {
     throw InputError(
         settings_.key("distribute") +
         ": Krylane was built without the MUMPS for MPI; install it and build again, or leave this at auto");

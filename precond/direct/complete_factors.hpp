@@ -31,7 +31,7 @@ class CompleteFactors {
 
   // Keeps the analysis of an earlier call where that serves; if the result `must_be_exact`, only where it gives the
   // bits of a new one. Throws OutOfMemory or BudgetSpent after the analysis, and before it factors.
-  PreconditionerReport factor(const HostRows<T>& own, const DirectHints& hints, const SetupBudget& budget,
+  PreconditionerReport factor(const OwnRows<T>& own, const DirectHints& hints, const SetupBudget& budget,
                               bool must_be_exact);
 
   // In place. The vectors lie `stride` apart, each starting with this rank's rows.
@@ -52,7 +52,7 @@ class CompleteFactors {
   MumpsFigures on_workers(const Call& call);
 
   double seconds_of(const MumpsFigures& figures) const;
-  std::optional<MumpsSymmetry> take_matrix(const HostRows<T>& own);
+  std::optional<MumpsSymmetry> take_matrix(const OwnRows<T>& own);
   Analysis analyse_alone(AnalysisControls controls);
   void analyse(const SetupBudget& budget);
   MumpsFigures factor_in_growing_workspace(const SetupBudget& budget);
@@ -66,7 +66,7 @@ class CompleteFactors {
   DirectHints hints_;
   MumpsMatrix<T> a_;
   MumpsSymmetry symmetry_ = MumpsSymmetry::none;
-  std::optional<Analysis> analysis_;
+  std::unique_ptr<Analysis> analysis_;
   bool is_shared_ = false;
   Count nnz_ = 0;
 };

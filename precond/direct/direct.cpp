@@ -33,7 +33,7 @@ class Direct final : public Preconditioner<T> {
     was_chosen_ = budget.has_alternative;
     PreconditionerReport report;
     ranks.together([&] {  // so that all ranks end MUMPS at once if one fails
-      HostRows<T> own{a.local.to_host()};
+      OwnRows<T> own{a.local.to_host()};
       if (a.off_diagonal) own = {std::move(own.local), a.off_diagonal->nonlocal.to_host(), a.off_diagonal->map->ghosts};
       report = factors_.factor(own, known, budget, this->matrix().needs().exact_update);
     });

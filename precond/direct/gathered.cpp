@@ -9,7 +9,7 @@ namespace krylane {
 namespace {
 
 template <class T>
-MumpsMatrix<T> list_entries(const HostRows<T>& own, Count first_row, double sign, bool is_lower_triangle) {
+MumpsMatrix<T> list_entries(const OwnRows<T>& own, Count first_row, double sign, bool is_lower_triangle) {
   MumpsMatrix<T> listed;
   const std::size_t all = own.local.values.size() + own.nonlocal.values.size();
   const std::size_t expected = is_lower_triangle ? all / 2 + own.local.rows : all;
@@ -56,7 +56,7 @@ void append_on_first(const Communicator& ranks, const std::vector<Count>& counts
 }  // namespace
 
 template <class T>
-MumpsMatrix<T> gather_matrix(const Communicator& ranks, const RowBlocks& blocks, const HostRows<T>& own, double sign,
+MumpsMatrix<T> gather_matrix(const Communicator& ranks, const RowBlocks& blocks, const OwnRows<T>& own, double sign,
                              bool is_lower_triangle) {
   MumpsMatrix<T> a = list_entries(own, blocks.of(ranks.rank()).first, sign, is_lower_triangle);
   const std::vector<Count> counts = ranks.all_gather<Count>(std::ssize(a.values));
@@ -125,9 +125,8 @@ void move_vectors(const Communicator& ranks, const RowBlocks& blocks, std::span<
   ranks.wait();
 }
 
-template MumpsMatrix<double> gather_matrix(const Communicator&, const RowBlocks&, const HostRows<double>&, double,
-                                           bool);
-template MumpsMatrix<Complex> gather_matrix(const Communicator&, const RowBlocks&, const HostRows<Complex>&, double,
+template MumpsMatrix<double> gather_matrix(const Communicator&, const RowBlocks&, const OwnRows<double>&, double, bool);
+template MumpsMatrix<Complex> gather_matrix(const Communicator&, const RowBlocks&, const OwnRows<Complex>&, double,
                                             bool);
 template bool equals_its_transpose(const MumpsMatrix<double>&);
 template bool equals_its_transpose(const MumpsMatrix<Complex>&);

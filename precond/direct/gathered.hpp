@@ -9,7 +9,7 @@ namespace krylane {
 
 // A rank's rows. Those of `nonlocal` may be missing if there are no ghosts.
 template <class T>
-struct HostRows {
+struct OwnRows {
   HostCsr<T> local;
   HostCsr<T> nonlocal{};
   std::span<const Count> ghosts{};
@@ -17,7 +17,7 @@ struct HostRows {
 
 // Row after row, with ascending columns, and times `sign`. Only the first rank gets entries.
 template <class T>
-MumpsMatrix<T> gather_matrix(const Communicator& ranks, const RowBlocks& blocks, const HostRows<T>& own, double sign,
+MumpsMatrix<T> gather_matrix(const Communicator& ranks, const RowBlocks& blocks, const OwnRows<T>& own, double sign,
                              bool is_lower_triangle);
 
 // To rounding, and without conjugating.

@@ -62,9 +62,10 @@ class SetupCache {
   // Null if there is none. Its fixed rows are eliminated if A's are.
   const ExaminedMatrix<T>* preconditioning_matrix() {
     if (p_ && !examined_p_) {
+      const auto& p = *p_;
       Examination asked;
       if (matrix().fixed_rows) asked.elimination = Examination::Elimination::always;
-      examined_p_.emplace(context_, *p_, asked);
+      examined_p_.emplace(context_, p, asked);
     }
     return examined_p_ ? &*examined_p_ : nullptr;
   }
@@ -159,7 +160,7 @@ class SetupCache {
   }
 
   Reuse bring_up_to_date(SolverSetup<T>& setup) {
-    if (!has_new_values_ && !(is_aged_ && given_.reuse.value == ReuseRule::never))
+    if (!has_new_values_ && (!is_aged_ || given_.reuse.value != ReuseRule::never))
       return is_aged_ ? Reuse::preconditioner : Reuse::everything;
     if (keeps_preconditioner()) {
       is_aged_ = !is_of_same_p();
