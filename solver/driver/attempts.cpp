@@ -36,7 +36,8 @@ class Attempts {
         pauses_(context.ranks(), monitor),
         matrix_(cache.matrix()),
         memory_(share_memory(context.ranks(), context.shape())),
-        columns_(task.x.size() / matrix_.a.rows()) {
+        columns_(task.x.size() / matrix_.a.rows()),
+        running_(columns_.size()) {
     for (std::size_t j = 0; j < task.resumed.histories.size(); ++j) {
       columns_[j].resume(task.resumed.histories[j], task.resumed.iterations_spent[j]);
     }
@@ -159,7 +160,7 @@ class Attempts {
       report_.work = context_.ranks().all_reduce(work_);
     });
     if (lack) {
-      running_.clear();
+      std::ranges::fill(running_, nullptr);
       cache_.drop_setup();
       record.status = Status::preconditioner_failed;
       record.message = lack->what() + what_would_fit(settings, matrix_.properties);
@@ -228,7 +229,7 @@ class Attempts {
                                 [&] { checkpoint(setup, j); }};
     Outcome outcome =
         refine<T>({context_, matrix_, setup, workspace, b, column_of(system_.guess, j), x, limits, monitor_, work_});
-    running_.erase(j);
+    running_[j] = nullptr;
     outcome.attempt = static_cast<int>(report_.attempts.size() - 1);
     column.iterations += outcome.iterations;
     Attempt& record = report_.attempts.back();
@@ -254,7 +255,7 @@ class Attempts {
     for (std::size_t j = 0; j < columns.size(); ++j) {
       Column& column = columns[j];
       if (column.best) copy<T>(context_, column_of(system_.x, j), column_of<T>(best, j));
-      const SoFar<T> so_far = running_.contains(j) ? running_[j]() : SoFar<T>{nullptr, column_of(system_.guess, j)};
+      const SoFar<T> so_far = running_[j] ? running_[j]() : SoFar<T>{nullptr, column_of(system_.guess, j)};
       if (column.best && so_far.outcome == nullptr) continue;
       Buffer<T> trial(context_, column.best ? matrix_.a.rows() : 0);
       Outcome outcome = refine<T>({context_,
@@ -349,7 +350,7 @@ class Attempts {
   MemoryShare memory_;
   Buffer<T> projected_b_;
   std::vector<Column> columns_;
-  std::map<std::size_t, std::function<SoFar<T>()>> running_;  // by column
+  std::vector<std::function<SoFar<T>()>> running_;  // by column
   Survey survey_;
   Plan plan_;
   bool may_give_up_ = false;
