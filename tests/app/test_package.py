@@ -100,7 +100,7 @@ def test_the_version_names_release_commit_and_back_ends(krylane, problem):
         ("krylane study run d.yaml --s", ["--set", "--shard"]),
         ("krylane solve 'my deck.yaml' --set solver.re", ["solver.restart="]),
         ("krylane solve d.yaml --set solver.method=bi", ["bicg", "bicgstab"]),
-        ("krylane generate st", ["star7", "stretched"]),
+        ("krylane generate st", ["star7", "stretched", "stokes"]),
         ("krylane solve ", []),
         ('krylane solve "my d', []),
     ],
