@@ -5,6 +5,7 @@
 
 #include "core/operator.hpp"
 #include "precond/incomplete/factor_pattern.hpp"
+#include "precond/incomplete/settings.hpp"
 #include "precond/triangular/batch_solve.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
