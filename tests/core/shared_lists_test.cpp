@@ -3,6 +3,8 @@
 
 #include <gtest/gtest.h>
 
+#include "comm/context.hpp"
+
 namespace krylane::cpu {
 namespace {
 
