@@ -1,6 +1,7 @@
 // Hands each question about a device to the back end that this build holds for it.
 #include "core/device.hpp"
 
+#include "core/kept_memory.hpp"
 #include "core/threads.hpp"
 
 namespace krylane {
@@ -11,6 +12,12 @@ DeviceStatus device_status(Backend backend, [[maybe_unused]] int place) {
   if (backend == gpu::vendor()) return gpu::probe(place);
 #endif
   return {.backend = backend, .description = "not built into this program"};
+}
+
+void keep_device_memory([[maybe_unused]] double share) {
+#ifdef KRYLANE_HAS_GPU
+  gpu::keep_memory(share);
+#endif
 }
 
 }  // namespace krylane

@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "core/form.hpp"
 #include "core/span.hpp"
 #include "core/work.hpp"
 
@@ -64,6 +65,11 @@ class Operator {
   // What one application costs.
   virtual Work work() const = 0;
 };
+
+template <class T>
+void apply_in(Form form, Operator<T>& op, Span<const T> x, Span<T> y) {
+  form == Form::plain ? op.apply(x, y) : op.apply_adjoint(x, y);
+}
 
 // An operator whose nonzeros are stored.
 template <class T>

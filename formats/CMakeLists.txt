@@ -2,7 +2,7 @@
 add_library(krylane_formats STATIC)
 krylane_sources(krylane_formats
   HOST host_csr.cpp host_dist_csr.cpp host_sum.cpp spgemm/cpu/spgemm.cpp spmv/plan.cpp spmv/cpu/sell_spmv.cpp
-  BACKENDS local_matrix.cpp
+  BACKENDS dist_transpose.cpp local_matrix.cpp
   KERNELS block_csr.cpp block_size.cpp csr.cpp dist_block_csr.cpp dist_csr.cpp dist_matrix.cpp dist_symmetry.cpp
           given_csr.cpp overlap.cpp padding.cpp permutation.cpp schur_complement.cpp sell.cpp submatrix.cpp symmetry.cpp transpose.cpp
           spgemm/dist_spgemm.cpp spgemm/row_transfer.cpp

@@ -1,4 +1,4 @@
-// Checks a caller's CSR arrays on the device, sorts their rows and sums repeated nonzeros.
+// Checks a caller's CSR arrays on the device, splits and sorts their rows, and sums repeated nonzeros.
 #include "formats/given_csr.hpp"
 
 #include "core/numbers.hpp"
@@ -67,7 +67,55 @@ SharedPattern sort_rows(Context& context, PatternView a, Index column_count, Buf
       tabulate<Index>(context, nnz, [=] KRYLANE_DEVICE(Index k) { return static_cast<Index>(key[run[k]] % width); }));
 }
 
+// Without its columns.
+GivenBlocks::Block block_of(Context& context, Span<const Index> starts, Span<const Count> columns, RowRange own,
+                            bool is_local) {
+  Buffer<Index> source = select(context, static_cast<Index>(columns.size()),
+                                [=] KRYLANE_DEVICE(Index k) { return own.contains(columns[k]) == is_local; });
+  const Span<const Index> chosen = source;
+  auto block_starts = tabulate<Index>(context, static_cast<Index>(starts.size()), [=] KRYLANE_DEVICE(Index i) {
+    return first_not_below(chosen, 0, static_cast<Index>(chosen.size()), starts[i]);
+  });
+  return {std::move(block_starts), {}, std::move(source)};
+}
+
 }  // namespace
+
+template <class Number, class Given>
+Buffer<Number> counted_from_zero(Context& context, const std::string& name, Buffer<Given> indices, int base,
+                                 Count count) {
+  const Span<const Given> given = indices;
+  const Earliest bad = first_where(context, given.size(),
+                                   [=] KRYLANE_DEVICE(Index k) { return given[k] < base || given[k] - base >= count; });
+  if (bad.found()) {
+    throw InputError(element(name, bad.index) + " is " + std::to_string(indices.read(bad.index)) +
+                     ", but must lie between " + std::to_string(base) + " and " + std::to_string(base + count - 1));
+  }
+  const auto from_zero = [=] KRYLANE_DEVICE(Index k) { return static_cast<Number>(given[k] - base); };
+  if constexpr (std::is_same_v<Number, Given>) {
+    if (base == 0) return indices;
+  }
+  return tabulate<Number>(context, static_cast<Index>(given.size()), from_zero);
+}
+
+GivenBlocks split_at_own_columns(Context& context, const std::string& name, const Buffer<Index>& starts,
+                                 Span<const Count> columns, RowRange own) {
+  require_rising(context, name + ".starts", starts, columns.size());
+  GivenBlocks parts{block_of(context, starts, columns, own, true), block_of(context, starts, columns, own, false), {}};
+  const Span<const Index> inside = parts.local.source;
+  parts.local.columns = tabulate<Index>(context, static_cast<Index>(inside.size()), [=] KRYLANE_DEVICE(Index k) {
+    return static_cast<Index>(columns[inside[k]] - own.first);
+  });
+  parts.ghosts = gather<Count>(context, columns, parts.nonlocal.source);
+  parts.nonlocal.columns =
+      tabulate<Index>(context, static_cast<Index>(parts.ghosts.size()), [] KRYLANE_DEVICE(Index k) { return k; });
+  return parts;
+}
+
+template <class T>
+Buffer<T> values_of_block(Context& context, Span<const T> values, Span<const Index> source) {
+  return gather<T>(context, values, source);
+}
 
 GivenPattern::GivenPattern(Context& context, std::string name, Buffer<Index> starts, Buffer<Index> columns,
                            Index column_count, Span<const Index> new_column)
@@ -109,6 +157,12 @@ void require_finite(Context& context, const std::string& name, const Buffer<T>& 
                    "; values must be finite");
 }
 
+template Buffer<Index> counted_from_zero(Context&, const std::string&, Buffer<Index>, int, Count);
+template Buffer<Index> counted_from_zero(Context&, const std::string&, Buffer<Count>, int, Count);
+template Buffer<Count> counted_from_zero(Context&, const std::string&, Buffer<Index>, int, Count);
+template Buffer<Count> counted_from_zero(Context&, const std::string&, Buffer<Count>, int, Count);
+template Buffer<double> values_of_block(Context&, Span<const double>, Span<const Index>);
+template Buffer<Complex> values_of_block(Context&, Span<const Complex>, Span<const Index>);
 template Csr<double> GivenPattern::with_values(Buffer<double>) const;
 template Csr<Complex> GivenPattern::with_values(Buffer<Complex>) const;
 template void require_finite(Context&, const std::string&, const Buffer<double>&);

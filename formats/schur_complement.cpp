@@ -117,12 +117,15 @@ void SchurComplement<T>::apply_adjoint(Span<const T> x, Span<T> y) {
 }
 
 template <class T>
-void SchurComplement<T>::fold(Span<T> head, Span<T> tail) {
+void SchurComplement<T>::fold(Span<T> head, Span<T> tail, Form form) {
+  Direction& direction = of(form);
   const Span<const T> pivots = pivots_;
-  const Span<T> whole = forward_->whole();
-  for_each(forward_->context, forward_->rows,
-           [=] KRYLANE_DEVICE(Index i) { whole[i] = i < head.size() ? -(head[i] = head[i] / pivots[i]) : T{}; });
-  forward_->lower_rows.apply_add(whole, tail);
+  const Span<T> whole = direction.whole();
+  for_each(direction.context, direction.rows, [=] KRYLANE_DEVICE(Index i) {
+    if (i < head.size()) head[i] = head[i] / (form == Form::adjoint ? conjugate(pivots[i]) : pivots[i]);
+    whole[i] = i < head.size() ? -head[i] : T{};
+  });
+  direction.lower_rows.apply_add(whole, tail);
 }
 
 template class SchurComplement<double>;

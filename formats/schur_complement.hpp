@@ -44,10 +44,11 @@ class SchurComplement final : public MatrixOperator<T> {
   const SpmvReport& report() const { return report_; }
 
   // Takes a right-hand side of A in two parts. Leaves D^-1 head in `head`, and the right-hand side of S in `tail`.
-  void fold(Span<T> head, Span<T> tail);
+  // For the adjoint, A must be Hermitian unless it was laid out with one.
+  void fold(Span<T> head, Span<T> tail, Form form = Form::plain);
 
   // Takes `head` as `fold` left it, and a solution for S. Leaves the eliminated unknowns in `head`.
-  void unfold(Span<T> head, Span<const T> tail) { forward_->upper_rows.apply_add(tail, head); }
+  void unfold(Span<T> head, Span<const T> tail, Form form = Form::plain) { of(form).upper_rows.apply_add(tail, head); }
 
  private:
   struct Direction {
@@ -70,6 +71,7 @@ class SchurComplement final : public MatrixOperator<T> {
     Buffer<T> storage;
   };
 
+  Direction& of(Form form) { return form == Form::adjoint && adjoint_ ? *adjoint_ : *forward_; }
   std::unique_ptr<Direction> split(Context& context, Csr<T> matrix, const SpmvPlan& plan, Refresh refresh);
 
   Buffer<T> pivots_;

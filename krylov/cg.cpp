@@ -18,7 +18,7 @@ struct CgScalars {
   KRYLANE_DEVICE void take_rho(double next, Signs signs, Progress* progress) {
     beta = progress->iterations == 0 ? 0 : next / rho;
     rho = next;
-    progress->require_positive(signs.m * rho, StopReason::indefinite_preconditioner);
+    progress->require_sign(signs.m, rho, StopReason::indefinite_preconditioner);
     progress->consider_keeping();
   }
 };
@@ -69,7 +69,7 @@ class Cg final : public KrylovMethod<T> {
     apply_and_dot<T>(context, system_.a, p, q, p, [=] KRYLANE_DEVICE(T pq) {
       s->owed = 0;
       s->alpha = s->rho / real_part(pq);
-      progress->require_positive(signs.a * real_part(pq), StopReason::indefinite_matrix);
+      progress->require_sign(signs.a, real_part(pq), StopReason::indefinite_matrix);
     });
     global_reduce<ResidualSums<double>>(
         context, n,

@@ -157,6 +157,19 @@ Progress Iteration<T>::iterate(Progress progress, const IterationGoal& goal, con
 }
 
 template <class T>
+void Iteration<T>::peek(const Progress& progress, const std::function<void()>& use) {
+  if (descriptor_.traits.restarts && progress.reason() == StopReason::running) {
+    if (progress.iterations % method_->cycle_length() == 0) use();
+    return;
+  }
+  Buffer<T> open(system_.context, d_.size());
+  copy<T>(system_.context, d_, open);
+  method_->close();
+  use();
+  copy<T>(system_.context, open, d_);
+}
+
+template <class T>
 Work Iteration<T>::work(const Progress& progress) const {
   // A diagonal preconditioner is part of the vector updates.
   const Work operators = system_.a.work() + (system_.diagonal.empty() ? system_.m.work() : Work{});

@@ -62,6 +62,9 @@ class Iteration {
     return which == Iterate::latest ? d_ : which == Iterate::sample ? sample_ : kept_;
   }
 
+  // Within a poll: calls `use` while the latest d has all the steps so far, unless a restart cycle is under way.
+  void peek(const Progress& progress, const std::function<void()>& use);
+
   Work work(const Progress& progress) const;
   std::vector<CgStep> cg_steps(const Progress& progress) const { return method_->cg_steps(progress.iterations); }
 

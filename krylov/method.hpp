@@ -29,7 +29,7 @@ struct Copies {
   }
 };
 
-// Those of A and of M, if they are definite.
+// Those of A and of M, if they are definite. 0 for a caller's operator, of which nothing is known.
 struct Signs {
   double a = 1;
   double m = 1;

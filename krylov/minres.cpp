@@ -61,7 +61,7 @@ class Minres final : public KrylovMethod<T> {
 
   void start() override {
     const Span<T> r = system_.r, u = u_, u_before = u_before_, v = v_.span(), z = z_, w = w_, w_before = w_before_;
-    const double sign = system_.signs.m;
+    const double sign = system_.signs.m < 0 ? -1 : 1;
     Progress* const progress = system_.progress;
     MinresScalars* const s = scalars_.data();
     scalars_.write(0, {});
@@ -86,7 +86,7 @@ class Minres final : public KrylovMethod<T> {
     const Span<T> w = w_, w_before = w_before_;
     const Span<T> q = z;  // z is spent by then
     const Copies<T> copies = system_.copies;
-    const double sign = system_.signs.m;
+    const double sign = system_.signs.m < 0 ? -1 : 1;
     Progress* const progress = system_.progress;
     MinresScalars* const s = scalars_.data();
 

@@ -73,6 +73,11 @@ struct Progress {
     if (value <= 0) halt(otherwise);
   }
 
+  // Any sign will do if none is known.
+  KRYLANE_ANYWHERE void require_sign(double sign, double value, StopReason otherwise) {
+    sign == 0 ? require_nonzero(value) : require_positive(sign * value, otherwise);
+  }
+
   KRYLANE_ANYWHERE void require_nonzero(Complex value) {
     if (!is_finite(value)) halt(StopReason::not_finite);
     if (is_zero(value)) halt(StopReason::breakdown);

@@ -3,6 +3,14 @@
 
 namespace krylane {
 
+const PreconditionerDescriptor& shell_descriptor() {
+  static const PreconditionerDescriptor shell{
+      .name = "shell",
+      .traits = [](const PreconditionerSettings&) { return PreconditionerTraits{.is_given = true}; },
+      .label = [](const PreconditionerSettings&) { return std::string("the given preconditioner"); }};
+  return shell;
+}
+
 PreconditionerTraits own_traits(const PreconditionerSettings& settings) {
   const auto traits = settings.descriptor().traits;
   return traits == nullptr ? PreconditionerTraits{} : traits(settings);

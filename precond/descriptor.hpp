@@ -15,6 +15,7 @@ struct PreconditionerTraits {
   bool is_for_elliptic = false;     // it suits a definite or dominant A, and then takes few iterations
   bool is_exact = false;            // it inverts A, whatever the method
   bool needs_fields = false;        // given ones, or a zero diagonal block
+  bool is_given = false;            // it is the caller's operator, of which nothing is known
   Index most_rows = index_limit;    // of the matrix that it is set up on
   bool is_linear = true;
   bool has_adjoint = true;
@@ -66,6 +67,9 @@ struct PreconditionerDescriptor {
 
 // In the order of preconditioners.def.
 const std::vector<PreconditionerDescriptor>& preconditioner_descriptors();
+
+// That of precond/shell.hpp, which no key can name.
+const PreconditionerDescriptor& shell_descriptor();
 
 // visit(node) for a preconditioner, and then for those that it uses. The second form opens their sections.
 template <class Visit>

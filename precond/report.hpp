@@ -47,7 +47,7 @@ struct PreconditionerReport {
   std::vector<std::string> notes{};       // what was done on the user's behalf
   std::optional<Count> singular_row{};    // one that proves A singular, from 0
 
-  double sign = 1;             // if it is definite
+  double sign = 1;             // if it is definite; 0 if that is not known
   bool is_indefinite = false;  // set-up has proved that A is
   Launches launches{};
   double update_cost = 0;  // what taking new values costs, in applications; 0 if that is too little to save

@@ -60,6 +60,7 @@ void append_options(Options& table, PreconditionerSettings& settings, const Prec
 const PreconditionerDescriptor& PreconditionerSettings::descriptor() const {
   static const PreconditionerDescriptor unchosen{"auto"};
   if (!has_type()) return unchosen;
+  if (type.value == shell_descriptor().name) return shell_descriptor();
   const auto found = std::ranges::find(preconditioner_descriptors(), type.value, &PreconditionerDescriptor::name);
   if (found == preconditioner_descriptors().end()) throw std::logic_error("no preconditioner is called " + type.value);
   return *found;

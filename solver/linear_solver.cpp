@@ -4,21 +4,13 @@
 
 #include <sstream>
 
+#include "core/kept_memory.hpp"
 #include "solver/driver/driver.hpp"
 #include "solver/results.hpp"
 #include "solver/reuse.hpp"
 
 namespace krylane {
 namespace {
-
-template <class Scalar>
-bool lies_on_device(const SplitArrays<Scalar>& a) {
-  const auto holds = [](const auto&... arrays) {
-    return ((arrays.memory == Memory::device && arrays.size > 0) || ...);
-  };
-  return holds(a.local.starts, a.local.columns, a.local.values, a.nonlocal.starts, a.nonlocal.columns,
-               a.nonlocal.values, a.ghosts);
-}
 
 // Throws InputError if they differ from the first rank's in more than the threads.
 Settings agreed_settings(const Keys& keys, const SolverOptions& options, const Communicator& ranks) {
@@ -51,6 +43,30 @@ void require_no_values(const Communicator& ranks, std::size_t values) {
 template <class Scalar>
 class LinearSolver<Scalar>::State {
  public:
+  State(const Ranks& ranks, const GivenSystem<Scalar>& a, const Keys& keys, const SolverOptions& options) {
+    if (ranks.communicator() != nullptr) all = *ranks.communicator();
+    all.together([&] {
+      given = agreed_settings(keys, options, all);
+      const GivenOutline outline(a);
+      const bool has_rows = outline.rows > 0;
+      if (!all.any(has_rows))
+        throw InputError("the matrix has no rows: its starts need one element more than there are rows");
+      if (!has_rows) require_no_values(all, outline.entries);
+      if (std::holds_alternative<LinearOperator<Scalar>>(a)) require_rows_for_operator(has_rows);
+      first_with_rows = all.rank_of_max(has_rows ? 1 : 0);
+      const bool has_chosen_gpu = all.any(outline.lies_on_device) || all.is_alone();
+      working = all.split(has_rows);
+      if (!has_rows) return;
+      const DriverRanks place{working, all.size(), all.place_on_node(), has_chosen_gpu};
+      working.together([&] { driver = make_driver(a, given, options, place); });
+    });
+  }
+
+  // The caller's function may send messages, which a rank that is never called would not answer.
+  void require_rows_for_operator(bool has_rows) const {
+    if (!has_rows) throw InputError(all.place() + "this rank has no rows, but an operator needs some on every rank");
+  }
+
   // On the ranks that have rows. `values` counts those that the call was given.
   void with_driver(std::size_t values, const std::function<void(Driver<Scalar>&)>& call) const {
     all.together([&] {
@@ -75,6 +91,12 @@ class LinearSolver<Scalar>::State {
   std::unique_ptr<Driver<Scalar>> driver;
 };
 
+void keep_gpu_memory(double share) {
+  if (!(share >= 0 && share <= 1))
+    throw InputError(fmt::format("the share is {}, but must lie between 0 and 1", share));
+  keep_device_memory(share);
+}
+
 Ranks Ranks::from_handle(int handle) {
   Ranks ranks;
   ranks.communicator_ = std::make_shared<const Communicator>(mpi_transport(handle));
@@ -88,25 +110,21 @@ LinearSolver<Scalar>::LinearSolver(const CsrArrays<Scalar>& a, const Keys& keys,
 template <class Scalar>
 LinearSolver<Scalar>::LinearSolver(const Ranks& ranks, const SplitArrays<Scalar>& a, const Keys& keys,
                                    const SolverOptions& options)
-    : state_(std::make_unique<State>()) {
-  State& state = *state_;
-  if (ranks.communicator() != nullptr) state.all = *ranks.communicator();
-  const Communicator& all = state.all;
-  all.together([&] {
-    state.given = agreed_settings(keys, options, all);
-    const bool has_rows = a.local.starts.size > 1;
-    if (!all.any(has_rows))
-      throw InputError("the matrix has no rows: local.starts needs one element more than there are rows");
-    if (!has_rows)
-      require_no_values(all,
-                        a.local.columns.size + a.local.values.size + a.nonlocal.columns.size + a.nonlocal.values.size);
-    state.first_with_rows = all.rank_of_max(has_rows ? 1 : 0);
-    const bool has_chosen_gpu = all.any(lies_on_device(a)) || all.is_alone();
-    state.working = all.split(has_rows);
-    if (!has_rows) return;
-    const DriverRanks place{state.working, all.size(), all.place_on_node(), has_chosen_gpu};
-    state.working.together([&] { state.driver = make_driver(a, state.given, options, place); });
-  });
+    : state_(std::make_unique<State>(ranks, a, keys, options)) {}
+
+template <class Scalar>
+LinearSolver<Scalar>::LinearSolver(std::unique_ptr<State> state) : state_(std::move(state)) {}
+
+template <class Scalar>
+LinearSolver<Scalar> LinearSolver<Scalar>::from_rows(const RowArrays<Scalar>& a, const Keys& keys,
+                                                     const SolverOptions& options, const Ranks& ranks) {
+  return LinearSolver(std::make_unique<State>(ranks, a, keys, options));
+}
+
+template <class Scalar>
+LinearSolver<Scalar> LinearSolver<Scalar>::from_operator(const LinearOperator<Scalar>& a, const Keys& keys,
+                                                         const SolverOptions& options, const Ranks& ranks) {
+  return LinearSolver(std::make_unique<State>(ranks, a, keys, options));
 }
 
 template <class Scalar>
@@ -171,14 +189,54 @@ void LinearSolver<Scalar>::set_preconditioning_matrix(const SplitArrays<Scalar>&
 }
 
 template <class Scalar>
+void LinearSolver<Scalar>::set_preconditioning_rows(const RowArrays<Scalar>& p) {
+  state_->with_driver(p.values.size, [&](Driver<Scalar>& driver) { driver.set_preconditioning_matrix(p); });
+}
+
+template <class Scalar>
+void LinearSolver<Scalar>::set_preconditioner(const LinearOperator<Scalar>& m) {
+  state_->all.together([&] {
+    if (m.apply) state_->require_rows_for_operator(state_->driver != nullptr);
+  });
+  state_->with_driver(0, [&](Driver<Scalar>& driver) { driver.set_preconditioner(m); });
+}
+
+template <class Scalar>
 Result LinearSolver<Scalar>::solve(Array<const Scalar> b, Array<Scalar> x, Start start) {
-  state_->with_driver(b.size + x.size, [&](Driver<Scalar>& driver) { driver.solve(b, x, start, nullptr); });
+  state_->with_driver(b.size + x.size,
+                      [&](Driver<Scalar>& driver) { driver.solve(b, x, start, Form::plain, nullptr); });
   return state_->shared_result();
 }
 
 template <class Scalar>
+Result LinearSolver<Scalar>::solve_adjoint(Array<const Scalar> b, Array<Scalar> x, Start start) {
+  state_->with_driver(b.size + x.size,
+                      [&](Driver<Scalar>& driver) { driver.solve(b, x, start, Form::adjoint, nullptr); });
+  return state_->shared_result();
+}
+
+template <class Scalar>
+Keys LinearSolver<Scalar>::set_up() {
+  Result result;
+  state_->with_driver(0, [&](Driver<Scalar>& driver) { result.settings = keys_of(driver.set_up()); });
+  state_->all.together([&] { broadcast(state_->all, state_->first_with_rows, result); });
+  return result.settings;
+}
+
+template <class Scalar>
+void LinearSolver<Scalar>::precondition(Array<const Scalar> b, Array<Scalar> x) {
+  state_->with_driver(b.size + x.size, [&](Driver<Scalar>& driver) { driver.precondition(b, x, Form::plain); });
+}
+
+template <class Scalar>
+void LinearSolver<Scalar>::precondition_adjoint(Array<const Scalar> b, Array<Scalar> x) {
+  state_->with_driver(b.size + x.size, [&](Driver<Scalar>& driver) { driver.precondition(b, x, Form::adjoint); });
+}
+
+template <class Scalar>
 Result LinearSolver<Scalar>::resume(Array<const Scalar> b, Array<Scalar> x, const ResumePoint& point) {
-  state_->with_driver(b.size + x.size, [&](Driver<Scalar>& driver) { driver.solve(b, x, Start::x, &point); });
+  state_->with_driver(b.size + x.size,
+                      [&](Driver<Scalar>& driver) { driver.solve(b, x, Start::x, Form::plain, &point); });
   return state_->shared_result();
 }
 

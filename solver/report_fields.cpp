@@ -151,7 +151,7 @@ Report fields_of(const SolveReport& report) {
            {"ranks", report.distribution.ranks},
            {"device", report.device}});
   top["settings"].add_keys(report.settings);
-  top["product"].add({{"kernel", report.spmv.kernel()},
+  top["product"].add({{"kernel", report.settings.is_matrix_free ? "operator" : report.spmv.kernel()},
                       {"lanes_per_row", report.spmv.plan.lanes_per_row},
                       {"long_rows", report.spmv.long_rows},
                       {"padding", report.spmv.padding()}});

@@ -91,6 +91,17 @@ Settings settings_from(const Keys& keys, const Keys& origins) {
   return settings;
 }
 
+Settings with_shell(Settings settings) {
+  Setting<std::string>& type = settings.preconditioner.type;
+  if (settings.preconditioner.has_type())
+    throw InputError(fmt::format("preconditioner.type is {}, but a preconditioner has been given too", type.value));
+  type.value = shell_descriptor().name;
+  // It is for A as it stands, so rows are eliminated only where the method could not run otherwise.
+  if (!settings.eliminate_fixed.value && !settings.solver.traits().needs_hermitian)
+    settings.eliminate_fixed.value = false;
+  return settings;
+}
+
 Keys keys_of(Settings settings) {
   Keys keys;
   for (const Option& option : without_unused_autos(options(settings))) keys[option.key] = to_text(option.read());

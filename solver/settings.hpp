@@ -66,6 +66,7 @@ struct Settings {
   ComputeSettings compute{};
   AutoSetting<bool> eliminate_fixed{};
   Setting<ReuseRule> reuse{};
+  bool is_matrix_free = false;
 
   bool operator==(const Settings&) const = default;
 };
@@ -73,6 +74,9 @@ Options options(Settings& settings);
 
 // Throws InputError for a key that is unknown, or a value that it does not take. `origins` has those keys' places.
 Settings settings_from(const Keys& keys, const Keys& origins = {});
+
+// For a solver that has been given its preconditioner. Throws InputError if the keys name another.
+Settings with_shell(Settings settings);
 
 // The keys with their values, less unused ones at `auto`; and the places of those that were given.
 Keys keys_of(Settings settings);

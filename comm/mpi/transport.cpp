@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <map>
+#include <string>
 #include <vector>
 
 #ifdef OPEN_MPI
@@ -179,9 +180,39 @@ std::unique_ptr<Transport> duplicate(MPI_Comm given, bool ends_mpi) {
   return std::make_unique<MpiTransport>(own, ends_mpi);
 }
 
+// A caller may have brought another MPI, as a Python package can. The two families differ in the size of a handle.
+void require_own_mpi_running() {
+#ifdef OPEN_MPI
+  constexpr bool is_built_for_open_mpi = true;
+#else
+  constexpr bool is_built_for_open_mpi = false;
+#endif
+  std::string version(1 << 14, '\0');  // more than any MPI_MAX_LIBRARY_VERSION_STRING
+  int length = 0, has_started = 0, has_ended = 0;
+  MPI_Get_library_version(version.data(), &length);
+  version.resize(std::min(version.find_first_of(",\n"), version.find('\0')));
+  if (version.find(is_built_for_open_mpi ? "MPICH" : "Open MPI") != std::string::npos)
+    throw InputError("this program runs " + version +
+                     ", but Krylane was built with another MPI; build it with this one");
+  MPI_Initialized(&has_started);
+  MPI_Finalized(&has_ended);
+  if (has_started != 0 && has_ended == 0) return;
+  throw InputError("the MPI that Krylane was built with (" + version +
+                   ") is not running; start it first, or build Krylane with the MPI that your program uses");
+}
+
 }  // namespace
 
-std::unique_ptr<Transport> mpi_transport(int handle) { return duplicate(MPI_Comm_f2c(handle), false); }
+std::unique_ptr<Transport> mpi_transport(int handle) {
+  require_own_mpi_running();
+  MPI_Comm given = MPI_Comm_f2c(handle);
+  int joins_two_groups = 0;
+  if (given == MPI_Comm{} || given == MPI_COMM_NULL)
+    throw InputError("the communicator is MPI_COMM_NULL, or no handle");
+  MPI_Comm_test_inter(given, &joins_two_groups);
+  if (joins_two_groups != 0) throw InputError("the communicator is an intercommunicator");
+  return duplicate(given, false);
+}
 
 std::unique_ptr<Transport> start_mpi() {
   int provided = 0;

@@ -1,9 +1,11 @@
 // The GPU's execution context: probing the device, its stream and memory pool, uploads and downloads.
 #include "core/executor.hpp"
 
+#include "core/gpu/capture.hpp"
 #include "core/gpu/scratch.hpp"
 #include "core/gpu/shim_memory.hpp"
 #include "core/gpu/staging.hpp"
+#include "core/kept_memory.hpp"
 
 namespace krylane::gpu {
 namespace {
@@ -35,6 +37,8 @@ void forget_error() { static_cast<void>(KRYLANE_API(GetLastError)()); }
 
 Backend vendor() { return this_vendor; }
 
+void keep_memory(double share) { Pool::keep_share(share); }
+
 DeviceStatus probe(int place) {
   DeviceStatus status{.backend = this_vendor, .built = true, .usable = false, .description = ""};
   int count = 0;
@@ -65,7 +69,8 @@ Executor::Executor(DeviceChoice choice) : choice_(choice) {
   Stream stream = nullptr;
   check(KRYLANE_API(StreamCreateWithFlags)(&stream, KRYLANE_API(StreamNonBlocking)), "make a stream");
   stream_ = stream;
-  pool_ = std::make_shared<Pool>(choice_.device, stream, choice_.wants_memory_pool && shape_.has_memory_pools);
+  pool_ = std::make_shared<Pool>(choice_.device, stream, choice_.wants_memory_pool && shape_.has_memory_pools,
+                                 shape_.memory_bytes);
   scratch_ = allocate(sizeof(Scratch));
   check(KRYLANE_API(MemsetAsync)(scratch_, 0, sizeof(Scratch), stream), "clear memory");
 }
@@ -120,7 +125,10 @@ void Executor::synchronize() { check(KRYLANE_API(StreamSynchronize)(stream_of(*t
 
 void Executor::make_current() { check(KRYLANE_API(SetDevice)(choice_.device), "start"); }
 
-void Executor::wait_for_caller() { check(KRYLANE_API(DeviceSynchronize)(), "finish its caller's work"); }
+void Executor::wait_for_caller() {
+  const std::scoped_lock lock(capture_mutex);
+  check(KRYLANE_API(DeviceSynchronize)(), "finish its caller's work");
+}
 
 bool Executor::can_read(const void* memory) const {
   PointerAttributes attributes{};

@@ -1,6 +1,7 @@
 // The iteration loop on a GPU, which records its body as a CUDA or HIP graph and replays it.
 #include "core/loop.hpp"
 
+#include "core/gpu/capture.hpp"
 #include "core/gpu/shim.hpp"
 
 namespace krylane::gpu {
@@ -10,6 +11,7 @@ using Graph = KRYLANE_API(Graph_t);
 using Replay = KRYLANE_API(GraphExec_t);
 
 Replay record(Stream stream, const std::function<void()>& body) {
+  const std::scoped_lock lock(capture_mutex);
   Graph graph = nullptr;
   check(KRYLANE_API(StreamBeginCapture)(stream, KRYLANE_API(StreamCaptureModeThreadLocal)), "record a graph");
   try {

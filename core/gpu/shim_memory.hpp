@@ -4,6 +4,8 @@
 #include <sys/mman.h>
 
 #include <limits>
+#include <map>
+#include <mutex>
 
 #include "core/gpu/shim.hpp"
 
@@ -25,7 +27,8 @@ inline bool has_memory_pools(const DeviceProperties& /*card*/) { return false; }
 // hipFree waits for the device, so queued kernels keep their memory.
 class Pool {
  public:
-  Pool(int /*device*/, Stream /*stream*/, bool /*is_pooled*/) {}
+  static void keep_share(double /*share*/) {}
+  Pool(int /*device*/, Stream /*stream*/, bool /*is_pooled*/, Count /*device_bytes*/) {}
   Error allocate(void** memory, std::size_t bytes) { return hipMalloc(memory, bytes); }
   Error release(void* memory) { return hipFree(memory); }
 };
@@ -48,8 +51,17 @@ inline bool has_memory_pools(const DeviceProperties& card) { return card.memoryP
 // Freed memory stays in the pool, since taking it from the driver costs more than most set-up steps.
 class Pool {
  public:
-  Pool(int device, Stream stream, bool is_pooled) : stream_(stream) {
-    if (!is_pooled) return;
+  // How much of its device's memory a pool that ends may leave to the next. It frees what has been left so far.
+  static void keep_share(double share) {
+    Spares& all = spares();
+    const std::scoped_lock lock(all.mutex);
+    all.share = share;
+    for (const auto& [device, pool] : std::exchange(all.of_device, {})) static_cast<void>(cudaMemPoolDestroy(pool));
+  }
+
+  Pool(int device, Stream stream, bool is_pooled, Count device_bytes)
+      : device_(device), device_bytes_(device_bytes), stream_(stream) {
+    if (!is_pooled || take_spare()) return;
     cudaMemPoolProps wanted{};
     wanted.allocType = cudaMemAllocationTypePinned;
     wanted.location.type = cudaMemLocationTypeDevice;
@@ -61,7 +73,7 @@ class Pool {
   Pool(const Pool&) = delete;
   Pool& operator=(const Pool&) = delete;
   ~Pool() {
-    if (pool_ != nullptr) static_cast<void>(cudaMemPoolDestroy(pool_));
+    if (pool_ != nullptr && !leave_spare()) static_cast<void>(cudaMemPoolDestroy(pool_));
   }
 
   Error allocate(void** memory, std::size_t bytes) {
@@ -74,6 +86,34 @@ class Pool {
   }
 
  private:
+  struct Spares {
+    std::mutex mutex;
+    double share = 0;
+    std::map<int, cudaMemPool_t> of_device;
+  };
+
+  // Never destroyed, since a solver may outlive it.
+  static Spares& spares() {
+    static auto* const all = new Spares();
+    return *all;
+  }
+
+  bool take_spare() {
+    const std::scoped_lock lock(spares().mutex);
+    if (auto spare = spares().of_device.extract(device_)) pool_ = spare.mapped();
+    return pool_ != nullptr;
+  }
+
+  // The stream has finished its work.
+  bool leave_spare() {
+    Spares& all = spares();
+    const std::scoped_lock lock(all.mutex);
+    const auto most = static_cast<std::size_t>(all.share * static_cast<double>(device_bytes_));
+    return most > 0 && cudaMemPoolTrimTo(pool_, most) == cudaSuccess && all.of_device.emplace(device_, pool_).second;
+  }
+
+  int device_;
+  Count device_bytes_;
   Stream stream_;
   cudaMemPool_t pool_ = nullptr;
 };

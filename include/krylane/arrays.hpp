@@ -3,8 +3,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <type_traits>
 #include <utility>
+#include <variant>
 
 namespace krylane {
 
@@ -44,6 +46,29 @@ struct SplitArrays {
   CsrArrays<Scalar> local{};           // column j is that of the rank's own row j
   CsrArrays<Scalar> nonlocal{};        // column j is that of row ghosts[j]; all empty if there are no such entries
   Array<const std::int64_t> ghosts{};  // rows of other ranks, counted through the whole matrix, in any order
+};
+
+using Indices = std::variant<Array<const std::int32_t>, Array<const std::int64_t>>;
+
+// One rank's rows in CSR, with the columns of the whole matrix. They follow those of the rank before it.
+template <class Scalar>
+struct RowArrays {
+  Indices starts{};
+  Indices columns{};
+  Array<const Scalar> values{};
+  int base = 0;  // what starts and columns count from: 0, or 1 as in Fortran
+};
+
+// A square matrix, or the inverse of a preconditioner, that is known only by what it does. The solver keeps the
+// functions. Each sets y from this rank's rows of x, and all ranks are called together.
+template <class Scalar>
+struct LinearOperator {
+  using Apply = std::function<void(Array<const Scalar> x, Array<Scalar> y)>;
+
+  std::size_t rows = 0;  // of this rank
+  Apply apply{};
+  Apply apply_adjoint{};         // the conjugate transpose; only bicg and adjoint solves need it
+  Memory memory = Memory::host;  // where the functions want x and y
 };
 
 }  // namespace krylane

@@ -19,6 +19,10 @@ struct Monitor {
   // Called on the ranks that have rows, once the caller's x holds the best so far. It changes no result.
   std::function<void(const Result& so_far)> on_checkpoint{};
   double checkpoint_seconds = 0;  // from the end of one to the next; 0 is never
+
+  // Called after each iteration, or each cycle of GMRES, once the caller's x holds that iterate. `on_iterations` is
+  // then called after every iteration too. It slows the solve, and needs a single right-hand side.
+  std::function<void()> on_iterate{};
 };
 
 // What a solve leaves for the next.
@@ -35,6 +39,9 @@ struct SolverOptions {
   // For messages: where each key was written, such as "deck.yaml:4"; and the caller's own number for a row.
   std::map<std::string, std::string> origins{};
   std::function<std::int64_t(std::int64_t row)> row_number{};
+
+  // The first set-up then has the transposed factors that `solve_adjoint` needs, and is not made again for them.
+  bool prepares_adjoint = false;
 };
 
 }  // namespace krylane

@@ -17,6 +17,10 @@ using Keys = std::map<std::string, std::string>;
 // Where a solve starts from.
 enum class Start { zero, x };
 
+// For a program that makes one solver after another: one that ends leaves up to this share of its GPU's memory to the
+// next, which is faster than asking the driver. It is 0 at first. Each call frees what has been left so far.
+void keep_gpu_memory(double share);
+
 class Communicator;
 
 // The ranks that share a system; see krylane/mpi.hpp. The default is this process alone, which needs no MPI.
@@ -44,6 +48,15 @@ class LinearSolver {
   explicit LinearSolver(const CsrArrays<Scalar>& a, const Keys& keys = {}, const SolverOptions& options = {});
   LinearSolver(const Ranks& ranks, const SplitArrays<Scalar>& a, const Keys& keys = {},
                const SolverOptions& options = {});
+
+  // From rows that have not been split, with 32 or 64-bit indices that count from 0 or 1.
+  static LinearSolver from_rows(const RowArrays<Scalar>& a, const Keys& keys = {}, const SolverOptions& options = {},
+                                const Ranks& ranks = {});
+
+  // Matrix-free. Every rank needs rows, and the only preconditioner is that of `set_preconditioner`.
+  static LinearSolver from_operator(const LinearOperator<Scalar>& a, const Keys& keys = {},
+                                    const SolverOptions& options = {}, const Ranks& ranks = {});
+
   LinearSolver(LinearSolver&& other) noexcept;
   LinearSolver& operator=(LinearSolver&& other) noexcept;
   ~LinearSolver();
@@ -74,9 +87,22 @@ class LinearSolver {
   // Preconditioners are built from this matrix in place of A. It has A's rows, and any pattern. `refresh` leaves it as
   // it is. One with no rows on any rank takes it back.
   void set_preconditioning_matrix(const SplitArrays<Scalar>& p);
+  void set_preconditioning_rows(const RowArrays<Scalar>& p);
+
+  // The caller's own approximate inverse of A, in place of preconditioner.type. One with no function takes it back.
+  void set_preconditioner(const LinearOperator<Scalar>& m);
 
   // b may hold several right-hand sides, one after another. x gets the best answer, whether it converged or not.
   [[nodiscard]] Result solve(Array<const Scalar> b, Array<Scalar> x, Start start = Start::zero);
+
+  // Solves A^H x = b, with the conjugate transpose of A's preconditioner.
+  [[nodiscard]] Result solve_adjoint(Array<const Scalar> b, Array<Scalar> x, Start start = Start::zero);
+
+  // For another library's Krylov method: one application of the preconditioner, or of its conjugate transpose. They
+  // set up if they must, as `set_up` does, which returns what each key came to. It throws InputError if that fails.
+  Keys set_up();
+  void precondition(Array<const Scalar> b, Array<Scalar> x);
+  void precondition_adjoint(Array<const Scalar> b, Array<Scalar> x);
 
   // Goes on with a solve that was stopped at `point`, with this x.
   [[nodiscard]] Result resume(Array<const Scalar> b, Array<Scalar> x, const ResumePoint& point);
@@ -88,6 +114,8 @@ class LinearSolver {
 
  private:
   class State;
+
+  explicit LinearSolver(std::unique_ptr<State> state);
 
   std::unique_ptr<State> state_;
 };

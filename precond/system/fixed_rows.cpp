@@ -6,6 +6,7 @@
 
 #include "comm/reductions.hpp"
 #include "formats/dist_matrix.hpp"
+#include "formats/dist_transpose.hpp"
 #include "formats/permutation.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
@@ -108,6 +109,11 @@ Csr<T> without_couplings(Context& context, const Csr<T>& block, Span<const T> of
 }
 
 template <class T>
+KRYLANE_DEVICE T in_form(Form form, T value) {
+  return form == Form::adjoint ? conjugate(value) : value;
+}
+
+template <class T>
 class Elimination final : public SystemTransform<T> {
  public:
   Elimination(Context& context, const std::shared_ptr<const FixedRows<T>>& fixed)
@@ -115,26 +121,27 @@ class Elimination final : public SystemTransform<T> {
 
   Index rows() const override { return static_cast<Index>(b_.size()); }
 
-  void transform_rhs(Span<const T> b, Span<T> transformed) override {
+  void transform_rhs(Span<const T> b, Span<T> transformed, Form form) override {
     const Span<const T> inverses = fixed_->inverses;
     const Span<T> kept = b_, known = work_;
     for_each(context_, rows(), [=] KRYLANE_DEVICE(Index i) {
       kept[i] = b[i];
-      known[i] = inverses[i] * b[i];
+      known[i] = in_form(form, inverses[i]) * b[i];
     });
-    residual(known, transformed);
+    residual(known, transformed, form);
     for_each(context_, rows(), [=] KRYLANE_DEVICE(Index i) {
       if (!is_zero(inverses[i])) transformed[i] = T{};
     });
   }
 
-  void recover(Span<const T> solution, Span<T> x) override {
+  void recover(Span<const T> solution, Span<T> x, Form form) override {
     const Span<const T> inverses = fixed_->inverses, b = b_, r = work_;
-    for_each(context_, rows(),
-             [=] KRYLANE_DEVICE(Index i) { x[i] = is_zero(inverses[i]) ? solution[i] : inverses[i] * b[i]; });
-    residual(x, work_);
     for_each(context_, rows(), [=] KRYLANE_DEVICE(Index i) {
-      if (!is_zero(inverses[i])) x[i] += inverses[i] * r[i];
+      x[i] = is_zero(inverses[i]) ? solution[i] : in_form(form, inverses[i]) * b[i];
+    });
+    residual(x, work_, form);
+    for_each(context_, rows(), [=] KRYLANE_DEVICE(Index i) {
+      if (!is_zero(inverses[i])) x[i] += in_form(form, inverses[i]) * r[i];
     });
   }
 
@@ -143,8 +150,9 @@ class Elimination final : public SystemTransform<T> {
 
  private:
   // This runs twice in a solve, so A stays in CSR.
-  void residual(Span<const T> x, Span<T> r) {
-    const DistCsr<T>& a = fixed_->whole;
+  void residual(Span<const T> x, Span<T> r, Form form) {
+    if (form == Form::adjoint && !fixed_->adjoint) fixed_->adjoint = adjoint_of(context_, fixed_->whole);
+    const DistCsr<T>& a = form == Form::adjoint ? *fixed_->adjoint : fixed_->whole;
     const StorageSettings as_csr{.storage = {Storage::csr}, .slice_height = {}, .sort_window = {}};
     LocalMatrix<T> local(context_, a.local, plan_for(context_, *a.local.pattern, as_csr), Adjoint::unused);
     if (!a.off_diagonal) return local.residual(b_, x, r);

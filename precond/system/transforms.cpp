@@ -14,12 +14,12 @@ class Renumbering final : public SystemTransform<T> {
 
   Index rows() const override { return static_cast<Index>(old_of_new_.size()); }
 
-  void transform_rhs(Span<const T> b, Span<T> transformed) override {
+  void transform_rhs(Span<const T> b, Span<T> transformed, Form /*form*/) override {
     const Span<const Index> old_of_new = old_of_new_;
     for_each(context_, rows(), [=] KRYLANE_DEVICE(Index i) { transformed[i] = b[old_of_new[i]]; });
   }
 
-  void recover(Span<const T> solution, Span<T> x) override {
+  void recover(Span<const T> solution, Span<T> x, Form /*form*/) override {
     const Span<const Index> old_of_new = old_of_new_;
     for_each(context_, rows(), [=] KRYLANE_DEVICE(Index i) { x[old_of_new[i]] = solution[i]; });
   }
@@ -39,16 +39,16 @@ class SchurReduction final : public SystemTransform<T> {
 
   Index rows() const override { return complement_.shape().rows; }
 
-  void transform_rhs(Span<const T> b, Span<T> transformed) override {
+  void transform_rhs(Span<const T> b, Span<T> transformed, Form form) override {
     copy<T>(context_, b.subspan(0, head_.size()), head_);
     copy<T>(context_, b.from(head_.size()), transformed);
-    complement_.fold(head_, transformed);
+    complement_.fold(head_, transformed, form);
   }
 
-  void recover(Span<const T> solution, Span<T> x) override {
+  void recover(Span<const T> solution, Span<T> x, Form form) override {
     const Span<T> head = x.subspan(0, head_.size());
     copy<T>(context_, head_, head);
-    complement_.unfold(head, solution);
+    complement_.unfold(head, solution, form);
     copy<T>(context_, solution, x.from(head_.size()));
   }
 
@@ -77,16 +77,16 @@ std::unique_ptr<SystemTransform<T>> make_schur_reduction(Context& context, Schur
 }
 
 template <class T>
-void TransformList<T>::transform_rhs(Span<const T> b, Span<T> transformed) {
+void TransformList<T>::transform_rhs(Span<const T> b, Span<T> transformed, Form form) {
   if (list_.empty()) return copy<T>(context_, b, transformed);
   Buffer<T> between;
   for (std::size_t k = 0; k + 1 < list_.size(); ++k) {
     Buffer<T> next(context_, list_[k]->rows());
-    list_[k]->transform_rhs(b, next);
+    list_[k]->transform_rhs(b, next, form);
     between = std::move(next);
     b = std::as_const(between);
   }
-  list_.back()->transform_rhs(b, transformed);
+  list_.back()->transform_rhs(b, transformed, form);
 }
 
 template <class T>
@@ -95,16 +95,16 @@ void TransformList<T>::clear_rhs() {
 }
 
 template <class T>
-Span<const T> TransformList<T>::recover(Span<const T> solution, Span<T> room) {
+Span<const T> TransformList<T>::recover(Span<const T> solution, Span<T> room, Form form) {
   if (list_.empty()) return solution;
   Buffer<T> between;
   for (std::size_t k = list_.size() - 1; k > 0; --k) {
     Buffer<T> next(context_, list_[k - 1]->rows());
-    list_[k]->recover(solution, next);
+    list_[k]->recover(solution, next, form);
     between = std::move(next);
     solution = std::as_const(between);
   }
-  list_.front()->recover(solution, room);
+  list_.front()->recover(solution, room, form);
   return room;
 }
 

@@ -17,9 +17,9 @@ class SystemTransform {
   // Of the transformed system.
   virtual Index rows() const = 0;
 
-  // `recover` is for the latest b, or for a zero one after `clear_rhs`.
-  virtual void transform_rhs(Span<const T> b, Span<T> transformed) = 0;
-  virtual void recover(Span<const T> solution, Span<T> x) = 0;
+  // `recover` is for the latest b, or for a zero one after `clear_rhs`. The adjoint forms are those for A^H.
+  virtual void transform_rhs(Span<const T> b, Span<T> transformed, Form form) = 0;
+  virtual void recover(Span<const T> solution, Span<T> x, Form form) = 0;
   virtual void clear_rhs() {}
 
   // Of a list with an item for each row, those of the transformed system's rows.
@@ -43,11 +43,11 @@ class TransformList {
   void append(std::unique_ptr<SystemTransform<T>> transform) { list_.push_back(std::move(transform)); }
   bool empty() const { return list_.empty(); }
 
-  void transform_rhs(Span<const T> b, Span<T> transformed);
+  void transform_rhs(Span<const T> b, Span<T> transformed, Form form = Form::plain);
   void clear_rhs();
 
   // Returns x, which lies in `room` unless it is `solution` itself.
-  Span<const T> recover(Span<const T> solution, Span<T> room);
+  Span<const T> recover(Span<const T> solution, Span<T> room, Form form = Form::plain);
 
   // The user's row that each of the method's is.
   Buffer<Index> user_rows() const;

@@ -12,6 +12,8 @@ std::string stronger_settings(const Settings& settings) {
   const MethodTraits& method = settings.solver.traits();
   const PreconditionerSettings node = innermost(settings.preconditioner);
   const PreconditionerSettings& top = settings.preconditioner;
+  if (own_traits(top).is_given) return "a better preconditioner";
+  if (settings.is_matrix_free) return "a preconditioner";
   if (own_traits(top).needs_fields) {
     return method.needs_hermitian ? "solver.method: fgmres"
                                   : "direct as " + top.key("primal.type") + " or " + top.key("schur.type");

@@ -98,6 +98,8 @@ class Planner {
     if (own_traits(given_.preconditioner).is_exact) {
       add_direct();
       add("fgmres", {.type = "direct", .restart = restart_of_direct});
+    } else if (own_traits(given_.preconditioner).is_given) {
+      add("fgmres", {});
     } else if (own_traits(given_.preconditioner).needs_fields) {
       add_field_split();
     } else if (given_.preconditioner.has_type()) {
@@ -296,6 +298,33 @@ std::optional<Settings> method_after_setup(const Settings& given, const SetupRep
   other.solver.method.value = "fgmres";
   other.solver.restart.value = given.solver.restart.value.value_or(restart_of_direct);
   return other;
+}
+
+Settings settings_for_adjoint(Settings given, const SolverSettings* forward, bool is_hermitian) {
+  SolverSettings& solver = given.solver;
+  if (forward != nullptr) static_cast<MethodSettings&>(solver) = *forward;
+  // CG has then worked on what fixed rows leave, and a method with restarts could not keep up with it.
+  if (solver.traits().needs_hermitian && !is_hermitian) solver.method = {forward != nullptr ? "bicgstab" : "auto"};
+  return given;
+}
+
+Settings settings_without_matrix(Settings given) {
+  const bool is_shell = own_traits(given.preconditioner).is_given;
+  const auto refuse = [](const char* key, const std::string& value) {
+    throw InputError(fmt::format("{}: {} needs the entries of A, which was given as an operator", key, value));
+  };
+  if (given.preconditioner.has_type() && !is_shell && given.preconditioner.type.value != "none")
+    refuse("preconditioner.type", given.preconditioner.type.value);
+  if (given.solver.norm.value == ResidualNorm::scaled) refuse("solver.norm", "scaled");
+  if (given.eliminate_fixed.value == true) refuse("preconditioner.eliminate_fixed", "true");
+  if (given.compute.graphs.value == true) refuse("compute.graphs", "true");
+  given.is_matrix_free = true;
+  given.solver.norm.value = ResidualNorm::plain;
+  given.eliminate_fixed.value = given.compute.graphs.value = false;
+  choose_word(given.solver.method, is_shell ? "fgmres" : "gmres");
+  choose(given.solver.restart, AttemptChoices().restart);
+  choose_word(given.preconditioner.type, "none");
+  return given;
 }
 
 bool is_worth_trying(const Settings& next, std::span<const Attempt> earlier) {

@@ -35,6 +35,12 @@ SetupBudget budget_for(const Settings& planned, const Settings& given, const Mat
 // Other settings, if set-up has shown that the method which `auto` chose cannot work. They need the same set-up.
 std::optional<Settings> method_after_setup(const Settings& given, const SetupReport& setup);
 
+// For A^H x = b: with the method that has been resolved for A, or with a plan of its own if `forward` is null.
+Settings settings_for_adjoint(Settings given, const SolverSettings* forward, bool is_hermitian);
+
+// The one attempt for an A that is an operator. Throws InputError for keys that need its entries.
+Settings settings_without_matrix(Settings given);
+
 // False if the attempts so far show that this one would fail as they did.
 bool is_worth_trying(const Settings& next, std::span<const Attempt> earlier);
 

@@ -53,7 +53,8 @@ void choose_graphs(ComputeSettings& settings, Launches launches, const DeviceSha
   if (!graphs) graphs = can_record && launches.in_series <= device.graphs.most_per_triangle;
   if (*graphs && device.is_gpu && !can_record) {
     throw InputError(origin + ": compute.graphs: " +
-                     (launches.waits_for_host ? "direct runs on the host, and cannot be recorded; leave it at auto"
+                     (launches.waits_for_host
+                          ? "this preconditioner needs the host, and cannot be recorded; leave it at auto"
                       : ranks.is_alone() ? "HIP cannot record preconditioner.schedule: single_launch; leave one at auto"
                                          : "messages between ranks cannot be recorded; leave it at auto"));
   }

@@ -46,15 +46,9 @@ class Attempts {
 
   SolveReport run() && {
     survey_ = cache_.survey(std::ssize(columns_));
-    plan_ = make_plan(given_, cache_.source().properties, memory_, survey_);
+    plan_ = cache_.plan(memory_, survey_);
     report_.reason = plan_.first.reason;
-    std::vector<Settings>& plan = plan_.attempts;
-    for (Settings& planned : plan)
-      planned.eliminate_fixed.value = given_.eliminate_fixed.value.value_or(matrix_.fixed_rows != nullptr);
-    if (const Settings* last = cache_.favourite()) {
-      const auto found = std::find(plan.begin(), plan.end(), *last);
-      if (found != plan.end()) std::rotate(plan.begin(), found, found + 1);
-    }
+    const std::vector<Settings>& plan = plan_.attempts;
     may_give_up_ = plan.size() > 1;
     for (std::size_t place = std::min(system_.resumed.place_in_plan, plan.size() - 1); place < plan.size(); ++place) {
       if (!is_worth_trying(plan[place], report_.attempts)) continue;
@@ -226,7 +220,8 @@ class Attempts {
                                 watch,
                                 &pauses_,
                                 [&](auto so_far) { running_[j] = std::move(so_far); },
-                                [&] { checkpoint(setup, j); }};
+                                [&] { checkpoint(setup, j); },
+                                system_.show};
     Outcome outcome =
         refine<T>({context_, matrix_, setup, workspace, b, column_of(system_.guess, j), x, limits, monitor_, work_});
     running_[j] = nullptr;
@@ -365,7 +360,7 @@ SolveReport solve_by_attempts(Context& context, SetupCache<T>& cache, const Devi
                               const Monitor& monitor) {
   SolveReport report = Attempts<T>(context, cache, task, monitor).run();
   if (!is_converged(report.status) && report.attempts.size() > 1) cache.drop_setup();
-  cache.end_solve();
+  cache.end_solve(report);
   return report;
 }
 

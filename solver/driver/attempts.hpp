@@ -13,6 +13,7 @@ struct DeviceSolve {
   Span<T> x;
   ResumePoint resumed{};  // the guess is then the x that was reached
   std::function<void(SolveReport so_far, const Buffer<T>& best)> checkpoint{};
+  std::function<void(Span<const T> iterate)> show{};  // for Monitor::on_iterate
 };
 
 // Makes the attempts of make_plan until every b is solved, or none is left that could help. Each starts from the

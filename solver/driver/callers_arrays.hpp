@@ -36,7 +36,7 @@ Buffer<T> copy_in(Context& context, Array<const Given> array, const std::string&
 }
 
 template <class T, class Given>
-void copy_out(Context& context, const Buffer<T>& from, Array<Given> array) {
+void copy_out(Context& context, Span<const T> from, Array<Given> array) {
   if (array.memory == Memory::host) return context.download(array.data, from.data(), array.size * sizeof(T));
   context.copy_on_device(array.data, from.data(), array.size * sizeof(T));
   context.synchronize();

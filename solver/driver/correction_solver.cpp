@@ -74,9 +74,15 @@ StopReason CorrectionSolver<T>::run(double reduction, Count iterations, bool is_
   Iteration<T>& iteration = task_.workspace->iteration();
   const Progress before = progress_;
   const IterationGoal goal{before.residual, reduction * before.residual, before.iterations + iterations,
-                           watch_.interval(), task_.workspace->changes_norm()};
+                           task_.limits.show ? 1 : watch_.interval(), task_.workspace->changes_norm()};
   const auto poll = [&](std::span<const double> residuals, const Progress& progress) {
     const StopReason stop = this->poll(residuals, is_trial);
+    if (task_.limits.show && !is_trial && !residuals.empty()) {
+      iteration.peek(progress, [&] {
+        form(Iterate::latest, candidate_);
+        task_.limits.show(std::as_const(candidate_));
+      });
+    }
     return !is_trial && watch_.has_stalled(residuals, progress, iterations_left()) ? StopReason::stalled : stop;
   };
   task_.limits.offer([this, is_trial] {

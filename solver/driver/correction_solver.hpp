@@ -30,6 +30,8 @@ struct SolveLimits {
   Pauses* pauses = nullptr;
   std::function<void(std::function<SoFar<T>()>)> offer = [](const auto&) {};
   std::function<void()> checkpoint{};
+
+  std::function<void(Span<const T> iterate)> show{};  // if there is one, the host polls after each iteration
 };
 
 // Vectors are on the device, in the user's order.

@@ -4,7 +4,9 @@
 #include <krylane/solver.hpp>
 
 #include "comm/context.hpp"
+#include "core/form.hpp"
 #include "formats/host_system.hpp"
+#include "solver/driver/given_system.hpp"
 #include "solver/solve_report.hpp"
 
 namespace krylane {
@@ -26,10 +28,14 @@ class Driver {
   virtual void set_coordinates(Array<const double> coordinates, int dimensions) = 0;
   virtual void set_near_null_space(Array<const Scalar> vectors) = 0;
   virtual void set_fields(Array<const Index> fields) = 0;
-  virtual void set_preconditioning_matrix(const SplitArrays<Scalar>& p) = 0;
+  virtual void set_preconditioning_matrix(const GivenSystem<Scalar>& p) = 0;
+  virtual void set_preconditioner(const LinearOperator<Scalar>& m) = 0;
+
+  virtual Settings set_up() = 0;
+  virtual void precondition(Array<const Scalar> b, Array<Scalar> x, Form form) = 0;
 
   // `resumed` may be null.
-  virtual void solve(Array<const Scalar> b, Array<Scalar> x, Start start, const ResumePoint* resumed) = 0;
+  virtual void solve(Array<const Scalar> b, Array<Scalar> x, Start start, Form form, const ResumePoint* resumed) = 0;
   virtual const SolveReport& report() const = 0;
 };
 
@@ -42,7 +48,7 @@ struct DriverRanks {
 
 // Resolves the back end and the threads, and copies A to that device.
 template <class Scalar>
-std::unique_ptr<Driver<Scalar>> make_driver(const SplitArrays<Scalar>& a, Settings settings,
+std::unique_ptr<Driver<Scalar>> make_driver(const GivenSystem<Scalar>& a, Settings settings,
                                             const SolverOptions& options, const DriverRanks& ranks = {});
 
 // What make_driver has found, for the back end that it calls.
@@ -56,13 +62,13 @@ struct StartedDevice {
 
 namespace cpu {
 template <class Scalar>
-std::unique_ptr<Driver<Scalar>> make_driver_on(StartedDevice device, const SplitArrays<Scalar>& a, Settings settings,
+std::unique_ptr<Driver<Scalar>> make_driver_on(StartedDevice device, const GivenSystem<Scalar>& a, Settings settings,
                                                const SolverOptions& options);
 }
 
 namespace gpu {
 template <class Scalar>
-std::unique_ptr<Driver<Scalar>> make_driver_on(StartedDevice device, const SplitArrays<Scalar>& a, Settings settings,
+std::unique_ptr<Driver<Scalar>> make_driver_on(StartedDevice device, const GivenSystem<Scalar>& a, Settings settings,
                                                const SolverOptions& options);
 }
 

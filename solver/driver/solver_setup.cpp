@@ -2,6 +2,7 @@
 #include "solver/driver/solver_setup.hpp"
 
 #include "krylov/lockstep.hpp"
+#include "precond/shell.hpp"
 #include "solver/auto/suitability.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
@@ -12,8 +13,14 @@ bool has_two_sided_null_space(const ExaminedMatrix<T>& examined) {
   return examined.null_space && examined.null_space->is_two_sided();
 }
 
-MethodNeeds needs_for(const Settings& settings, Keep keep) {
+bool has_symmetric_preconditioner(const Settings& settings) {
+  const PreconditionerTraits traits = traits_of(settings.preconditioner);
+  return settings.solver.traits().needs_hermitian && traits.is_symmetric() && !traits.is_given;
+}
+
+MethodNeeds needs_for(const Settings& settings, Keep keep, bool wants_adjoint) {
   MethodNeeds needs = needs_of(settings);
+  needs.adjoint |= wants_adjoint && !has_symmetric_preconditioner(settings);
   needs.exact_update = keep != Keep::setup_and_winner;
   return needs;
 }
@@ -22,32 +29,36 @@ MethodNeeds needs_for(const Settings& settings, Keep keep) {
 
 template <class T>
 SolverSetup<T>::SolverSetup(Context& context, const ExaminedMatrix<T>& examined, const Settings& settings,
-                            const SetupBudget& budget, Keep keep, NodeData<T> nodes, const ExaminedMatrix<T>* source)
+                            const SetupBudget& budget, Keep keep, const SetupExtras<T>& extras)
     : context_(context),
       report_{settings, {}, {}},
       null_space_is_two_sided_(has_two_sided_null_space(examined)),
+      is_symmetric_(has_symmetric_preconditioner(settings)),
       fixed_rows_(examined.fixed_rows),
-      matrix_(context, examined.working().a, examined.working().hints(), needs_for(settings, keep),
-              settings.compute.storage, keep == Keep::nothing ? Refresh::unused : Refresh::needed, nodes) {
+      matrix_(context, examined.working().a, examined.working().hints(),
+              needs_for(settings, keep, extras.wants_adjoint), settings.compute.storage,
+              keep == Keep::nothing ? Refresh::unused : Refresh::needed, extras.nodes) {
   // All ranks then fail before any destroys its preconditioner, which may take them all.
   context.ranks().together([&] {
-    if (source != nullptr) {
+    if (const ExaminedMatrix<T>* source = extras.source) {
       MethodNeeds needs = matrix_.needs();
       needs.keeps_order = true;
       source_ = std::make_unique<SystemMatrix<T>>(context, source->working().a, source->working().hints(), needs,
-                                                  StorageSettings{}, Refresh::unused, nodes);
+                                                  StorageSettings{}, Refresh::unused, extras.nodes);
       source_->stand_for(matrix_.csr());
     }
-    set_up(examined, budget);
+    set_up(examined, budget, extras.shell);
   });
 }
 
 template <class T>
-void SolverSetup<T>::set_up(const ExaminedMatrix<T>& examined, const SetupBudget& budget) {
+void SolverSetup<T>::set_up(const ExaminedMatrix<T>& examined, const SetupBudget& budget, Operator<T>* shell) {
   if (fixed_rows_) matrix_.transforms().append(make_elimination(context_, fixed_rows_));
   const Communicator& ranks = context_.ranks();
   const auto spent = ranks.catching<BudgetSpent>([&] {
-    preconditioner_ = make_preconditioner(source_ ? *source_ : matrix_, report_.settings.preconditioner);
+    const PreconditionerSettings& settings = report_.settings.preconditioner;
+    preconditioner_ = shell != nullptr ? std::make_unique<Shell<T>>(matrix_, settings, *shell)
+                                       : make_preconditioner(source_ ? *source_ : matrix_, settings);
     take(preconditioner_->setup(budget));
   });
   if (spent) {
@@ -132,6 +143,17 @@ void SolverSetup<T>::adopt(const Settings& settings, bool is_other_method) {
   report_.settings.solver = settings.solver;
   report_.settings.reuse = settings.reuse;
   if (is_other_method && std::exchange(workspace_, nullptr) != nullptr) make_workspace();
+}
+
+template <class T>
+void SolverSetup<T>::precondition(Span<const T> b, Span<T> x, Form form) {
+  TransformList<T>& transforms = matrix_.transforms();
+  const Form of_inverse = is_symmetric_ ? Form::plain : form;
+  if (transforms.empty()) return apply_in(of_inverse, inverse(), b, x);
+  Buffer<T> transformed(context_, matrix_.shape().rows), solved(context_, transformed.size());
+  transforms.transform_rhs(b, transformed, form);
+  apply_in<T>(of_inverse, inverse(), transformed, solved);
+  transforms.recover(solved, x, form);
 }
 
 template <class T>

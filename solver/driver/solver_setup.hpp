@@ -8,14 +8,21 @@
 
 namespace krylane::KRYLANE_BACKEND {
 
+// What a caller has given or asked for, beyond A and the keys.
+template <class T>
+struct SetupExtras {
+  NodeData<T> nodes{};
+  const ExaminedMatrix<T>* source = nullptr;  // the preconditioning matrix, which must last until set-up has ended
+  Operator<T>* shell = nullptr;               // the preconditioner, if the settings say that it is given
+  bool wants_adjoint = false;                 // of `precondition`
+};
+
 template <class T>
 class SolverSetup {
  public:
-  // `settings` is one of make_plan's. `examined` must last until the next values come, and `source`, the
-  // preconditioning matrix if there is one, until the set-up has ended.
+  // `settings` is one of make_plan's. `examined` must last until the next values come.
   SolverSetup(Context& context, const ExaminedMatrix<T>& examined, const Settings& settings,
-              const SetupBudget& budget = {}, Keep keep = Keep::nothing, NodeData<T> nodes = {},
-              const ExaminedMatrix<T>* source = nullptr);
+              const SetupBudget& budget = {}, Keep keep = Keep::nothing, const SetupExtras<T>& extras = {});
 
   // These take new values on the same pattern: the first into the preconditioner too, and the second only into A.
   // False if they need another set-up; this can then no longer be used.
@@ -31,6 +38,10 @@ class SolverSetup {
   StopReason failure() const { return failure_; }
   Workspace<T>* workspace() { return workspace_.get(); }
 
+  // Applies the preconditioner to vectors in the user's order, through all transforms.
+  void precondition(Span<const T> b, Span<T> x, Form form);
+  bool has_adjoint() const { return is_symmetric_ || matrix_.needs().adjoint; }
+
   // How many right-hand sides gain from being solved side by side.
   int most_at_once() const;
 
@@ -43,7 +54,7 @@ class SolverSetup {
   const SetupReport& report() const { return report_; }
 
  private:
-  void set_up(const ExaminedMatrix<T>& examined, const SetupBudget& budget);
+  void set_up(const ExaminedMatrix<T>& examined, const SetupBudget& budget, Operator<T>* shell);
   bool take_values(const ExaminedMatrix<T>& examined);
   void take(PreconditionerReport found);
   Operator<T>& inverse() const { return projected_ ? *projected_ : *preconditioner_; }
@@ -53,6 +64,7 @@ class SolverSetup {
   Context& context_;
   SetupReport report_;
   bool null_space_is_two_sided_;
+  bool is_symmetric_;  // the preconditioner, and the matrix that it works on
   std::shared_ptr<const FixedRows<T>> fixed_rows_;
   SystemMatrix<T> matrix_;
   std::unique_ptr<SystemMatrix<T>> source_;

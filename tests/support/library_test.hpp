@@ -41,15 +41,45 @@ class LibraryTest : public SolverTest {
     return {placed(a.starts), placed(a.columns), placed(a.values)};
   }
 
+  template <class T>
+  std::vector<T> fetched(Array<const Given<T>> array) {
+    std::vector<T> values(array.size);
+    if (!values.empty()) context().download(values.data(), array.data, values.size() * sizeof(T));
+    return values;
+  }
+
   // With a guess, the solve starts from it.
   template <class T>
   std::pair<std::vector<T>, Result> solve_with(LinearSolver<Given<T>>& solver, const std::vector<T>& b,
-                                               const std::vector<T>& guess = {}) {
-    std::vector<T> x = guess.empty() ? std::vector<T>(b.size(), not_a_number) : guess;
-    const Array<Given<T>> target = placed(x);
-    Result result = solver.solve(placed(b), target, guess.empty() ? Start::zero : Start::x);
-    if (!x.empty()) context().download(x.data(), target.data, x.size() * sizeof(T));
-    return {std::move(x), std::move(result)};
+                                               const std::vector<T>& guess = {}, Form form = Form::plain) {
+    const Array<Given<T>> x = placed(guess.empty() ? std::vector<T>(b.size(), not_a_number) : guess);
+    const Start start = guess.empty() ? Start::zero : Start::x;
+    Result result = form == Form::plain ? solver.solve(placed(b), x, start) : solver.solve_adjoint(placed(b), x, start);
+    return {fetched<T>(x), std::move(result)};
+  }
+
+  template <class T>
+  std::vector<T> precondition_with(LinearSolver<Given<T>>& solver, const std::vector<T>& b, Form form = Form::plain) {
+    const Array<Given<T>> x = placed(std::vector<T>(b.size(), not_a_number));
+    form == Form::plain ? solver.precondition(placed(b), x) : solver.precondition_adjoint(placed(b), x);
+    return fetched<T>(x);
+  }
+
+  // An operator of the caller's, which works on this side of the back end through map(x, form) on the host.
+  template <class T>
+  LinearOperator<Given<T>> operator_from(std::size_t rows, Memory memory,
+                                         const std::function<std::vector<T>(const std::vector<T>&, Form)>& map) {
+    const auto in_form = [&](Form form) {
+      return [=, this](Array<const Given<T>> x, Array<Given<T>> y) {
+        if (memory == Memory::device) {
+          context().upload(y.data, map(fetched<T>(x), form).data(), rows * sizeof(T));
+        } else {
+          const auto* first = reinterpret_cast<const T*>(x.data);
+          std::ranges::copy(map({first, first + rows}, form), reinterpret_cast<T*>(y.data));
+        }
+      };
+    };
+    return {rows, in_form(Form::plain), in_form(Form::adjoint), memory};
   }
 
  private:

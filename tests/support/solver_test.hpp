@@ -17,11 +17,12 @@ struct Solution {
 // As LinearSolver does it, but with the report in the form that has every detail.
 template <class T>
 Solution<T> solve(const System<T>& system, const Settings& settings) {
-  const auto driver = make_driver(matrix_arrays(system), settings, {.keep = Keep::nothing});
+  const auto driver = make_driver<PublicScalar<T>>(matrix_arrays(system), settings, {.keep = Keep::nothing});
   driver->set_null_space(array_of(system.null_vectors));
   std::vector<T> x(system.b.size());
   copy_guess(system.guess, x);
-  driver->solve(array_of(system.b), array_to_fill(x), system.guess.empty() ? Start::zero : Start::x, nullptr);
+  driver->solve(array_of(system.b), array_to_fill(x), system.guess.empty() ? Start::zero : Start::x, Form::plain,
+                nullptr);
   return {std::move(x), driver->report()};
 }
 

@@ -23,11 +23,12 @@ using MumpsState = std::conditional_t<is_complex<T>, ZMUMPS_STRUC_C, DMUMPS_STRU
 template <class T>
 class MumpsLibrary {
  public:
-  // A file that has moved since the build is looked for as any shared library is.
+  // A file that has moved since the build is looked for as any shared library is. Its names are bound at once, since
+  // Python may load MPI later.
   MumpsLibrary(const std::filesystem::path& file, bool is_sequential) {
     const bool has_namesakes = dlsym(RTLD_DEFAULT, "mpi_init_") != nullptr;  // as in a Fortran program with MPI
     void* const handle = dlopen((std::filesystem::exists(file) ? file : file.filename()).c_str(),
-                                RTLD_LAZY | RTLD_LOCAL | (is_sequential && has_namesakes ? RTLD_DEEPBIND : 0));
+                                RTLD_NOW | RTLD_LOCAL | (is_sequential && has_namesakes ? RTLD_DEEPBIND : 0));
     if (handle != nullptr) find(handle, is_complex<T> ? "zmumps_c" : "dmumps_c", entry_);
     if (entry_ == nullptr) throw MumpsMissing(dlerror());
     find(handle, "openblas_get_num_threads", blas_threads_);
