@@ -4,12 +4,14 @@ project(Krylane VERSION 1.1.0 LANGUAGES C CXX)  # C is for FindHDF5
 
 option(KRYLANE_PROGRAM "Build the program; the library alone needs only Eigen and fmt" ${PROJECT_IS_TOP_LEVEL})
 option(KRYLANE_INSTALL "Add Krylane to what `cmake --install` gives" ${PROJECT_IS_TOP_LEVEL})
+option(KRYLANE_PYTHON "Build the Python module, which needs nanobind" OFF)
 option(KRYLANE_TESTS "Build the tests" OFF)
 option(KRYLANE_SANITIZE "Build with AddressSanitizer and UBSan; for KRYLANE_GPU=none" OFF)
 option(KRYLANE_WERROR "Treat warnings as errors" OFF)
 option(KRYLANE_PETSC "Offer the benchmark peer krylane_petsc" OFF)
 set(KRYLANE_GPU auto CACHE STRING "GPU back end: auto (CUDA if it is found, else HIP if that is), cuda, hip or none")
 set(KRYLANE_MPI auto CACHE STRING "Solve over several ranks: auto (if MPI is found), ON or OFF")
+set(KRYLANE_FORTRAN auto CACHE STRING "Build the Fortran module: auto (if a compiler is found), ON or OFF")
 set(KRYLANE_MUMPS auto CACHE STRING "Offer preconditioner.type: direct: auto (if MUMPS is found), ON or OFF")
 set(KRYLANE_METIS auto CACHE STRING "Offer problem.partition: metis: auto (if METIS is found), ON or OFF")
 set(KRYLANE_LIBLZF auto CACHE STRING "Read HDF5 compressed with LZF: auto (if liblzf is found), ON or OFF")
@@ -38,17 +40,22 @@ if(CMAKE_CXX_COMPILER MATCHES "/hipcc$")
                       "fresh build folder, and give -DKRYLANE_GPU=hip: CMake finds ROCm's own clang for the kernels.")
 endif()
 
-find_package(Eigen3 REQUIRED NO_MODULE)  # asking for 3.4 would rule out 5
+find_package(Eigen3 QUIET NO_MODULE)  # asking for 3.4 would rule out 5
+find_package(fmt 8 QUIET)
+if(NOT Eigen3_FOUND OR NOT fmt_FOUND)
+  message(FATAL_ERROR "Krylane needs Eigen 3.4 and fmt 8, or later ones. They are libeigen3-dev and libfmt-dev on Debian "
+                      "and Ubuntu, and eigen and fmt on conda-forge.")
+endif()
 if(Eigen3_VERSION VERSION_LESS 3.4)
   message(FATAL_ERROR "Eigen ${Eigen3_VERSION} was found, but 3.4 or later is needed")
 endif()
-find_package(fmt 8 REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Threads REQUIRED)
 
 include(cmake/Gpu.cmake)
 include(cmake/Ranks.cmake)
 include(cmake/Mumps.cmake)
+include(cmake/Fortran.cmake)
 include(cmake/Sanitize.cmake)
 include(cmake/Backends.cmake)
 
@@ -56,6 +63,7 @@ foreach(folder core comm formats krylov precond solver)
   add_subdirectory(${folder})
 endforeach()
 include(cmake/Library.cmake)
+add_subdirectory(bindings)
 
 if(KRYLANE_PROGRAM)
   find_package(CLI11 2 REQUIRED)

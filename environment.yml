@@ -6,6 +6,7 @@ channels:
 dependencies:
   - c-compiler
   - cxx-compiler
+  - fortran-compiler
   - cmake >=3.22
   - ninja
   - git
@@ -34,5 +35,7 @@ dependencies:
   - gmock
   - gtest
   - jsonschema
+  - nanobind
+  - pkg-config
   - pytest
   - pyyaml

@@ -6,6 +6,9 @@ target_compile_options(krylane_options INTERFACE
   "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;$<$<BOOL:${KRYLANE_WERROR}>:--Werror=all-warnings>>")
 # GCC takes the sources of a unity build for headers, and warns.
 target_compile_options(krylane_options INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+# The libraries also go into shared ones, and must lose no inlining for that.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+target_compile_options(krylane_options INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
 if(KRYLANE_BUILT_GPU STREQUAL "hip")
   target_include_directories(krylane_options SYSTEM INTERFACE $<$<COMPILE_LANGUAGE:HIP>:${KRYLANE_ROCPRIM}>)
   target_link_libraries(krylane_options INTERFACE $<LINK_ONLY:hip::host>)

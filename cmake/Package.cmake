@@ -8,6 +8,23 @@ install(TARGETS krylane_library krylane_solver krylane_precond krylane_krylov kr
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/krylane TYPE INCLUDE)
 install(EXPORT krylane-targets NAMESPACE krylane:: DESTINATION ${package})
+
+# C and Fortran have targets of their own, so that a project with no C++ can load them.
+install(TARGETS krylane_c EXPORT krylane-c-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(FILES include/krylane.h TYPE INCLUDE)
+set(modules ${CMAKE_INSTALL_INCLUDEDIR}/krylane/fortran)
+install(FILES bindings/fortran/krylane.f90 DESTINATION ${modules})
+if(KRYLANE_HAS_FORTRAN)
+  install(TARGETS krylane_fortran EXPORT krylane-c-targets INCLUDES DESTINATION ${modules})
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/bindings/modules/ DESTINATION ${modules})
+  set(pc_fortran_flags " -I\${includedir}/krylane/fortran")
+  set(pc_fortran_library " -lkrylane_fortran")
+endif()
+install(EXPORT krylane-c-targets NAMESPACE krylane:: DESTINATION ${package})
+file(RELATIVE_PATH pc_to_prefix ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
+configure_file(bindings/c/krylane.pc.in krylane.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/krylane.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
 configure_package_config_file(cmake/krylane-config.cmake.in krylane-config.cmake INSTALL_DESTINATION ${package})
 write_basic_package_version_file(krylane-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/krylane-config.cmake ${PROJECT_BINARY_DIR}/krylane-config-version.cmake
@@ -22,6 +39,7 @@ endif()
 
 set(data ${CMAKE_INSTALL_DATADIR}/krylane)
 set_target_properties(krylane PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+add_dependencies(krylane ${binding_targets})  # tools/run builds only the program, and that must be enough to install
 install(TARGETS krylane)
 install(FILES ${PROJECT_BINARY_DIR}/deck.schema.json DESTINATION ${data})
 install(DIRECTORY inputs examples DESTINATION ${data} PATTERN *.result.h5 EXCLUDE PATTERN *.study EXCLUDE)

@@ -5,7 +5,7 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 # The C++ tests take longer to compile than to run.
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O0>)
 
-add_library(krylane_test_support STATIC support/oracle.cpp support/samples.cpp)
+add_library(krylane_test_support STATIC support/oracle.cpp support/samples.cpp $<TARGET_OBJECTS:krylane_c_functions>)
 target_compile_options(krylane_test_support PRIVATE -O1)
 target_link_libraries(krylane_test_support PUBLIC krylane_io krylane_options GTest::gtest_main PRIVATE Eigen3::Eigen)
 
@@ -25,7 +25,7 @@ set(contract
   formats/schur_complement_test.cpp formats/slice_columns_test.cpp
   precond/amg_test.cpp precond/factorisation_test.cpp precond/factors_test.cpp precond/ordering_test.cpp
   precond/level_factors_test.cpp precond/preconditioners_test.cpp precond/direct_test.cpp precond/fieldsplit_test.cpp
-  solver/columns_test.cpp solver/sequences_test.cpp
+  solver/adjoint_test.cpp solver/columns_test.cpp solver/operators_test.cpp solver/sequences_test.cpp bindings/c_test.cpp
   solver/attempts_test.cpp solver/convergence_test.cpp solver/stop_reason_test.cpp
   solver/library_test.cpp solver/matrix_kinds_test.cpp krylov/methods_test.cpp solver/null_space_test.cpp)
 list(TRANSFORM contract PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
@@ -58,6 +58,8 @@ set(launcher_environment HWLOC_COMPONENTS=-pci
 if(KRYLANE_HAS_MPI)
   add_subdirectory(ranks)
 endif()
+
+add_subdirectory(bindings)
 
 include(CheckLinkerFlag)
 check_linker_flag(CXX -fsanitize=address KRYLANE_HAS_ASAN)

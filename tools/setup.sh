@@ -12,7 +12,7 @@ rank_packages=(libmetis-dev libmumps-dev libopenmpi-dev openmpi-bin)
 # is several times slower on the reference BLAS.
 optional_packages=(liblzf-dev libmatio-dev libarchive-dev libmumps-seq-dev libopenblas0)
 # shellcheck disable=SC2034
-test_packages=(libgmock-dev libgtest-dev python3-{h5py,jsonschema,matplotlib,pytest,scipy,yaml})
+test_packages=(gfortran libgmock-dev libgtest-dev pkg-config python3-{dev,h5py,jsonschema,matplotlib,pytest,scipy,yaml})
 
 say() { echo "krylane: $*" >&2; }
 
@@ -56,6 +56,21 @@ configure() {
     touch "$build/optional-tried"
     if (install_packages "${optional_packages[@]}"); then configure "$@"; fi
   fi
+}
+
+# Takes a Python and CMake options, and configures with the module for that Python. If it has no nanobind, PyPI's goes
+# into the build folder.
+configure_with_python() {
+  local python=$1 site=$build/site nanobind
+  shift
+  if ! nanobind=$(PYTHONPATH=$site "$python" -m nanobind --cmake_dir 2>/dev/null); then
+    python_with pip >/dev/null || install_packages python3-pip
+    "$(python_with pip)" -m pip install -q --target "$site" nanobind >&2 ||
+      fail "the Python module needs nanobind, which could not be installed"
+    nanobind=$site/nanobind/cmake
+  fi
+  packages+=(python3-dev)
+  configure -DKRYLANE_PYTHON=ON -DPython{,3}_EXECUTABLE="$python" -Dnanobind_DIR="$nanobind" "$@"
 }
 
 # Builds the given targets, and is silent when they are up to date.

@@ -52,6 +52,10 @@ def test_the_program_solves_through_the_public_class():
     assert files_matching(r"\bfriend\b", ["include", "solver"]) == set()
 
 
+def test_the_bindings_solve_through_the_public_class():
+    assert outside(includes("bindings"), "bindings/", "comm/communicator", "solver/settings") == set()
+
+
 def test_no_preconditioner_includes_another():
     names = registered("precond/preconditioners.def")
     for name in names:
@@ -68,7 +72,7 @@ def test_only_autos_rules_ask_which_method_or_preconditioner_they_have():
 def test_the_library_leaves_the_process_alone():
     calls = r"\b(signal|sigaction|atexit|exit|_Exit|setenv|setlocale|fork|f?printf|puts|print)\(|std::c(out|err)"
     # A rank that fails within an iteration can tell nobody, so it says why before MPI aborts.
-    assert files_matching(calls, LIBRARY) == {"comm/communicator.cpp"}
+    assert files_matching(calls, [*LIBRARY, "bindings"]) == {"comm/communicator.cpp"}
 
 
 def test_one_file_calls_mpi():
@@ -86,7 +90,8 @@ def test_only_the_shim_knows_the_vendor():
 
 def test_each_file_opens_with_its_job():
     marks = {".cpp": "// ", ".hpp": "// ", ".h": "// ", ".def": "// ", ".py": '"""', ".cmake": "# ", ".txt": "# "}
-    folders = [*LAYERS, "check", "cmake", "examples", "include", "tests", "tools"]
+    marks |= {".c": "// ", ".f90": "! ", ".F90": "! "}
+    folders = [*LAYERS, "bindings", "check", "cmake", "examples", "include", "tests", "tools"]
     paths = [path for folder in folders for path in (ROOT / folder).rglob("*") if path.suffix in marks]
     silent = [path for path in paths if not re.sub(r"\A#!.*\n", "", path.read_text()).startswith(marks[path.suffix])]
     assert silent == []

@@ -4,6 +4,8 @@ import os
 import re
 import subprocess
 import sys
+from importlib.machinery import EXTENSION_SUFFIXES
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -35,6 +37,13 @@ def run_shell(script):
     done = subprocess.run(["bash", "-ec", script], stdin=subprocess.DEVNULL, capture_output=True, text=True)
     assert done.returncode == 0, script + done.stderr + done.stdout
     return done.stdout
+
+
+def run_python(script):
+    environment = os.environ | {"PYTHONPATH": str(ROOT / "build" / "python")}
+    if not Path(f"build/python/krylane/_core{EXTENSION_SUFFIXES[0]}").exists():
+        pytest.skip("needs the Python module")
+    subprocess.run([sys.executable, "-Bc", script], env=environment, check=True)
 
 
 def form_of(line):
@@ -76,9 +85,16 @@ def test_the_readme(clone):
             printed = None
         elif language == "sh":
             printed = run_shell(text.replace("mpirun -n 2", f"{LAUNCHER} -n 2" if LAUNCHER else ""))
+        elif language == "python":
+            run_python(text)
         elif printed is not None:
             assert_shows(text, printed)
     assert Path("A.result.h5").exists()
+
+
+def test_the_python_page(clone):
+    snippets = [text for language, text in blocks(ROOT / "docs" / "python.md") if language == "python"]
+    run_python("".join(text for text in snippets if "torch" not in text or find_spec("torch")))
 
 
 def test_the_settings_that_stand_for_petsc_options_exist(krylane, problem):
@@ -89,14 +105,18 @@ def test_the_settings_that_stand_for_petsc_options_exist(krylane, problem):
         krylane.run(*write, *settings(f"{key}={value}"))
 
 
+def prose_of(page):
+    return re.sub(r"(?ms)^```.*?^```", "", page.read_text())
+
+
 def anchors(page):
-    headings = re.findall(r"(?m)^#+ (.*)", re.sub(r"(?ms)^```.*?^```", "", page.read_text()))
+    headings = re.findall(r"(?m)^#+ (.*)", prose_of(page))
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for file, anchor in re.findall(r"[^[]\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+    for file, anchor in re.findall(r"[^[]\]\((?!http)([^)#]*)#?([^)]*)\)", prose_of(page)):
         target = page.parent / file if file else page
         assert target.exists(), file
         assert not anchor or anchor in anchors(target), f"{file}#{anchor}"

@@ -143,6 +143,34 @@ def test_time_steps_keep_the_heat_and_refresh(examples):
     assert peaks == sorted(peaks, reverse=True)
 
 
+@pytest.mark.parametrize(("language", "compiler", "source"), [("c", "cc", "rod.c"), ("fortran", "gfortran", "rod.f90")])
+def test_a_project_with_no_cpp_finds_the_library_by_cmake_and_by_pkg_config(
+    prefix, tmp_path, language, compiler, source
+):
+    if language == "fortran" and not (prefix / "include/krylane/fortran/krylane.mod").exists():
+        pytest.skip("needs a build with a Fortran compiler")
+    example = prefix / "share/krylane/examples" / language
+    call("cmake", "-S", example, "-B", tmp_path, "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}")
+    call("cmake", "--build", tmp_path)
+    assert "CMAKE_CXX_COMPILER" not in (tmp_path / "CMakeCache.txt").read_text()
+
+    (package,) = prefix.glob("**/pkgconfig/krylane.pc")
+    flags = [*call("pkg-config", "--cflags", "--libs", package).split(), f"-Wl,-rpath,{package.parents[1]}"]
+    call(
+        compiler, "-Wall", "-Wextra", "-pedantic", "-Werror", example / source, *flags, "-o", tmp_path / "by_pkg_config"
+    )
+    for program in ("rod", "by_pkg_config"):
+        assert call(tmp_path / program) == "peak 1.0000\npeak 0.5000\n"
+
+
+def test_the_shared_library_has_a_version_and_exports_its_header_alone(prefix):
+    (library,) = prefix.glob("**/libkrylane.so")
+    assert "soname: [libkrylane.so.1]" in call("readelf", "-d", library)
+    exported = {line.split()[-1] for line in call("nm", "-D", "--defined-only", library).splitlines()}
+    declared = re.findall(r"(?m)^\w.* (krylane_\w+)\(", (prefix / "include/krylane.h").read_text())
+    assert exported == set(declared)
+
+
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_kokkos_views_are_solved_with(examples, ranks):
     if not (examples / "kokkos_ranks").exists() and not os.environ.get("KRYLANE_NEEDS_KOKKOS"):

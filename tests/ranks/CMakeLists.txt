@@ -4,7 +4,8 @@ set(environment ${launcher_environment} LSAN_OPTIONS=detect_leaks=0)  # Open MPI
 # Like the contract suite, once for each back end, but under the launcher.
 function(add_rank_tests backend)
   set(program krylane_${backend}_rank_tests)
-  add_executable(${program} blocks_test.cpp multigrid_test.cpp operators_test.cpp placement_test.cpp solver_test.cpp)
+  add_executable(${program} blocks_test.cpp callers_test.cpp multigrid_test.cpp operators_test.cpp placement_test.cpp
+                 solver_test.cpp)
   set_target_properties(${program} PROPERTIES LINKER_LANGUAGE CXX)
   target_link_libraries(${program} PRIVATE krylane_test_support MPI::MPI_CXX)
   foreach(count 1 2 3 5)

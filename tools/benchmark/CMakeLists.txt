@@ -2,7 +2,7 @@
 add_executable(krylane_read read.cpp)
 target_link_libraries(krylane_read PRIVATE krylane_io krylane_options Eigen3::Eigen)
 
-foreach(program refresh sequence)
+foreach(program calls refresh sequence)
   add_executable(krylane_${program} ${program}.cpp)
   target_link_libraries(krylane_${program} PRIVATE krylane_io krylane_options)
 endforeach()

@@ -49,6 +49,9 @@ def parse_arguments() -> argparse.Namespace:
         "--fem", type=Path, metavar="DIR", help="solve its .h5 files with no settings; with --cpu, beside PETSc's best"
     )
     parser.add_argument("--sequences", action="store_true", help="time 8 right-hand sides, and 100 changing matrices")
+    parser.add_argument(
+        "--python", action="store_true", help="time the module beside CuPy; with --cpu, beside C++, SciPy and PyAMG"
+    )
     parser.add_argument("--read", action="store_true", help="time the readers of files, beside Eigen's")
     parser.add_argument("--study", action="store_true", help="time refreshes, a study beside lone runs, and tiny cases")
     parser.add_argument("--suite", type=Path, help="a folder that holds NAME.h5; by default they are generated")
@@ -75,11 +78,23 @@ def parse_arguments() -> argparse.Namespace:
         parser.error("--chart draws the GPU's times, and does not go with --cpu")
     if args.amg and (args.hard or args.read or args.study or args.chart):
         parser.error("--amg goes only with names, --cpu, --ranks, --suite, --scale and --repeats")
-    with_factors = args.study or (args.cpu and not args.amg)
-    left_out = (FOR_MULTIGRID if with_factors else set()) | ({"small"} if args.cpu and not args.amg else set())
+    others = (args.amg, args.ranks, args.hard, args.fem, args.sequences, args.read, args.study, args.chart)
+    if args.python and any(others):
+        parser.error("--python goes only with names, --cpu, --suite, --scale and --repeats")
+    is_of_factors = args.cpu and not (args.amg or args.python)
+    left_out = (FOR_MULTIGRID if args.study or is_of_factors else set()) | ({"small"} if is_of_factors else set())
     args.names = args.names or [name for name in SUITE_ROWS if name not in left_out]
-    args.scale = args.scale or ((0.1 if args.amg else 0.03) if args.cpu else 1)
+    args.scale = args.scale or (0.03 if is_of_factors else 0.1 if args.cpu else 1)
     return args
+
+
+def print_python_tables(args: argparse.Namespace, scratch: Path) -> None:
+    import python_tables
+
+    paths = [(args.suite or scratch) / f"{name}.h5" for name in args.names]
+    if args.cpu:
+        python_tables.print_call_table(args.build, scratch, args.repeats)
+    (python_tables.print_scipy_table if args.cpu else python_tables.print_cupy_table)(paths, args.repeats)
 
 
 def main() -> None:
@@ -106,11 +121,14 @@ def main() -> None:
 
         print_read_tables(args.build, args.suite, args.repeats)
         return
-    device = "CPU" if args.cpu else "" if args.study or args.amg else gpu_tables.card_name(args.build)
+    device = "CPU" if args.cpu else "" if args.study or args.amg or args.python else gpu_tables.card_name(args.build)
     print(device)
     with tempfile.TemporaryDirectory() as scratch:
         if args.suite is None:
             generate(args.build, Path(scratch), args.names, args.scale)
+        if args.python:
+            print_python_tables(args, Path(scratch))
+            return
         cases = [
             Case(args.build, (args.suite or Path(scratch)) / f"{name}.h5", method, args.repeats)
             for name in args.names
