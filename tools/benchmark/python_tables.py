@@ -117,10 +117,15 @@ def peers_of(system: System) -> dict[str, Callable[[], Any]]:
 
 
 def seconds_within(limit: float, system: System, solve: Callable[[], Any]) -> float:
-    """In a process of its own, which is ended once it cannot win."""
+    """In a process of its own, which is ended once it cannot win. A short one gets the best of three runs."""
+
+    def measure() -> None:
+        first = seconds_to_answer(system, solve)
+        sender.send(min(first, *(seconds_to_answer(system, solve) for _ in range(2))) if first < 0.05 else first)
+
     context = multiprocessing.get_context("fork")
     receiver, sender = context.Pipe(duplex=False)
-    process = context.Process(target=lambda: sender.send(seconds_to_answer(system, solve)))
+    process = context.Process(target=measure)
     process.start()
     seconds: float = receiver.recv() if receiver.poll(limit + 0.2) else math.inf
     process.kill()
@@ -128,11 +133,14 @@ def seconds_within(limit: float, system: System, solve: Callable[[], Any]) -> fl
     return seconds
 
 
-def scipy_row(system: System, repeats: int) -> list[object]:
+def seconds_on_one_thread(system: System, repeats: int) -> float:
     def solve() -> Any:
         return krylane.solve(system.a, system.b, coordinates=system.coordinates, settings=ONE_THREAD)
 
-    ours = statistics.median(seconds_to_answer(system, solve) for _ in range(repeats))
+    return statistics.median(seconds_to_answer(system, solve) for _ in range(repeats))
+
+
+def scipy_row(system: System, ours: float) -> list[object]:
     best, winner = math.inf, "none"
     for name, peer in peers_of(system).items():
         best, winner = min((best, winner), (seconds_within(min(best, LONGEST_PEER), system, peer), name))
@@ -140,10 +148,12 @@ def scipy_row(system: System, repeats: int) -> list[object]:
 
 
 def print_scipy_table(paths: list[Path], repeats: int) -> None:
+    systems = [read_system(path) for path in paths]
+    ours = [seconds_on_one_thread(system, repeats) for system in systems]  # before a fork makes pages dear to write
     print_table(
         "krylane.solve on one thread, in ms",
         ["System", "Krylane", "The fastest peer", "Its time", "Speed-up"],
-        [scipy_row(read_system(path), repeats) for path in paths],
+        list(map(scipy_row, systems, ours)),
     )
 
 
