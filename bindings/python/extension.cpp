@@ -59,15 +59,14 @@ class Solver {
     python_.without_lock([&] { solver_ = LinearSolver<Scalar>::from_rows(a, keys_, options_, ranks()); });
   }
 
-  void set_operator(std::size_t rows, nb::callable apply) {
-    a_ = std::move(apply);
+  // The package keeps these two functions alive, where Python's garbage collector can see them.
+  void set_operator(std::size_t rows, nb::handle apply) {
     python_.without_lock(
-        [&] { solver_ = LinearSolver<Scalar>::from_operator(operator_of(rows, a_), keys_, options_, ranks()); });
+        [&] { solver_ = LinearSolver<Scalar>::from_operator(operator_of(rows, apply), keys_, options_, ranks()); });
   }
 
-  void set_preconditioner(std::size_t rows, nb::callable apply) {
-    m_ = std::move(apply);
-    call([&](auto& solver) { solver.set_preconditioner(operator_of(rows, m_)); });
+  void set_preconditioner(std::size_t rows, nb::handle apply) {
+    call([&](auto& solver) { solver.set_preconditioner(operator_of(rows, apply)); });
   }
 
   void set_preconditioning_matrix(const IndexTensor& starts, const IndexTensor& columns, const Values& values) {
@@ -159,8 +158,6 @@ class Solver {
   Keys keys_;
   SolverOptions options_;
   std::optional<int> communicator_;
-  nb::callable a_;
-  nb::callable m_;
   bool has_watchers_ = false;
   std::optional<LinearSolver<Scalar>> solver_;
   std::optional<Result> result_;
@@ -218,6 +215,7 @@ NB_MODULE(_core, module) {
   nb::register_exception_translator(translate_error);
   Interpreter::main_thread =
       nb::cast<unsigned long>(nb::module_::import_("threading").attr("main_thread")().attr("ident"));
+  nb::module_::import_("atexit").attr("register")(nb::cpp_function(&Interpreter::stop_other_threads));
   module.attr("version") = KRYLANE_VERSION;
   module.attr("gpu") = KRYLANE_BUILT_GPU;
   module.def("keep_gpu_memory", keep_gpu_memory);

@@ -315,11 +315,9 @@ Settings settings_without_matrix(Settings given) {
   };
   if (given.preconditioner.has_type() && !is_shell && given.preconditioner.type.value != "none")
     refuse("preconditioner.type", given.preconditioner.type.value);
-  if (given.solver.norm.value == ResidualNorm::scaled) refuse("solver.norm", "scaled");
   if (given.eliminate_fixed.value == true) refuse("preconditioner.eliminate_fixed", "true");
   if (given.compute.graphs.value == true) refuse("compute.graphs", "true");
   given.is_matrix_free = true;
-  given.solver.norm.value = ResidualNorm::plain;
   given.eliminate_fixed.value = given.compute.graphs.value = false;
   choose_word(given.solver.method, is_shell ? "fgmres" : "gmres");
   choose(given.solver.restart, AttemptChoices().restart);

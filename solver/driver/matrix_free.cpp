@@ -1,12 +1,15 @@
 // Iterative refinement with nothing but products.
 //
-// With no entries there are no row scales and no rounding level. So x must meet the tolerance in its plain true
-// residual, and its error is estimated by one more correction solve, whose size is that of the error it removes.
+// The sizes of the rows, which the scaled residual needs, are estimated from products with noise. With no entries there
+// is no rounding level. The error of x is estimated by one more correction solve, whose size is that of the error it
+// removes.
 #include "solver/driver/matrix_free.hpp"
 
 #include "comm/reductions.hpp"
+#include "comm/row_blocks.hpp"
+#include "core/noise.hpp"
 #include "core/stopwatch.hpp"
-#include "solver/convergence/residual_norms.hpp"
+#include "solver/convergence/residual_test.hpp"
 #include "solver/driver/called_operator.hpp"
 #include "solver/driver/column.hpp"
 #include "solver/driver/driver.hpp"
@@ -16,10 +19,31 @@
 namespace krylane::KRYLANE_BACKEND {
 namespace {
 
+constexpr int probes_of_rows = 4;  // the terms of a row may cancel in one, but hardly in all
+
 template <class T>
-double norm_of_vector(Context& context, Span<const T> x) {
-  return global_sum<Norm>(context, static_cast<Index>(x.size()), [=] KRYLANE_DEVICE(Index i) { return Norm(x[i]); })
-      .value();
+double norm_of_vector(Context& context, Span<const T> x, Weights weight = {}) {
+  const auto term = [=] KRYLANE_DEVICE(Index i) { return Norm(weight[i] * x[i]); };
+  return global_sum<Norm>(context, static_cast<Index>(x.size()), term).value();
+}
+
+// One over the size of each row.
+template <class T>
+Buffer<double> estimate_row_weights(Context& context, Operator<T>& a) {
+  const Index rows = a.shape().rows;
+  const Count first = RowBlocks::of_sizes(context.ranks(), rows).of(context.ranks().rank()).first;
+  Buffer<double> all(context, rows);
+  Buffer<T> product(context, rows);
+  const Span<double> sizes = all;
+  const Span<const T> y = product;
+  for (int probe = 0; probe < probes_of_rows; ++probe) {
+    const auto noise = [=] KRYLANE_DEVICE(Index i) { return T{noise_of_row(probes_of_rows * (first + i) + probe)}; };
+    a.apply(tabulate<T>(context, rows, noise), product);
+    for_each(context, rows,
+             [=] KRYLANE_DEVICE(Index i) { sizes[i] = std::fmax(probe == 0 ? 0 : sizes[i], modulus(y[i])); });
+  }
+  for_each(context, rows, [=] KRYLANE_DEVICE(Index i) { sizes[i] = sizes[i] > 0x1p-1020 ? 1 / sizes[i] : 1; });
+  return all;
 }
 
 // sum = x + factor * y, where an empty x is zero.
@@ -42,21 +66,22 @@ class MatrixFreeRefinement {
         monitor_(monitor),
         iteration_(context, a, m, settings_, {.signs = {0, 0}}),
         r_(context, a.shape().rows),
-        candidate_(context, r_.size()) {}
+        candidate_(context, r_.size()),
+        weights_(settings_.norm.value == ResidualNorm::plain ? Buffer<double>() : estimate_row_weights(context, a)) {}
 
   Outcome solve(Span<const T> b, Span<const T> guess, Span<T> x) {
     b_ = b;
     x_ = x;
     outcome_ = {};
-    of_b_ = residual_ = norm_of_vector(context_, b);
-    outcome_.b_is_zero = of_b_ == 0;
+    of_b_ = of_x_ = norms_of(b);
+    outcome_.b_is_zero = of_b_.plain.exact == 0;
     fill(context_, x, T{});
     copy<T>(context_, b, r_);
-    if (!guess.empty() && of_b_ > 0) {
+    if (!guess.empty() && !outcome_.b_is_zero) {
       copy(context_, guess, x);
-      residual_ = true_residual(x);
+      of_x_ = true_residual(x);
     }
-    outcome_.history.push_back(relative(residual_));
+    outcome_.history.push_back(relative(of_x_.plain, of_b_.plain));
     conclude(refine());
     return outcome_;
   }
@@ -68,17 +93,27 @@ class MatrixFreeRefinement {
     bool has_gained;
   };
 
-  double relative(double norm) const { return of_b_ == 0 ? 0 : norm / of_b_; }
-  double tolerance() const { return std::max(settings_.relative_tolerance() * of_b_, settings_.atol.value); }
-  bool is_met() const { return residual_ <= tolerance(); }
+  static double relative(ResidualSize size, ResidualSize of_b) { return of_b.exact == 0 ? 0 : size.exact / of_b.exact; }
+  static double size_in(bool is_scaled, const ResidualNorms& norms) {
+    return (is_scaled ? norms.scaled : norms.plain).exact;
+  }
+
+  ResidualTest test() const { return {settings_, of_b_, 1}; }
+  bool is_met() const { return outcome_.b_is_zero || test().is_met(of_x_); }
   bool is_good() const {
     return !settings_.estimates_error() || outcome_.error_estimate.value_or(infinity) <= settings_.allowed_error();
   }
 
-  double true_residual(Span<const T> x) {
+  ResidualNorms norms_of(Span<const T> r) {
+    const double plain = norm_of_vector(context_, r);
+    const double scaled = weights_.empty() ? plain : norm_of_vector(context_, r, {std::as_const(weights_)});
+    return {{plain, plain}, {scaled, scaled}};
+  }
+
+  ResidualNorms true_residual(Span<const T> x) {
     a_.apply(x, r_);
     add_multiple<T>(context_, b_, -1, r_, r_);
-    return norm_of_vector<T>(context_, r_);
+    return norms_of(r_);
   }
 
   StopReason limit_reached() {
@@ -91,22 +126,26 @@ class MatrixFreeRefinement {
   StopReason refine() {
     constexpr double of_estimate = 1e-3, room = 0.9;
     for (;;) {
-      if (residual_ == 0 && settings_.estimates_error()) outcome_.error_estimate = 0;
+      if (of_x_.plain.exact == 0 && settings_.estimates_error()) outcome_.error_estimate = 0;
       if (is_met() && is_good()) return StopReason::target_met;
-      if (!is_finite(residual_)) return StopReason::not_finite;
+      if (!is_finite(of_x_.plain.exact + of_x_.scaled.exact)) return StopReason::not_finite;
       if (outcome_.iterations == settings_.max_iterations.value) return StopReason::iteration_limit;
       if (const StopReason stop = limit_reached(); stop != StopReason::running) return stop;
+
       const bool is_estimating = is_met();
-      const Correction made = correct(is_estimating ? of_estimate : std::max(room * tolerance() / residual_, epsilon));
+      const auto [plain, scaled] = test().tolerances();
+      const bool is_scaled = !weights_.empty() && (is_estimating || of_x_.scaled.exact > scaled);
+      const double needed = std::min(plain / of_x_.plain.exact, scaled / of_x_.scaled.exact);
+      const Correction made = correct(is_scaled, is_estimating ? of_estimate : std::max(room * needed, epsilon));
       if (is_estimating && made.stop == StopReason::target_met) outcome_.error_estimate = made.size;
       if (!made.has_gained || (made.stop != StopReason::target_met && made.stop != StopReason::breakdown))
         return made.stop;
     }
   }
 
-  Progress iterate(double scale, double reduction) {
+  Progress iterate(bool is_scaled, double scale, double reduction) {
     const auto poll = [&](std::span<const double> residuals, const Progress& progress) {
-      for (const double residual : residuals) outcome_.history.push_back(relative(residual / scale));
+      for (const double residual : residuals) outcome_.history.push_back(residual / scale / size_in(is_scaled, of_b_));
       outcome_.iterations += std::ssize(residuals);
       if (monitor_.on_iterations) monitor_.on_iterations(outcome_.iterations, outcome_.history.back());
       if (task_.show && !residuals.empty()) {
@@ -117,39 +156,42 @@ class MatrixFreeRefinement {
       }
       return limit_reached();
     };
+    if (const Span<double> weights = iteration_.use_weights(is_scaled); is_scaled)
+      copy<double>(context_, weights_, weights);
     add_multiple<T>(context_, {}, scale, r_, iteration_.r());
-    const double start = scale * residual_;
+    const double start = scale * size_in(is_scaled, of_x_);
     return iteration_.run({start, reduction * start, settings_.max_iterations.value - outcome_.iterations}, poll);
   }
 
   // r is of no use after one that has gained nothing.
-  Correction correct(double reduction) {
-    const double scale = normalising_scale(residual_);
-    const Progress progress = iterate(scale, reduction);
+  Correction correct(bool is_scaled, double reduction) {
+    const double before = size_in(is_scaled, of_x_), scale = normalising_scale(before);
+    const Progress progress = iterate(is_scaled, scale, reduction);
     const StopReason stop = progress.reason();
     ++outcome_.correction_solves;
+    const bool was_met = is_met();
     const bool has_less_error =
-        settings_.traits().minimises_energy && stop != StopReason::target_met && leaves_method_sound(stop) && !is_met();
+        settings_.traits().minimises_energy && stop != StopReason::target_met && leaves_method_sound(stop) && !was_met;
     const Span<const T> d = iteration_.d(
         has_less_error || progress.latest_has_least_residual() ? Iterate::latest : Iterate::least_residual);
     add_multiple<T>(context_, x_, 1 / scale, d, candidate_);
-    const double before = residual_, reached = true_residual(candidate_);
-    if (!is_finite(reached)) return {StopReason::not_finite, 0, false};
-    if (reached < before || has_less_error) {
+    const ResidualNorms reached = true_residual(candidate_);
+    const double after = size_in(is_scaled, reached);
+    if (!is_finite(reached.plain.exact + after)) return {StopReason::not_finite, 0, false};
+    if (after < before || has_less_error) {
       copy<T>(context_, candidate_, x_);
-      residual_ = reached;
+      of_x_ = reached;
     }
-    return {stop, norm_of_vector(context_, d) / scale / norm_of_vector<T>(context_, candidate_),
-            reached < 0.9 * before};
+    const double size = norm_of_vector(context_, d) / scale / norm_of_vector<T>(context_, candidate_);
+    return {stop, size, after < 0.9 * before};
   }
 
   void conclude(StopReason stop) {
     outcome_.iterations_spent = outcome_.iterations;
-    outcome_.relative_residual = outcome_.scaled_residual = relative(residual_);
-    StopDetails& details = outcome_.stop_details;
+    outcome_.relative_residual = relative(of_x_.plain, of_b_.plain);
+    outcome_.scaled_residual = relative(of_x_.scaled, of_b_.scaled);
+    StopDetails& details = outcome_.stop_details = test().stop_details(of_x_);
     details.stop = stop;
-    details.residual = details.rounded_residual = outcome_.relative_residual;
-    details.tolerance = relative(tolerance());
     if (stop == StopReason::target_met) details.rounding = details.residual;
     outcome_.is_ill_conditioned = is_met() && !is_good() && stop == StopReason::target_met;
     const bool warning_will_do = outcome_.is_ill_conditioned && !settings_.error_tolerance.value;
@@ -168,12 +210,13 @@ class MatrixFreeRefinement {
   Iteration<T> iteration_;
   Buffer<T> r_;
   Buffer<T> candidate_;
+  Buffer<double> weights_;  // empty if only the plain residual is tested
 
   // Of the right-hand side that is being solved.
   Span<const T> b_;
   Span<T> x_;
-  double of_b_ = 0;
-  double residual_ = 0;
+  ResidualNorms of_b_;
+  ResidualNorms of_x_;
   Outcome outcome_;
 };
 
@@ -209,7 +252,8 @@ SolveReport solve_matrix_free(Context& context, Operator<T>& a, Operator<T>* m, 
   report.is_complex = is_complex<T>;
   report.seconds.solve = attempt.seconds = watch.seconds();
   summarise(report, true);
-  report.notes.emplace_back("A was given as an operator, so its rows were not scaled for the convergence test");
+  if (settings.solver.norm.value == ResidualNorm::plain)
+    report.notes.emplace_back("the rows of the operator were not measured, so the scaled residual is the plain one");
   return report;
 }
 

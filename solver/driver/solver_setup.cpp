@@ -13,9 +13,10 @@ bool has_two_sided_null_space(const ExaminedMatrix<T>& examined) {
   return examined.null_space && examined.null_space->is_two_sided();
 }
 
+// Complete factors serve any method, and so may go on to values that are not symmetric.
 bool has_symmetric_preconditioner(const Settings& settings) {
   const PreconditionerTraits traits = traits_of(settings.preconditioner);
-  return settings.solver.traits().needs_hermitian && traits.is_symmetric() && !traits.is_given;
+  return settings.solver.traits().needs_hermitian && traits.is_symmetric() && !traits.is_given && !traits.is_exact;
 }
 
 MethodNeeds needs_for(const Settings& settings, Keep keep, bool wants_adjoint) {

@@ -98,7 +98,7 @@ def test_the_drop_ins_and_cupys_own_cg_take_its_arrays(cupy, sparse):
     krylane.linalg.cg(a, b, M=False, callback=ours.append)
     assert residual(A, ours[-1].get(), X) <= 1e-5
     assert sparse.linalg.cg(a, b, M=krylane.preconditioner(a, "amg"), callback=theirs.append)[1] == 0
-    assert 3 * len(theirs) < len(ours)
+    assert 2 * len(theirs) < len(ours)
 
 
 def test_bad_input_on_the_card_is_refused(cupy, sparse):

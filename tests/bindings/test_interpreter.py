@@ -1,9 +1,11 @@
 """The module as a guest in a Python process: threads, signals, callbacks and output."""
 
+import gc
 import os
 import signal
 import threading
 import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import krylane
@@ -102,3 +104,35 @@ assert handlers() == before
 def test_it_prints_nothing_and_installs_no_handler():
     done = run_python("-c", QUIET)
     assert done.stdout + done.stderr == ""
+
+
+DAEMON = """
+import threading, time, krylane, numpy as np, scipy.sparse as sp, scipy.sparse.linalg as sla
+a = sp.diags([-1.0, 2.0, -1.0], [-1, 0, 1], shape=(300, 300))
+def work(a):
+    while True:
+        krylane.solve(a, np.ones(300), method="cg")
+for given in (a, a, sla.aslinearoperator(a)):
+    threading.Thread(target=work, args=(given,), daemon=True).start()
+time.sleep(0.1)
+"""
+
+
+def test_python_may_end_while_daemon_threads_solve():
+    done = run_python("-c", DAEMON)
+    assert done.stdout + done.stderr == ""
+
+
+def test_a_solver_in_a_cycle_through_its_callback_is_collected():
+    class Model:
+        def precondition(self, v):
+            return v
+
+    model = Model()
+    model.solver = krylane.Solver(A, preconditioner=model.precondition)
+    gc.collect()
+    assert residual(A, model.solver.solve(X), X) <= 1e-8
+    alive = weakref.ref(model)
+    del model
+    gc.collect()
+    assert alive() is None

@@ -84,6 +84,15 @@ def test_cg_runs_as_scipys_does_where_a_is_not_quite_what_it_needs(a):
     assert residual(a, x, X) <= 1e-5
 
 
+@pytest.mark.parametrize("name", METHODS)
+def test_a_system_in_single_precision_may_have_such_a_preconditioner(name):
+    a = A.astype("f").tocsc()
+    m = sla.LinearOperator(a.shape, sla.splu(a).solve, sla.splu(a).solve, dtype="f")
+    x, info = getattr(linalg, name)(a, X.astype("f"), M=m, maxiter=1e3)
+    assert (info, x.dtype) == (0, np.float32)
+    assert residual(A, x, X) <= 1e-5
+
+
 def test_minres_shifts_checks_and_shows(capsys):
     for a in (A, sla.aslinearoperator(A)):
         x, _ = linalg.minres(a, X, shift=1.3, check=True, show=True)

@@ -35,10 +35,27 @@ def test_new_values_lie_as_the_first_matrix_has_its_own(name):
     assert residual(a, solver.solve(X), X) <= 1e-8
 
 
+@pytest.mark.parametrize("name", ["csr", "csc", "coo"])
+def test_values_are_refused_once_scipy_has_sorted_the_matrix(name):
+    a = (WINDY.asformat(name) @ sp.identity(144, format=name)).asformat(name)  # a product is not sorted
+    solver = krylane.Solver(a)
+    a.sum_duplicates()
+    with pytest.raises(ValueError, match="have been reordered"):
+        solver.refresh(a.data)
+    solver.refresh(a)
+    assert residual(WINDY, solver.solve(X), X) <= 1e-8
+
+
+def test_the_values_of_diagonals_are_not_taken_for_a_dense_matrix():
+    a = sp.diags([-1.0, 4.0, -2.0], [-1, 0, 1], shape=(144, 144))
+    solver = krylane.Solver(a)
+    solver.refresh(2 * a.data)
+    assert residual(2 * a, solver.solve(X), X) <= 1e-8
+
+
 def test_a_refresh_takes_the_same_places_in_another_order_and_nothing_else():
     untidy = sp.csr_matrix(([1.0, 2, 2, 3, 1], [1, 0, 0, 1, 0], [0, 3, 5]))
     solver = krylane.Solver(untidy)
-    untidy.indices[:] = 0  # the solver has its own copy
     solver.refresh(sp.csc_matrix([[2.0, 1], [5, 3]]))
     assert_allclose(solver.solve([4, 11]), [1, 2], rtol=1e-7)
     for other, error in [
@@ -107,6 +124,9 @@ def broken(name, part, value):
         (lambda: krylane.solve(A, X, X[1:]), "x0 has the shape"),
         (lambda: krylane.solve(A, X, 1j * X), "x0 is complex"),
         (lambda: krylane.solve(A, X * np.inf), r"b\[0\] is inf"),
+        (lambda: krylane.solve((A * 1e-30).astype("f"), (X * 1e30).astype("f")), "single precision cannot hold"),
+        (lambda: krylane.solve((A * 1e30).astype("f"), (X * 1e-30).astype("f")), "single precision cannot hold"),
+        (lambda: krylane.solve(A, 1j * X, callback=print), "needs a complex A"),
         (lambda: krylane.solve(A, A), "b must be a dense array"),
         (lambda: krylane.solve("A", X), "A must be a dense array of numbers, but is a str"),
         (lambda: krylane.solve(None, X), "NoneType"),

@@ -59,6 +59,18 @@ def test_the_backward_pass_is_differentiable(device, factor):
     assert torch.autograd.gradgradcheck(krylane.torch.solve, (a, b), fast_mode=True)
 
 
+def test_second_derivatives_that_pytorch_would_drop_are_refused(device):
+    places, values = parts(grid(3), device)
+    b = torch.ones(9, dtype=values.dtype, device=device)
+
+    def loss(values, b):
+        return krylane.torch.solve(torch.sparse_coo_tensor(places, values), b).square().sum()
+
+    assert torch.autograd.functional.hessian(lambda b: loss(values, b), b).norm() > 1
+    with pytest.raises(RuntimeError, match="second derivatives"):
+        torch.autograd.functional.hessian(lambda values: loss(values, b), values)
+
+
 @pytest.mark.parametrize("layout", ["coalesce", "to_sparse_csr"])
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
 def test_a_sparse_leaf_gets_the_dense_gradient_at_its_entries(device, layout, dtype):

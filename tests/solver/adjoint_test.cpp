@@ -1,4 +1,6 @@
 // Tests of adjoint solves, and of the preconditioner applied alone.
+#include <set>
+
 #include "tests/support/flows.hpp"
 #include "tests/support/library_test.hpp"
 #include "tests/support/plates.hpp"
@@ -67,6 +69,24 @@ TYPED_TEST(Adjoints, CompleteFactorsAloneInvertAndFollowARefresh) {
   solver.refresh(this->placed(next.values));
   const std::vector<T> x = this->precondition_with(solver, b, Form::adjoint);
   EXPECT_LE(Oracle<T>::error(Oracle<T>::multiply(Oracle<T>::adjoint(next), x), b), 1e-12);
+}
+
+TYPED_TEST(Adjoints, TheAdjointFollowsValuesThatLoseTheirSymmetry) {
+  using T = TypeParam;
+  const HostCsr<T> a = testing::sample<T>("grid", Kind::hermitian);
+  const HostCsr<T> next = testing::changed(a, [](Index i, Index j, T value) { return (i < j ? 0.5 : 1) * value; });
+  const std::vector<T> u = random_values<T>(a.rows, 1), v = random_values<T>(a.rows, 2);
+  for (const PreconditionerDescriptor& type : preconditioner_descriptors()) {
+    if (!type.missing.empty() || !std::set<std::string_view>{"direct", "amg", "ilu", "chebyshev"}.contains(type.name))
+      continue;
+    const Keys keys = this->keys_with("preconditioner.type=" + std::string(type.name));
+    typename TestFixture::Solver solver(this->placed(a), keys, {.prepares_adjoint = true});
+    this->solve_with(solver, u);
+    solver.refresh(this->placed(next.values));
+    const T forward = Oracle<T>::dot(this->precondition_with(solver, u), v);
+    const T turned = Oracle<T>::dot(u, this->precondition_with(solver, v, Form::adjoint));
+    EXPECT_LE(modulus(forward - turned), 1e-10 * modulus(forward)) << type.name;
+  }
 }
 
 TYPED_TEST(Adjoints, ASolveTakesTheSetUpOfTheForwardOne) {

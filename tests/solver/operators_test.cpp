@@ -76,17 +76,20 @@ TYPED_TEST(CallersOperators, DefaultsSolveSeveralRightHandSidesAndTheAdjoint) {
   EXPECT_EQ(this->solve_with(stored, b).second.settings.at("preconditioner.type"), "ilu");
 }
 
-TYPED_TEST(CallersOperators, TheErrorEstimateSeesWhatAPenaltyHidesFromTheResidual) {
+TYPED_TEST(CallersOperators, NeitherAPenaltyNorSoftLayersHideAWrongX) {
   using T = TypeParam;
-  const auto [system, expected] = testing::penalised_plate<T>(1e10);
-  const auto solve_by = [&, &system = system](const std::string& keys) {
-    auto solver = TestFixture::Solver::from_operator(this->product_with(system.a), this->keys_with(keys));
+  const auto solve_by = [&](const System<T>& system, const std::string& keys) {
+    const Keys all = this->keys_with("solver.method=cg " + keys);
+    auto solver = TestFixture::Solver::from_operator(this->product_with(system.a), all);
     return this->solve_with(solver, system.b);
   };
-  EXPECT_GT(Oracle<T>::error(solve_by("solver.method=cg solver.error_tolerance=none").first, expected), 0.5);
-  const auto [x, result] = solve_by("solver.method=cg");
-  EXPECT_TRUE(result.converged()) << result.message;
-  EXPECT_LE(Oracle<T>::error(x, expected), 1e-4);
+  for (const auto& [system, expected] : {testing::penalised_plate<T>(1e10), testing::penalised_plate<T>(1e20),
+                                         testing::penalised_plate<T>(1e30), testing::layered_plate<T>(1e9)}) {
+    EXPECT_GT(Oracle<T>::error(solve_by(system, "solver.norm=plain solver.error_tolerance=none").first, expected), 0.5);
+    const auto [x, result] = solve_by(system, "");
+    EXPECT_EQ(result.converged() && result.warnings.empty(), Oracle<T>::error(x, expected) <= 1e-4) << result.message;
+  }
+  EXPECT_TRUE(solve_by(testing::penalised_plate<T>(1e10).system, "").second.converged());
 }
 
 TYPED_TEST(CallersOperators, EachIterateIsWhatALimitThereWouldGive) {

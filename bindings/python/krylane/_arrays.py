@@ -131,6 +131,15 @@ def answer_type(a: DType, b: DType) -> DType:
     return np.promote_types(a, b) if a.char in "fF" and b.char in "fF" else working_type(a, b)
 
 
+def require_range(x: Array, dtype: DType) -> None:
+    """Before an x that has converged is rounded to `dtype`."""
+    if dtype.char not in "fF" or 0 in x.shape:
+        return
+    largest, limits = float(abs(x).max()), np.finfo(dtype)
+    if largest > float(limits.max) or 0 < largest < float(limits.tiny):
+        raise ValueError(f"x has entries up to {largest:.1e}, which single precision cannot hold; give b in double")
+
+
 def transposed(array: Array) -> Array:
     return array.T if array.ndim == 2 else array
 
@@ -157,9 +166,9 @@ class Columns:
         library = self._library = library_of(b)
         array = library.take(b, "b")
         require_rows(array, rows, "b")
-        self._type = answer_type(a_type, library.dtype(array))
+        self.answer_type = answer_type(a_type, library.dtype(array))
         self._scalar = scalar
-        self._is_split = self._type.kind != scalar.kind
+        self._is_split = self.answer_type.kind != scalar.kind
         self.b = self._packed(array)
         self.x = library.empty(self.b.shape, scalar, self.b)
         if x0 is not None:
@@ -169,7 +178,7 @@ class Columns:
         if library_of(x0) is not self._library:
             raise TypeError(f"b is an array of {self._library.name}, so x0 must be one too")
         guess = self._library.take(x0, "x0")
-        if self._library.dtype(guess).kind == "c" and self._type.kind != "c":
+        if self._library.dtype(guess).kind == "c" and self.answer_type.kind != "c":
             raise TypeError("x0 is complex, but A and b are real")
         if guess.shape != b.shape:
             raise ValueError(f"x0 has the shape {tuple(guess.shape)}, but b has {tuple(b.shape)}")
@@ -185,7 +194,9 @@ class Columns:
 
     def answer(self) -> Array:
         """Of b's kind and shape. It may share memory with `x`."""
-        return self._library.cast(transposed(self.x[0] + 1j * self.x[1] if self._is_split else self.x), self._type)
+        return self._library.cast(
+            transposed(self.x[0] + 1j * self.x[1] if self._is_split else self.x), self.answer_type
+        )
 
     def iterate(self) -> Array:
         return self._library.copy(self.answer())

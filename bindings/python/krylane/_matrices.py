@@ -162,18 +162,24 @@ class Pattern:
     def __init__(self, given: Matrix, first: Csr) -> None:
         self._library = library = library_of(first.values)
         self._first = Csr(first.shape, library.copy(first.starts), library.copy(first.columns), None)
-        self._converted = given.copy() if getattr(given, "format", "") in ("csc", "coo", "bsr") else None
+        kind = getattr(given, "format", "")
+        self._converted = given.copy() if kind in ("csc", "coo", "bsr", "dia") else None
+        # SciPy sorts such a matrix in place whenever it likes, and its values then lie otherwise.
+        may_be_sorted = kind in ("csr", "csc", "coo", "bsr") and not copy.copy(given).has_canonical_format
+        self._untidy = (given, [library.copy(part) for part in _indices_of(given)]) if may_be_sorted else None
         if library is PYTORCH:
             is_coalesced = given.is_sparse and given.is_coalesced()
             self._is_in_order = is_coalesced or given.layout == sys.modules["torch"].sparse_csr
         else:
-            self._is_in_order = getattr(given, "format", "") == "csr"
+            self._is_in_order = kind == "csr"
 
     def values_of(self, given: Matrix) -> Array:
         """From a matrix, or from an array like the first one's own values."""
         if not is_sparse(given):
             given = library_of(given).take(given, "the new matrix")
-            if given.ndim != 2:
+            if given.ndim != 2 or (
+                getattr(self._converted, "format", "") == "dia" and given.shape != self._first.shape
+            ):
                 return self._from_values(given)
         new, first = csr_of(given, "the new matrix"), self._first
         if library_of(new.values) is not self._library:
@@ -189,10 +195,14 @@ class Pattern:
         return values
 
     def _from_values(self, values: Array) -> Array:
+        if self._untidy is not None and not all(map(_are_equal, _indices_of(self._untidy[0]), self._untidy[1])):
+            raise ValueError("A's entries have been reordered since the solver was made, so give the matrix itself")
         if self._is_in_order and values.ndim == 1:
             return values
         if self._converted is None:
-            raise TypeError("values must be one array, for a matrix in CSR, CSC, COO or BSR; or give the whole matrix")
+            raise TypeError(
+                "values must be one array, for a matrix in CSR, CSC, COO, BSR or DIA; or give the whole matrix"
+            )
         if values.shape != self._converted.data.shape:
             raise ValueError(f"the values have the shape {values.shape}, but A's have {self._converted.data.shape}")
         changed = copy.copy(self._converted)
@@ -210,6 +220,10 @@ class Pattern:
         values = np.zeros(len(self._first.columns), _arrays.working_type(new.dtype))
         np.add.at(values, earliest[numbers], new.values)
         return values
+
+
+def _indices_of(given: Matrix) -> tuple[Array, Array]:
+    return (given.row, given.col) if given.format == "coo" else (given.indptr, given.indices)
 
 
 def _are_equal(one: Array, other: Array) -> bool:

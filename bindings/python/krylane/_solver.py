@@ -1,6 +1,7 @@
 """The solver class, and the two functions that make one."""
 
 import importlib
+import math
 import operator
 import threading
 from collections.abc import Callable, Mapping
@@ -83,6 +84,7 @@ class Solver:
         kind = _core.RealSolver if self._scalar == REAL else _core.ComplexSolver
         self._core = kind(keys, self._keeps_setup, bool(prepare_adjoint), ranks.handle)
         self._pattern = None
+        self._functions: list[Callable[[Array, bool], Array]] = []
         if isinstance(a, Csr):
             with library_of(a.values).on_device_of(a.values):
                 self._core.set_matrix(*a.arrays(self._scalar))
@@ -115,7 +117,9 @@ class Solver:
         return np.result_type(*(dtype for _, dtype in parts))
 
     def _function_of(self, given: Matrix, name: str) -> Callable[[Array, bool], Array]:
-        return self._ranks.together(lambda: _matrices.function_of(given, self._rows, self._scalar, name))
+        function = self._ranks.together(lambda: _matrices.function_of(given, self._rows, self._scalar, name))
+        self._functions.append(function)  # the library only borrows it
+        return function
 
     def _nullspace_of(self, given: Array) -> tuple[Array]:
         if isinstance(given, str) and given != "constant":
@@ -167,12 +171,15 @@ class Solver:
             raise ValueError("a callback needs a solver on one rank")
         with self._lock, library_of(b).on_device_of(b):
             columns = self._ranks.together(lambda: Columns(b, x0, self._rows, self._a_type, self._scalar))
+            if callback is not None and math.prod(columns.b.shape) != self._rows:
+                raise ValueError("a callback needs a single right-hand side, and a complex one needs a complex A")
             on_iterate = None if callback is None else lambda: callback(columns.iterate())
             has_converged, warnings = self._core.solve(
                 columns.b, columns.x, x0 is not None, bool(adjoint), on_iterate, on_residual
             )
             if not has_converged:
                 raise ConvergenceError(columns.answer(), self.report)
+            _arrays.require_range(columns.x, columns.answer_type)
             return columns.answer(), doubts(warnings)
 
     def _solve_to_rounding(
@@ -225,6 +232,7 @@ class Solver:
         """Frees the memory now. With several ranks, all must do so together. A `with` block does it at its end."""
         with self._lock:
             self._core.close()
+            self._functions.clear()
 
     def __enter__(self) -> "Solver":
         return self
@@ -257,13 +265,21 @@ def _coordinates_of(given: Array) -> tuple[Array, int]:
     return library.contiguous(points, REAL), int(points.shape[1])
 
 
-def solve(A: Matrix, b: Array, x0: Array = None, *, adjoint: bool = False, **options: Any) -> Array:
+def solve(
+    A: Matrix,
+    b: Array,
+    x0: Array = None,
+    *,
+    adjoint: bool = False,
+    callback: Callable[[Array], object] | None = None,
+    **options: Any,
+) -> Array:
     """Returns the x of Ax = b, as an array of the same kind and shape as b. The options are those of `Solver`.
 
     Raises ConvergenceError, which has the best x and the report, unless x has converged.
     """
     with OneSolve(A, prepare_adjoint=options.pop("prepare_adjoint", adjoint), **options) as solver:
-        return solver.solve(b, x0, adjoint)
+        return solver.solve(b, x0, adjoint, callback=callback)
 
 
 def preconditioner(A: Matrix, type: str = "auto", **options: Any) -> scipy.sparse.linalg.LinearOperator:

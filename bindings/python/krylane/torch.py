@@ -11,14 +11,14 @@ from ._solver import Solver
 __all__ = ["solve"]
 
 # Finite differences, such as gradcheck's, need more digits than the tolerance gives. A small system gets them cheaply.
-MOST_ROWS_SOLVED_TO_ROUNDING = 2000
+MOST_ROWS_SOLVED_TO_ROUNDING = 1000
 
 
 def solve(A: torch.Tensor, b: torch.Tensor, **options: Any) -> torch.Tensor:
     """Returns the x of Ax = b, on the device of both. b is n or n by k, and the options are those of `krylane.Solver`.
 
     A is sparse or dense, and a sparse one gets a gradient for each entry that it stores. The backward pass is one solve
-    with the conjugate transpose of A, on the set-up of the forward pass, and is itself differentiable.
+    with the conjugate transpose of A, on the set-up of the forward pass. Second derivatives in A need a dense A.
 
     Either pass raises krylane.ConvergenceError unless it has converged.
     """
@@ -46,7 +46,8 @@ class _System:
         self._a = A.detach()
         self._solver = solver
         self.is_dense = A.layout == torch.strided
-        self._is_refined = A.shape[0] <= MOST_ROWS_SOLVED_TO_ROUNDING and not has_tolerance
+        is_refined = A.shape[0] <= MOST_ROWS_SOLVED_TO_ROUNDING and not has_tolerance
+        self._dense = self._a.to_dense() if is_refined else None  # whose products repeat bit for bit on a GPU too
 
     def places(self) -> tuple[torch.Tensor, torch.Tensor]:
         """The row and the column of each entry."""
@@ -55,23 +56,15 @@ class _System:
             return a.indices()[0], a.indices()[1]
         return torch.repeat_interleave(a.crow_indices().diff().long()), a.col_indices().long()
 
-    def solve(self, values: torch.Tensor, b: torch.Tensor, adjoint: bool) -> torch.Tensor:
-        if not self._is_refined or b.dtype not in (torch.float64, torch.complex128):
+    def solve(self, b: torch.Tensor, adjoint: bool) -> torch.Tensor:
+        if self._dense is None or b.dtype not in (torch.float64, torch.complex128):
             x: torch.Tensor = self._solver.solve(b, adjoint=adjoint)
             return x
-        x, warnings = self._solver._solve_to_rounding(b, lambda y: self._product(values, y, adjoint), adjoint)
+        a = self._dense.conj().T if adjoint else self._dense
+        x, warnings = self._solver._solve_to_rounding(b, lambda y: a.to(y.dtype) @ y, adjoint)
         for text in warnings:
             warn(text)
         return x
-
-    def _product(self, values: torch.Tensor, x: torch.Tensor, adjoint: bool) -> torch.Tensor:
-        values = values.to(x.dtype)
-        if self.is_dense:
-            return (values.conj().T if adjoint else values) @ x
-        rows, columns = self.places()
-        if adjoint:
-            rows, columns, values = columns, rows, values.conj()
-        return torch.zeros_like(x).index_add_(0, rows, (values if x.ndim == 1 else values[:, None]) * x[columns])
 
     def outer(self, left: torch.Tensor, right: torch.Tensor) -> torch.Tensor:
         """The entries of left right^H, where A has one."""
@@ -91,7 +84,7 @@ class _Solve(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
 
     @staticmethod
     def forward(ctx: Any, values: torch.Tensor, b: torch.Tensor, system: _System, adjoint: bool) -> torch.Tensor:
-        x = system.solve(values, b, adjoint).clone(
+        x = system.solve(b, adjoint).clone(
             memory_format=torch.contiguous_format
         )  # a view could not be changed in place
         ctx.save_for_backward(values, x)
@@ -101,6 +94,10 @@ class _Solve(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
     @staticmethod
     def backward(ctx: Any, *gradients: torch.Tensor) -> tuple[torch.Tensor | None, torch.Tensor | None, None, None]:
         values, x = ctx.saved_tensors
+        if torch.is_grad_enabled() and ctx.needs_input_grad[0] and not ctx.system.is_dense:
+            raise RuntimeError(
+                "PyTorch drops second derivatives in a sparse tensor's values; make A dense, or detach it"
+            )
         y = _Solve.apply(values, gradients[0], ctx.system, not ctx.adjoint)
         of_values = of_b = None
         if ctx.needs_input_grad[0]:

@@ -46,4 +46,5 @@ def gmres_by_cycles(
             on_cycle(system.rounded(x.copy()))
         if failure is None:  # a small preconditioned residual may hide a large one
             caution /= 4
-    return system.rounded(x), norm(r) <= system.tolerance
+    has_converged = norm(r) <= system.tolerance
+    return system.rounded(x, has_converged), has_converged

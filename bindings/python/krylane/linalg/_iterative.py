@@ -1,6 +1,5 @@
 """The five Krylov methods, with SciPy's signatures."""
 
-import operator
 from collections.abc import Callable
 from typing import Any, Literal
 
@@ -20,7 +19,7 @@ BREAKDOWN = -10
 
 
 def _count(given: int | None, default: int) -> int:
-    return default if given is None else operator.index(given)
+    return default if given is None else int(min(given, 10**15))
 
 
 def _info(failure: Report | None, limit: int, tells_breakdown: bool) -> int:

@@ -62,8 +62,15 @@ class System:
             M = LinearOperator(self.A.shape, A.psolve, getattr(A, "rpsolve", None), dtype=self.scalar)
         if M is None or M is False:
             return None if M is None and self.is_sparse else False
-        apply = _matrices.function_of(M, self.rows, self.scalar, "M")
-        return LinearOperator(self.A.shape, lambda x: apply(x, False), lambda x: apply(x, True), dtype=self.scalar)
+        if self._library is not NUMPY:
+            raise TypeError(f"M must work on NumPy's arrays, but b is one of {self._library.name}; leave M out")
+        apply, dtype = _matrices.function_of(M, self.rows, self.scalar, "M"), self._type  # which is all that M may take
+        return LinearOperator(
+            self.A.shape,
+            lambda x: apply(x.astype(dtype), False),
+            lambda x: apply(x.astype(dtype), True),
+            dtype=self.scalar,
+        )
 
     @property
     def has_callers_m(self) -> bool:
@@ -77,7 +84,9 @@ class System:
             raise ValueError(f"x0 is {x0!r}, but must be an array or 'Mb'")
         return self.M.matvec(self.b.copy()) if self.has_callers_m else self.b
 
-    def rounded(self, x: Array) -> Array:
+    def rounded(self, x: Array, has_converged: bool = False) -> Array:
+        if has_converged:
+            _arrays.require_range(x, self._type)
         return self._library.cast(x, self._type)
 
     def solve(
@@ -104,7 +113,7 @@ class System:
         def run(A: Matrix, M: Any) -> tuple[Array, Report | None]:
             with OneSolve(A, preconditioner="none" if M is False else M, **options) as solver:
                 x, failure = outcome(solver, self.b, self.x0, show, on_residual)
-            return self.rounded(x), failure
+            return self.rounded(x, has_converged=failure is None), failure
 
         # The library refuses a matrix that does not suit CG or MINRES. SciPy runs them all the same, and so can we.
         may_be_unsuited = method in ("cg", "minres") and scipy.sparse.issparse(self.A)
