@@ -92,7 +92,7 @@ class LinearSolver<Scalar>::State {
 };
 
 void keep_gpu_memory(double share) {
-  if (!(share >= 0 && share <= 1))
+  if (std::isnan(share) || share < 0 || share > 1)
     throw InputError(fmt::format("the share is {}, but must lie between 0 and 1", share));
   keep_device_memory(share);
 }

@@ -151,7 +151,8 @@ class Elimination final : public SystemTransform<T> {
  private:
   // This runs twice in a solve, so A stays in CSR.
   void residual(Span<const T> x, Span<T> r, Form form) {
-    if (form == Form::adjoint && !fixed_->adjoint) fixed_->adjoint = adjoint_of(context_, fixed_->whole);
+    if (form == Form::adjoint && !fixed_->adjoint)
+      fixed_->adjoint = std::make_unique<const DistCsr<T>>(adjoint_of(context_, fixed_->whole));
     const DistCsr<T>& a = form == Form::adjoint ? *fixed_->adjoint : fixed_->whole;
     const StorageSettings as_csr{.storage = {Storage::csr}, .slice_height = {}, .sort_window = {}};
     LocalMatrix<T> local(context_, a.local, plan_for(context_, *a.local.pattern, as_csr), Adjoint::unused);

@@ -19,7 +19,7 @@ struct FixedRows {
   // A without those couplings. The fixed rows get a diagonal of the sign and size of the others.
   DistCsr<T> decoupled;
 
-  mutable std::optional<DistCsr<T>> adjoint{};  // of `whole`, made when it is first needed
+  mutable std::unique_ptr<const DistCsr<T>> adjoint{};  // of `whole`, made when it is first needed
 };
 
 // Null if there are none.

@@ -65,7 +65,7 @@ TYPED_TEST(SharedCallers, AnOperatorThatThrowsOnOneRankEndsTheSolveOnAll) {
   const std::vector<T> b = random_values<T>(a.rows, 1);
   int calls = 0;
   const auto product = this->template operator_from<T>(own.size(), Memory::host, [&](const auto& x, Form) {
-    const std::vector<T> y = this->own_part(Oracle<T>::multiply(a, this->joined(x)), own);
+    std::vector<T> y = this->own_part(Oracle<T>::multiply(a, this->joined(x)), own);
     if (++calls == 3 && world().is_first()) throw MachineError("the caller's own");
     return y;
   });

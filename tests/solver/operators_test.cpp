@@ -101,8 +101,8 @@ TYPED_TEST(CallersOperators, EachIterateIsWhatALimitThereWouldGive) {
     for (const bool is_stored : {true, false}) {
       SCOPED_TRACE(method + (is_stored ? "" : ", matrix-free"));
       const auto make = [&](const std::string& more, const SolverOptions& options) {
-        const Keys keys = this->keys_with(
-            "solver.restart=2 solver.error_tolerance=none preconditioner.type=none solver.method=" + method + more);
+        Keys keys = this->keys_with("solver.restart=2 solver.error_tolerance=none preconditioner.type=none" + more);
+        keys["solver.method"] = method;
         return is_stored ? Typed(this->placed(a), keys, options)
                          : Typed::from_operator(this->product_with(a), keys, options);
       };
@@ -153,7 +153,8 @@ TEST_F(CallersInput, WhatNeedsEntriesOrAnAdjointIsRefused) {
 
 TEST_F(CallersInput, WholeRowsHaveEitherWidthAndEitherBase) {
   const std::vector<double> values{2, 1, 1, 3}, b{4, 7};
-  const auto solver_for = [&]<class Number>(std::vector<Number> starts, std::vector<Number> columns, int base) {
+  const auto solver_for = [&]<class Number>(const std::vector<Number>& starts, const std::vector<Number>& columns,
+                                            int base) {
     const RowArrays<double> a{Array<const Number>(placed(starts)), Array<const Number>(placed(columns)), placed(values),
                               base};
     return Solver::from_rows(a, keys_with(""));
