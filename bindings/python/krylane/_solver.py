@@ -1,5 +1,6 @@
 """The solver class, and the two functions that make one."""
 
+import functools
 import importlib
 import math
 import operator
@@ -13,6 +14,7 @@ import scipy.sparse.linalg
 from . import _arrays, _core, _matrices
 from ._arrays import CUPY, REAL, Array, Columns, library_of
 from ._matrices import Csr, Matrix
+from ._pattern import Pattern
 from ._ranks import Ranks
 from ._report import ConvergenceError, Report, doubts, nested, warn
 from ._settings import keys_of
@@ -88,7 +90,7 @@ class Solver:
         if isinstance(a, Csr):
             with library_of(a.values).on_device_of(a.values):
                 self._core.set_matrix(*a.arrays(self._scalar))
-                self._pattern = _matrices.Pattern(A, a) if self._keeps_setup else None
+                self._pattern = Pattern(A, a) if self._keeps_setup else None
         else:
             self._core.set_operator(self._rows, self._function_of(a, "A"))
         if preconditioner is not None and not is_named:
@@ -104,7 +106,9 @@ class Solver:
         ]
         for given, convert, give in hints:
             if any(ranks.gather(given is not None)):
-                give(*ranks.together(lambda: convert(given)))  # noqa: B023
+                arrays = ranks.together(functools.partial(convert, given))
+                with library_of(arrays[0]).on_device_of(arrays[0]):
+                    give(*arrays)
 
     def _agreed_type(self, a: Matrix) -> _arrays.DType:
         parts = self._ranks.gather((tuple(a.shape), REAL if a.dtype is None else np.dtype(a.dtype)))
