@@ -17,6 +17,15 @@ from scipy.sparse.linalg import LinearOperator, aslinearoperator
 A, X = grid(12), field(144)
 
 
+@pytest.fixture
+def ctrl_c():
+    """A process that was started in the background ignores it."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("ctrl_c")
 @pytest.mark.parametrize("as_given", [lambda a: a, aslinearoperator])
 @pytest.mark.parametrize("columns", [1, 4])
 def test_another_thread_runs_during_a_solve_and_ctrl_c_ends_it(as_given, columns):
