@@ -10,7 +10,7 @@ import shutil
 import signal
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 from validation import reports
@@ -81,7 +81,10 @@ def validate(args: argparse.Namespace) -> int:
     pool = ThreadPoolExecutor(args.jobs)
     finished = 0
     try:
-        for found in pool.map(run, systems):
+        for future in [pool.submit(run, system) for system in systems]:
+            while not wait([future], timeout=0.2).done:  # an endless wait can sleep through a signal
+                pass
+            found = future.result()
             outcomes += found
             finished += 1
             table.print(found)
