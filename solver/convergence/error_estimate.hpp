@@ -1,4 +1,4 @@
-// The relative error of x, from how x has changed as its residual fell. docs/methods.md says what this can miss.
+// The relative error of x, from how x has changed as its residual fell. docs/convergence.md says what this can miss.
 #pragma once
 
 #include <optional>

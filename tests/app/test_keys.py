@@ -9,7 +9,7 @@ from support import ROOT
 
 def test_the_deck_page_lists_the_keys_as_they_are(krylane):
     page = (ROOT / "docs" / "deck.md").read_text()
-    assert krylane.run("keys", "--markdown").stdout == page[page.index("| Key |") :]
+    assert krylane.run("keys", "--markdown").stdout == page[page.index("| Key |") :], "run tools/docs keys"
 
 
 def test_the_schema_takes_good_decks_and_no_others(krylane, problem):
