@@ -24,7 +24,7 @@ class Solver:
     """Solves Ax = b for one pattern of A, and keeps its set-up from one solve to the next.
 
     A is a sparse or dense matrix of SciPy, NumPy, CuPy or PyTorch, or a LinearOperator. A matrix is copied, and stays
-    on its GPU if it has one. All that is left out is chosen from A.
+    on its GPU if it has one. All that is left out is chosen from A. Threads that share a solver take turns.
 
     Args:
         method: "cg", "minres", "gmres", "fgmres", "bicg" or "bicgstab".
@@ -44,7 +44,8 @@ class Solver:
         prepare_adjoint: Gives the first set-up its transposed factors, so that an adjoint solve need not make it anew.
 
     Raises:
-        ValueError, TypeError: For bad input, with the cause.
+        ValueError: For bad input, with the cause. An argument of the wrong kind gives TypeError.
+        MemoryError: If the system does not fit. Another failure of the machine gives RuntimeError.
     """
 
     _keeps_setup = True
@@ -154,7 +155,8 @@ class Solver:
         """Returns x, as an array of the same kind and shape as b, which is n or n by k.
 
         x0 is a first guess. With `adjoint` it solves with the conjugate transpose of A, on the same set-up.
-        `callback(x)` is called after each iteration, or each cycle of GMRES, and slows the solve.
+        `callback(x)` is called after each iteration, or each cycle of GMRES, and slows the solve. Its exceptions
+        reach you unchanged.
 
         Raises ConvergenceError unless x has converged, and warns with AccuracyWarning if it may still mislead.
         """
@@ -208,7 +210,10 @@ class Solver:
         return {} if found is None else nested(*found)
 
     def refresh(self, A: Matrix) -> None:
-        """Takes new values on the same pattern: a matrix, or an array like the `data` of the first one."""
+        """Takes new values on the same pattern: a matrix, or an array like the `data` of the first one.
+
+        If SciPy has since sorted the first matrix in place, bare values are refused, so give the matrix.
+        """
 
         def values_of() -> Array:
             if self._pattern is None:

@@ -20,7 +20,8 @@ def solve(A: torch.Tensor, b: torch.Tensor, **options: Any) -> torch.Tensor:
     A is sparse or dense, and a sparse one gets a gradient for each entry that it stores. The backward pass is one solve
     with the conjugate transpose of A, on the set-up of the forward pass. Second derivatives in A need a dense A.
 
-    Either pass raises krylane.ConvergenceError unless it has converged.
+    Either pass raises krylane.ConvergenceError unless it has converged. Up to 1,000 rows in double precision, both are
+    refined to rounding, so that finite differences agree with them, unless you give a tolerance, a limit or settings.
     """
     if not isinstance(A, torch.Tensor) or not isinstance(b, torch.Tensor):
         raise TypeError(f"A and b must be tensors, but are a {type(A).__name__} and a {type(b).__name__}")
