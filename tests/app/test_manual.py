@@ -1,5 +1,6 @@
 """The README and the manual, followed as a reader would."""
 
+import json
 import os
 import re
 import subprocess
@@ -129,8 +130,6 @@ def test_the_tutorial(clone, monkeypatch):
 
 @pages_with("sh")
 def test_the_commands_of_a_guide(installed, page):
-    if "type=direct" in page.read_text() and os.environ.get("KRYLANE_MUMPS") == "OFF":
-        pytest.skip("built without MUMPS")
     for language, text in blocks(page, "sh", "python", "yaml"):
         {"sh": run_shell, "python": run_python, "yaml": save_deck}[language](text)
 
@@ -145,9 +144,10 @@ def test_the_snippets_of_a_python_guide(home, name):
 @pages_with("yaml")
 def test_the_decks_of_a_guide_fit_the_schema(krylane, page):
     jsonschema = pytest.importorskip("jsonschema")
-    schema = yaml.safe_load(krylane.run("keys", "--schema").stdout)
+    schema = json.loads(krylane.run("keys", "--schema").stdout)
     for _, text in blocks(page, "yaml"):
-        jsonschema.validate({"problem": {"matrix": "p.h5"}} | yaml.safe_load(text), schema)
+        deck = yaml.safe_load(re.sub(r"\b(\d)e-", r"\1.0e-", text))  # PyYAML takes 1e-6 for text
+        jsonschema.validate({"problem": {"matrix": "p.h5"}} | deck, schema)
 
 
 def test_the_settings_in_the_text_exist(krylane, problem):
