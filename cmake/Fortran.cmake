@@ -11,7 +11,7 @@ if(PROJECT_IS_TOP_LEVEL OR NOT KRYLANE_FORTRAN STREQUAL "auto")
 endif()
 if(CMAKE_Fortran_COMPILER)
   enable_language(Fortran)
-  check_source_compiles(Fortran "program p\ncontains\nsubroutine s(a)\ntype(*) :: a(..)\nend subroutine\nend program"
+  check_source_compiles(Fortran "program p\ncontains\nsubroutine s(a)\nreal :: a(..)\nselect rank (a)\nrank (1)\nend select\nend subroutine\nend program"
                         KRYLANE_HAS_ASSUMED_RANK SRC_EXT f90)
 endif()
 

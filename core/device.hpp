@@ -18,7 +18,13 @@ struct GraphLimits {
   bool takes_sync_free_launches = false;
 };
 
-// The figures that launch rules read.
+// A GPU's nominal ones.
+struct Speeds {
+  double clock = 0;      // in hertz
+  double bandwidth = 0;  // of its memory, in bytes a second
+};
+
+// The figures that launch rules and cost models read.
 struct DeviceShape {
   bool is_gpu = false;
   int lane_width = 1;        // lanes that run in step: a warp, a wavefront, or the rows a core takes at once
@@ -29,6 +35,8 @@ struct DeviceShape {
   GraphLimits graphs{};
   std::size_t identity = 0;  // tells a node's GPUs apart, whichever of them a process can see
   bool has_memory_pools = false;
+  Count cache_bytes = 0;  // the last level of a GPU
+  Speeds speeds{};
 };
 
 struct DeviceStatus {

@@ -13,8 +13,8 @@ namespace krylane::KRYLANE_BACKEND {
 class Pool;
 class Staging;
 
-// One device with its stream, memory pool and counters. Work is queued in order; only `upload`, `download`
-// and `synchronize` wait for it.
+// One device with its stream, memory pool and counters. Work is queued in order; only `download`,
+// `synchronize` and an `upload` of more than a few bytes wait for it.
 class Executor {
  public:
   explicit Executor(DeviceChoice choice);

@@ -45,6 +45,7 @@ Csr<T> pad_to_symmetric(Context& context, const Csr<T>& matrix) {
   return pad_with_zeros(context, matrix, *transpose(context, *matrix.pattern).pattern);
 }
 
+template Csr<Index> pad_with_zeros(Context&, const Csr<Index>&, const Pattern&);
 template Csr<double> pad_with_zeros(Context&, const Csr<double>&, const Pattern&);
 template Csr<Complex> pad_with_zeros(Context&, const Csr<Complex>&, const Pattern&);
 template Csr<double> pad_to_symmetric(Context&, const Csr<double>&);

@@ -39,8 +39,18 @@ void test_start(const KrylovSystem<T>& system) {
 // A batch should be long enough to hide the host's poll, and short enough to waste little after the stop.
 // Its length changes no result, so it may follow the clock.
 int next_batch(int batch, double seconds_taken) {
-  constexpr double long_enough = 1e-3;
-  return seconds_taken < long_enough ? std::min(2 * batch, int{Progress::longest_batch}) : batch;
+  constexpr double long_enough = 2e-3;
+  const int growth = 2 * seconds_taken < long_enough ? 4 : seconds_taken < long_enough ? 2 : 1;
+  return std::min(growth * batch, int{Progress::longest_batch});
+}
+
+// Steps after the stop do nothing, but their launches take time. So a batch ends where the target may be met, at a
+// somewhat better rate than the last batch had.
+Count steps_before_target(const Progress& progress, Count steps_taken, double residual_before) {
+  constexpr double share = 0.8;
+  const double steps = static_cast<double>(steps_taken) * std::log(progress.target / progress.residual) /
+                       std::log(progress.residual / residual_before);
+  return steps > 0 && steps < index_limit ? static_cast<Count>(share * steps) + 1 : index_limit;
 }
 
 }  // namespace
@@ -136,15 +146,19 @@ Progress Iteration<T>::start(const IterationGoal& goal) {
 template <class T>
 Progress Iteration<T>::iterate(Progress progress, const IterationGoal& goal, const Poll& poll) {
   std::array<double, Progress::longest_batch> residuals{};
+  Count foreseen = index_limit;
   for (int batch = 1; progress.reason() == StopReason::running;) {
     const Stopwatch watch;
     const Count seen = progress.iterations;
     const Count until_pause = std::min({goal.budget - seen, method_->cycle_length() - seen % method_->cycle_length(),
                                         goal.poll_interval - seen % goal.poll_interval});
-    loop_->iterate(static_cast<int>(std::min<Count>(batch, until_pause)));
+    const double residual_before = progress.residual;
+    const Count steps = std::min({Count{batch}, until_pause, foreseen});
+    loop_->iterate(static_cast<int>(steps));
     progress = progress_.read(0);
+    foreseen = steps_before_target(progress, steps, residual_before);
     // With several ranks the host waits for every sum anyway, and their clocks would not agree.
-    if (until_pause >= batch && grows_batches_) batch = next_batch(batch, watch.seconds());
+    if (steps == batch && grows_batches_) batch = next_batch(batch, watch.seconds());
     if (progress.reason() == StopReason::cycle_end) {
       method_->restart();
       progress = progress_.read(0);

@@ -6,7 +6,7 @@ krylane_sources(krylane_precond
   HOST descriptor.cpp report.cpp settings.cpp
        amg/settings.cpp direct/complete_factors.cpp direct/gathered.cpp direct/settings.cpp fieldsplit/settings.cpp
        ilut/threshold_lu.cpp
-       incomplete/descriptor.cpp incomplete/factor_choice.cpp incomplete/factor_report.cpp incomplete/fill_levels.cpp
+       incomplete/descriptor.cpp incomplete/factor_choice.cpp incomplete/factor_report.cpp
        incomplete/settings.cpp incomplete/cpu/serial_factors.cpp
        ordering/cuthill_mckee.cpp ordering/matching.cpp ordering/minimum_degree.cpp ordering/cpu/labels.cpp
        triangular/plan.cpp triangular/cpu/triangular_solve.cpp
@@ -15,12 +15,12 @@ krylane_sources(krylane_precond
   KERNELS ${preconditioners}
           amg/aggregation.cpp amg/coarsening.cpp amg/level.cpp amg/near_null_space.cpp amg/prolongator.cpp
           amg/smoother.cpp amg/strength.cpp fieldsplit/blocks.cpp fieldsplit/fields.cpp fieldsplit/schur.cpp
-          incomplete/elimination.cpp incomplete/factor_pattern.cpp incomplete/factors.cpp incomplete/numeric_phase.cpp
-          incomplete/permuted.cpp incomplete/pivots.cpp incomplete/single_fit.cpp
-          ordering/label_rounds.cpp ordering/ordering.cpp schwarz/schwarz.cpp system/fixed_rows.cpp
+          incomplete/elimination.cpp incomplete/factor_pattern.cpp incomplete/factors.cpp incomplete/fill_levels.cpp
+          incomplete/numeric_phase.cpp incomplete/permuted.cpp incomplete/pivots.cpp incomplete/single_fit.cpp
+          ordering/ordering.cpp schwarz/schwarz.cpp system/fixed_rows.cpp
           system/transforms.cpp triangular/batch_solve.cpp triangular/slices.cpp
-  GPU incomplete/gpu/column_elimination.cpp incomplete/gpu/sync_free_elimination.cpp ordering/gpu/labels.cpp
-      triangular/gpu/triangular_solve.cpp)
+  GPU incomplete/gpu/column_elimination.cpp incomplete/gpu/sync_free_elimination.cpp ordering/gpu/label_rounds.cpp
+      ordering/gpu/labels.cpp triangular/gpu/triangular_solve.cpp)
 if(KRYLANE_HAS_MUMPS)
   add_unit(krylane_precond mumps.cpp direct/mumps/instance.cpp)
   set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/mumps.cpp PROPERTIES COMPILE_DEFINITIONS "${mumps_files}")

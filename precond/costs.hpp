@@ -1,10 +1,13 @@
-// What a complete factorisation costs, in seconds of a nominal core.
+// What a launch and a complete factorisation cost, in seconds of a nominal core.
 //
 // `auto` and the reuse of a preconditioner compare counts, never clocks. The rates are rough, and those of MUMPS on
 // OpenBLAS with AVX2.
 #pragma once
 
 namespace krylane {
+
+// It is the driver that takes this long, on any GPU.
+inline constexpr double launch_seconds = 3e-6;
 
 // Each entry of the factors is assembled and copied several times, and the small fronts of a plane mesh cost more than
 // their entries.

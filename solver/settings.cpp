@@ -43,7 +43,7 @@ Options options(ComputeSettings& settings) {
                choice("compute.backend", settings.backend,
                       "auto takes a GPU if there is one, else the CPU. A named back end that is missing is an error."));
   table.push_back(integer("compute.threads", settings.threads, {1, 1024},
-                          "Threads of the CPU back end, and of the search for fill. auto is what OpenMP offers, shared "
+                          "Threads of the CPU back end, and of ILUT on any. auto is what OpenMP offers, shared "
                           "among the ranks of a node. The "
                           "answer does not depend on it."));
   table.push_back(boolean(

@@ -12,7 +12,7 @@ target_link_libraries(krylane_test_support PUBLIC krylane_io krylane_options GTe
 add_executable(krylane_host_tests
   core/options_test.cpp core/threads_test.cpp
   formats/host_csr_test.cpp formats/spmv_plan_test.cpp precond/factor_choice_test.cpp
-  precond/fill_levels_test.cpp precond/host_orderings_test.cpp precond/matching_test.cpp
+  precond/host_orderings_test.cpp precond/matching_test.cpp
   precond/triangular_plan_test.cpp precond/threshold_lu_test.cpp solver/attempt_plan_test.cpp
   solver/ageing_test.cpp solver/first_choice_test.cpp
   check/eigen_check_test.cpp io/deck_test.cpp io/matrix_market_test.cpp io/models_test.cpp io/own_rows_test.cpp)
@@ -23,8 +23,8 @@ add_test(NAME host COMMAND krylane_host_tests)
 set(contract
   core/parallel_test.cpp formats/block_csr_test.cpp formats/spmv_test.cpp formats/rearrange_test.cpp
   formats/schur_complement_test.cpp formats/slice_columns_test.cpp
-  precond/amg_test.cpp precond/factorisation_test.cpp precond/factors_test.cpp precond/ordering_test.cpp
-  precond/level_factors_test.cpp precond/preconditioners_test.cpp precond/direct_test.cpp precond/fieldsplit_test.cpp
+  precond/amg_test.cpp precond/factorisation_test.cpp precond/factors_test.cpp precond/fill_levels_test.cpp
+  precond/ordering_test.cpp precond/level_factors_test.cpp precond/preconditioners_test.cpp precond/direct_test.cpp precond/fieldsplit_test.cpp
   solver/adjoint_test.cpp solver/columns_test.cpp solver/operators_test.cpp solver/sequences_test.cpp bindings/c_test.cpp
   solver/attempts_test.cpp solver/convergence_test.cpp solver/stop_reason_test.cpp
   solver/library_test.cpp solver/matrix_kinds_test.cpp krylov/methods_test.cpp solver/null_space_test.cpp)

@@ -78,6 +78,9 @@ Array<T> checked_view(krylane_array array, const char* name) {
   if (array.size == 0) return {};
   if (array.type != type)
     throw InputError(fmt::format("{} holds {}, but must hold {}", name, name_of_type(array.type), name_of_type(type)));
+  constexpr int with_gaps = -1;  // from the Fortran module
+  if (array.memory == with_gaps)
+    throw InputError(fmt::format("{} is a section with gaps, but must be contiguous", name));
   if (array.memory != KRYLANE_HOST_MEMORY && array.memory != KRYLANE_DEVICE_MEMORY)
     throw InputError(fmt::format("the memory of {} is neither KRYLANE_HOST_MEMORY nor KRYLANE_DEVICE_MEMORY", name));
   return {static_cast<T*>(const_cast<void*>(array.data)), array.size,

@@ -12,6 +12,7 @@ module krylane
                                 krylane_machine_error = 3, krylane_out_of_memory = 4
   integer, parameter, public :: krylane_host = 0, krylane_device = 1
   integer(c_int), parameter :: int32s = 1, int64s = 2, doubles = 3, complexes = 4
+  integer(c_int), parameter :: with_gaps = -1  ! as an array's memory, which the library then refuses
 
   ! A copy is the same solver, and only one of them may be destroyed.
   type, public :: krylane_solver
@@ -34,6 +35,15 @@ module krylane
     integer(c_size_t) :: size
     integer(c_int) :: type, memory
   end type
+
+  ! The copy of a section with gaps. For a `contiguous` dummy, gfortran would copy any array, even one on the device.
+  type :: packed
+    integer(c_int8_t), allocatable :: bytes(:)
+  end type
+
+  interface view
+    module procedure view_int32, view_int64, view_real, view_complex
+  end interface
 
   interface
     type(c_ptr) function c_message() bind(c, name="krylane_message")
@@ -153,59 +163,65 @@ contains
   ! This rank's rows in CSR, with the columns of the whole matrix.
   subroutine matrix_real(self, starts, columns, values, memory, stat)
     class(krylane_solver), intent(inout) :: self
-    integer(c_int32_t), intent(in), contiguous, target :: starts(:), columns(:)
-    real(c_double), intent(in), contiguous, target :: values(:)
+    integer(c_int32_t), intent(in), target :: starts(:), columns(:)
+    real(c_double), intent(in), target :: values(:)
     integer, intent(in), optional :: memory
     integer, intent(out), optional :: stat
-    call finish(c_set_matrix(handle_of(self), view(starts, int32s, memory), view(columns, int32s, memory), &
-                             view(values, doubles, memory), 1_c_int), stat)
+    type(packed), target :: copies(3)
+    call finish(c_set_matrix(handle_of(self), view(starts, memory, copies(1)), view(columns, memory, copies(2)), &
+                             view(values, memory, copies(3)), 1_c_int), stat)
   end subroutine
 
   subroutine matrix_complex(self, starts, columns, values, memory, stat)
     class(krylane_solver), intent(inout) :: self
-    integer(c_int32_t), intent(in), contiguous, target :: starts(:), columns(:)
-    complex(c_double_complex), intent(in), contiguous, target :: values(:)
+    integer(c_int32_t), intent(in), target :: starts(:), columns(:)
+    complex(c_double_complex), intent(in), target :: values(:)
     integer, intent(in), optional :: memory
     integer, intent(out), optional :: stat
-    call finish(c_set_matrix(handle_of(self), view(starts, int32s, memory), view(columns, int32s, memory), &
-                             view(values, complexes, memory), 1_c_int), stat)
+    type(packed), target :: copies(3)
+    call finish(c_set_matrix(handle_of(self), view(starts, memory, copies(1)), view(columns, memory, copies(2)), &
+                             view(values, memory, copies(3)), 1_c_int), stat)
   end subroutine
 
   subroutine matrix_real_64(self, starts, columns, values, memory, stat)
     class(krylane_solver), intent(inout) :: self
-    integer(c_int64_t), intent(in), contiguous, target :: starts(:), columns(:)
-    real(c_double), intent(in), contiguous, target :: values(:)
+    integer(c_int64_t), intent(in), target :: starts(:), columns(:)
+    real(c_double), intent(in), target :: values(:)
     integer, intent(in), optional :: memory
     integer, intent(out), optional :: stat
-    call finish(c_set_matrix(handle_of(self), view(starts, int64s, memory), view(columns, int64s, memory), &
-                             view(values, doubles, memory), 1_c_int), stat)
+    type(packed), target :: copies(3)
+    call finish(c_set_matrix(handle_of(self), view(starts, memory, copies(1)), view(columns, memory, copies(2)), &
+                             view(values, memory, copies(3)), 1_c_int), stat)
   end subroutine
 
   subroutine matrix_complex_64(self, starts, columns, values, memory, stat)
     class(krylane_solver), intent(inout) :: self
-    integer(c_int64_t), intent(in), contiguous, target :: starts(:), columns(:)
-    complex(c_double_complex), intent(in), contiguous, target :: values(:)
+    integer(c_int64_t), intent(in), target :: starts(:), columns(:)
+    complex(c_double_complex), intent(in), target :: values(:)
     integer, intent(in), optional :: memory
     integer, intent(out), optional :: stat
-    call finish(c_set_matrix(handle_of(self), view(starts, int64s, memory), view(columns, int64s, memory), &
-                             view(values, complexes, memory), 1_c_int), stat)
+    type(packed), target :: copies(3)
+    call finish(c_set_matrix(handle_of(self), view(starts, memory, copies(1)), view(columns, memory, copies(2)), &
+                             view(values, memory, copies(3)), 1_c_int), stat)
   end subroutine
 
   ! New values, in the order of the first ones.
   subroutine refresh_real(self, values, memory, stat)
     class(krylane_solver), intent(inout) :: self
-    real(c_double), intent(in), contiguous, target :: values(:)
+    real(c_double), intent(in), target :: values(:)
     integer, intent(in), optional :: memory
     integer, intent(out), optional :: stat
-    call finish(c_refresh(handle_of(self), view(values, doubles, memory)), stat)
+    type(packed), target :: copy
+    call finish(c_refresh(handle_of(self), view(values, memory, copy)), stat)
   end subroutine
 
   subroutine refresh_complex(self, values, memory, stat)
     class(krylane_solver), intent(inout) :: self
-    complex(c_double_complex), intent(in), contiguous, target :: values(:)
+    complex(c_double_complex), intent(in), target :: values(:)
     integer, intent(in), optional :: memory
     integer, intent(out), optional :: stat
-    call finish(c_refresh(handle_of(self), view(values, complexes, memory)), stat)
+    type(packed), target :: copy
+    call finish(c_refresh(handle_of(self), view(values, memory, copy)), stat)
   end subroutine
 
   subroutine set_block_size(self, unknowns, stat)
@@ -218,75 +234,97 @@ contains
   ! points(2 or 3, nodes)
   subroutine set_coordinates(self, points, memory, stat)
     class(krylane_solver), intent(inout) :: self
-    real(c_double), intent(in), contiguous, target :: points(:, :)
+    real(c_double), intent(in), target :: points(:, :)
     integer, intent(in), optional :: memory
     integer, intent(out), optional :: stat
-    call finish(c_set_coordinates(handle_of(self), view(points, doubles, memory), size(points, 1, c_int)), stat)
+    type(packed), target :: copy
+    call finish(c_set_coordinates(handle_of(self), view(points, memory, copy), size(points, 1, c_int)), stat)
   end subroutine
 
   ! Each row's field. These are labels, and the first is 0.
   subroutine set_fields(self, fields, memory, stat)
     class(krylane_solver), intent(inout) :: self
-    integer(c_int32_t), intent(in), contiguous, target :: fields(:)
+    integer(c_int32_t), intent(in), target :: fields(:)
     integer, intent(in), optional :: memory
     integer, intent(out), optional :: stat
-    call finish(c_set_fields(handle_of(self), view(fields, int32s, memory)), stat)
+    type(packed), target :: copy
+    call finish(c_set_fields(handle_of(self), view(fields, memory, copy)), stat)
   end subroutine
 
   ! vectors(n) or vectors(n, k)
   subroutine null_space_real(self, vectors, memory, stat)
     class(krylane_solver), intent(inout) :: self
-    real(c_double), intent(in), contiguous, target :: vectors(..)
+    real(c_double), intent(in), target :: vectors(..)
     integer, intent(in), optional :: memory
     integer, intent(out), optional :: stat
-    call finish(c_set_null_space(handle_of(self), view(vectors, doubles, memory)), stat)
+    type(packed), target :: copy
+    call finish(c_set_null_space(handle_of(self), view(vectors, memory, copy)), stat)
   end subroutine
 
   subroutine null_space_complex(self, vectors, memory, stat)
     class(krylane_solver), intent(inout) :: self
-    complex(c_double_complex), intent(in), contiguous, target :: vectors(..)
+    complex(c_double_complex), intent(in), target :: vectors(..)
     integer, intent(in), optional :: memory
     integer, intent(out), optional :: stat
-    call finish(c_set_null_space(handle_of(self), view(vectors, complexes, memory)), stat)
+    type(packed), target :: copy
+    call finish(c_set_null_space(handle_of(self), view(vectors, memory, copy)), stat)
   end subroutine
 
   subroutine near_null_space_real(self, vectors, memory, stat)
     class(krylane_solver), intent(inout) :: self
-    real(c_double), intent(in), contiguous, target :: vectors(..)
+    real(c_double), intent(in), target :: vectors(..)
     integer, intent(in), optional :: memory
     integer, intent(out), optional :: stat
-    call finish(c_set_near_null_space(handle_of(self), view(vectors, doubles, memory)), stat)
+    type(packed), target :: copy
+    call finish(c_set_near_null_space(handle_of(self), view(vectors, memory, copy)), stat)
   end subroutine
 
   subroutine near_null_space_complex(self, vectors, memory, stat)
     class(krylane_solver), intent(inout) :: self
-    complex(c_double_complex), intent(in), contiguous, target :: vectors(..)
+    complex(c_double_complex), intent(in), target :: vectors(..)
     integer, intent(in), optional :: memory
     integer, intent(out), optional :: stat
-    call finish(c_set_near_null_space(handle_of(self), view(vectors, complexes, memory)), stat)
+    type(packed), target :: copy
+    call finish(c_set_near_null_space(handle_of(self), view(vectors, memory, copy)), stat)
   end subroutine
 
   ! b(n) or b(n, k). `from_x` starts from the given x, and `adjoint` solves with the conjugate transpose.
   subroutine solve_real(self, b, x, from_x, adjoint, memory, stat)
     class(krylane_solver), intent(inout) :: self
-    real(c_double), intent(in), contiguous, target :: b(..)
-    real(c_double), intent(inout), contiguous, target :: x(..)
+    real(c_double), intent(in), target :: b(..)
+    real(c_double), intent(inout), target :: x(..)
     logical, intent(in), optional :: from_x, adjoint
     integer, intent(in), optional :: memory
     integer, intent(out), optional :: stat
-    call finish(c_solve(handle_of(self), view(b, doubles, memory), view(x, doubles, memory), &
+    type(packed), target :: copies(2)
+    call finish(c_solve(handle_of(self), view(b, memory, copies(1)), view(x, memory, copies(2)), &
                         flag(from_x, 1_c_int) + flag(adjoint, 2_c_int)), stat)
+    if (.not. allocated(copies(2)%bytes)) return
+    select rank (x)
+    rank (1)
+      x = transfer(copies(2)%bytes, x)
+    rank (2)
+      x = reshape(transfer(copies(2)%bytes, x), shape(x))
+    end select
   end subroutine
 
   subroutine solve_complex(self, b, x, from_x, adjoint, memory, stat)
     class(krylane_solver), intent(inout) :: self
-    complex(c_double_complex), intent(in), contiguous, target :: b(..)
-    complex(c_double_complex), intent(inout), contiguous, target :: x(..)
+    complex(c_double_complex), intent(in), target :: b(..)
+    complex(c_double_complex), intent(inout), target :: x(..)
     logical, intent(in), optional :: from_x, adjoint
     integer, intent(in), optional :: memory
     integer, intent(out), optional :: stat
-    call finish(c_solve(handle_of(self), view(b, complexes, memory), view(x, complexes, memory), &
+    type(packed), target :: copies(2)
+    call finish(c_solve(handle_of(self), view(b, memory, copies(1)), view(x, memory, copies(2)), &
                         flag(from_x, 1_c_int) + flag(adjoint, 2_c_int)), stat)
+    if (.not. allocated(copies(2)%bytes)) return
+    select rank (x)
+    rank (1)
+      x = transfer(copies(2)%bytes, x)
+    rank (2)
+      x = reshape(transfer(copies(2)%bytes, x), shape(x))
+    end select
   end subroutine
 
   ! A field of the last solve's report, such as "iterations" or "seconds/setup".
@@ -326,13 +364,74 @@ contains
     handle_of = self%handle
   end function
 
-  type(c_array) function view(array, type, memory)
+  type(c_array) function view_int32(array, memory, copy)
+    integer(c_int32_t), intent(in), target :: array(:)
+    integer, intent(in), optional :: memory
+    type(packed), intent(out), target :: copy
+    if (needs_copy(array, memory)) copy%bytes = transfer(array, copy%bytes)
+    view_int32 = described(array, int32s, memory, copy)
+  end function
+
+  type(c_array) function view_int64(array, memory, copy)
+    integer(c_int64_t), intent(in), target :: array(:)
+    integer, intent(in), optional :: memory
+    type(packed), intent(out), target :: copy
+    if (needs_copy(array, memory)) copy%bytes = transfer(array, copy%bytes)
+    view_int64 = described(array, int64s, memory, copy)
+  end function
+
+  type(c_array) function view_real(array, memory, copy)
+    real(c_double), intent(in), target :: array(..)
+    integer, intent(in), optional :: memory
+    type(packed), intent(out), target :: copy
+    if (needs_copy(array, memory)) then
+      select rank (array)
+      rank (1)
+        copy%bytes = transfer(array, copy%bytes)
+      rank (2)
+        copy%bytes = transfer(array, copy%bytes)
+      end select
+    end if
+    view_real = described(array, doubles, memory, copy)
+  end function
+
+  type(c_array) function view_complex(array, memory, copy)
+    complex(c_double_complex), intent(in), target :: array(..)
+    integer, intent(in), optional :: memory
+    type(packed), intent(out), target :: copy
+    if (needs_copy(array, memory)) then
+      select rank (array)
+      rank (1)
+        copy%bytes = transfer(array, copy%bytes)
+      rank (2)
+        copy%bytes = transfer(array, copy%bytes)
+      end select
+    end if
+    view_complex = described(array, complexes, memory, copy)
+  end function
+
+  logical function needs_copy(array, memory)
+    type(*), intent(in) :: array(..)
+    integer, intent(in), optional :: memory
+    needs_copy = .not. is_contiguous(array)
+    if (present(memory)) needs_copy = needs_copy .and. memory == krylane_host
+  end function
+
+  type(c_array) function described(array, type, memory, copy)
     type(*), intent(in), target :: array(..)
     integer(c_int), intent(in) :: type
     integer, intent(in), optional :: memory
-    view = c_array(c_null_ptr, size(array, kind=c_size_t), type, krylane_host)
-    if (view%size > 0) view%data = c_loc(array)
-    if (present(memory)) view%memory = int(memory, c_int)
+    type(packed), intent(in), target :: copy
+    described = c_array(c_null_ptr, size(array, kind=c_size_t), type, krylane_host)
+    if (present(memory)) described%memory = int(memory, c_int)
+    if (described%size == 0) return
+    if (is_contiguous(array)) then
+      described%data = c_loc(array)
+    else if (allocated(copy%bytes)) then
+      described%data = c_loc(copy%bytes)
+    else
+      described%memory = with_gaps
+    end if
   end function
 
   integer(c_int) function flag(wanted, bit)

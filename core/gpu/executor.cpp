@@ -1,6 +1,8 @@
 // The GPU's execution context: probing the device, its stream and memory pool, uploads and downloads.
 #include "core/executor.hpp"
 
+#include <cstring>
+
 #include "core/gpu/capture.hpp"
 #include "core/gpu/scratch.hpp"
 #include "core/gpu/shim_memory.hpp"
@@ -12,13 +14,36 @@ namespace {
 
 __global__ void do_nothing() {}
 
+struct Parcel {
+  unsigned char bytes[1024];
+};
+
+__global__ void unpack_parcel(Parcel parcel, unsigned char* to, unsigned size) {
+  if (threadIdx.x < size) to[threadIdx.x] = parcel.bytes[threadIdx.x];
+}
+
 DeviceProperties properties(int device) {
   DeviceProperties found{};
   check(KRYLANE_API(GetDeviceProperties)(&found, device), "describe itself");
   return found;
 }
 
-DeviceShape shape_of(const DeviceProperties& device) {
+// Asking takes a millisecond, so the answers are kept. Some drivers report no clocks.
+Speeds speeds_of(int number, const DeviceProperties& device) {
+  static std::mutex mutex;
+  static auto* const known = new std::map<int, Speeds>();
+  const std::scoped_lock lock(mutex);
+  const auto [entry, is_new] = known->try_emplace(number);
+  if (is_new) {
+    const Clocks clocks = clocks_of(number, device);
+    entry->second = {.clock = std::max(1e3 * clocks.core_kilohertz, 1e9),
+                     .bandwidth = std::max(2e3 * clocks.memory_kilohertz * device.memoryBusWidth / 8,
+                                           4e9 * device.multiProcessorCount)};
+  }
+  return entry->second;
+}
+
+DeviceShape shape_of(int number, const DeviceProperties& device) {
   return {.is_gpu = true,
           .lane_width = device.warpSize,
           .processors = device.multiProcessorCount,
@@ -27,7 +52,9 @@ DeviceShape shape_of(const DeviceProperties& device) {
           .has_resident_launch = device.cooperativeLaunch != 0,
           .graphs = graph_limits,
           .identity = std::hash<std::string>()(card_identity(device)),
-          .has_memory_pools = has_memory_pools(device)};
+          .has_memory_pools = has_memory_pools(device),
+          .cache_bytes = device.l2CacheSize,
+          .speeds = speeds_of(number, device)};
 }
 
 // Or the next library call would report it as its own.
@@ -54,7 +81,7 @@ DeviceStatus probe(int place) {
   if (error == KRYLANE_API(Success)) error = KRYLANE_API(FuncGetAttributes)(&attributes, entry_of(do_nothing));
   status.usable = error == KRYLANE_API(Success);
   status.description = card_name(device);
-  status.shape = shape_of(device);
+  status.shape = shape_of(status.number, device);
   if (!status.usable) {
     status.description +=
         std::string(": ") + KRYLANE_API(GetErrorString)(error) + "; was the program built for this card?";
@@ -65,7 +92,7 @@ DeviceStatus probe(int place) {
 
 Executor::Executor(DeviceChoice choice) : choice_(choice) {
   make_current();
-  shape_ = shape_of(properties(choice_.device));
+  shape_ = shape_of(choice_.device, properties(choice_.device));
   Stream stream = nullptr;
   check(KRYLANE_API(StreamCreateWithFlags)(&stream, KRYLANE_API(StreamNonBlocking)), "make a stream");
   stream_ = stream;
@@ -102,10 +129,14 @@ void Executor::release(void* memory, std::size_t bytes) noexcept {
 }
 
 // `from` need not outlive the call. The runtime may read it later, and does if it is pinned, so a direct copy is
-// awaited.
+// awaited. A few bytes travel as a kernel's argument instead.
 void Executor::upload(void* to, const void* from, std::size_t bytes) {
   if (bytes == 0) return;
-  if (bytes < Staging::least_worth_staging) {
+  if (Parcel parcel{}; bytes <= sizeof parcel) {
+    std::memcpy(parcel.bytes, from, bytes);
+    launch(*this, {1, divide_up(static_cast<int>(bytes), 64) * 64}, unpack_parcel, parcel,
+           static_cast<unsigned char*>(to), static_cast<unsigned>(bytes));
+  } else if (bytes < Staging::least_worth_staging) {
     check(KRYLANE_API(MemcpyAsync)(to, from, bytes, KRYLANE_API(MemcpyHostToDevice), stream_of(*this)), "take data");
     synchronize();
   } else {

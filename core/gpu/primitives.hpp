@@ -44,16 +44,16 @@ struct alignas(T) Room {
 namespace kernels {
 
 // The sum over the block, in thread 0.
-template <class Sum>
+template <int threads = block_threads, class Sum>
 __device__ Sum sum_over_block(Sum sum) {
-  KRYLANE_SHARED(storage, Room<Sum>[block_threads / least_lane_width]);
+  KRYLANE_SHARED(storage, Room<Sum>[threads / least_lane_width]);
   auto* of_warp = reinterpret_cast<Sum*>(storage);
   sum = sum_over_lanes(sum, lane_width());
   __syncthreads();  // thread 0 may still be reading an earlier sum
   if (threadIdx.x % lane_width() == 0) of_warp[threadIdx.x / lane_width()] = sum;
   __syncthreads();
   if (threadIdx.x == 0) {
-    for (int warp = 1; warp < block_threads / lane_width(); ++warp) sum = sum + of_warp[warp];
+    for (int warp = 1; warp < threads / lane_width(); ++warp) sum = sum + of_warp[warp];
   }
   return sum;
 }
@@ -123,12 +123,10 @@ __global__ __launch_bounds__(threads_in_turn) void reduce_groups_in_turn(const i
   }
 }
 
-inline constexpr Index nnz_per_block = 8 * block_threads;
-
 // Each block takes an equal run of entries, and first narrows the rows that its threads must search.
 template <class F>
 __global__ __launch_bounds__(block_threads) void for_each_nonzero(const int* skip, Span<const Index> starts, Index nnz,
-                                                                  F f) {
+                                                                  Index nnz_per_block, F f) {
   if (is_skipped(skip)) return;
   KRYLANE_SHARED(bounds, Index[2]);
   const Index first = static_cast<Index>(blockIdx.x) * nnz_per_block;
@@ -217,8 +215,9 @@ void reduce_groups_in_turn(Executor& executor, Index steps, int lanes, Step step
 
 template <class F>
 void for_each_nonzero(Executor& executor, Span<const Index> starts, Index nnz, F f) {
-  launch(executor, {divide_up(nnz, kernels::nnz_per_block), block_threads}, kernels::for_each_nonzero<F>,
-         executor.skip_flag(), starts, nnz, f);
+  const Index per_block = std::clamp(nnz / executor.shape().resident_threads, 1, 8) * block_threads;
+  launch(executor, {divide_up(nnz, per_block), block_threads}, kernels::for_each_nonzero<F>, executor.skip_flag(),
+         starts, nnz, per_block, f);
 }
 
 template <class Sum, class Term, class Finish>

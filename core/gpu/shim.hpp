@@ -40,6 +40,11 @@ inline constexpr Count most_threads = (Count{1} << 32) - 1;  // in one launch, b
 // Whose stores a polling load must see. Within a block it may stop at the first cache.
 enum class Scope { block, device };
 
+struct Clocks {
+  int core_kilohertz = 0;
+  int memory_kilohertz = 0;
+};
+
 #ifdef KRYLANE_HIP
 inline constexpr Backend this_vendor = Backend::hip;
 using DeviceProperties = hipDeviceProp_t;
@@ -65,6 +70,8 @@ inline std::string card_identity(const DeviceProperties& card) {
   return std::to_string(card.pciDomainID) + ":" + std::to_string(card.pciBusID) + ":" +
          std::to_string(card.pciDeviceID);
 }
+
+inline Clocks clocks_of(int /*device*/, const DeviceProperties& card) { return {card.clockRate, card.memoryClockRate}; }
 
 __device__ inline int shuffle_word(int word, int distance) { return __shfl_xor(word, distance); }
 __device__ inline bool any_lane(bool holds) { return __any(static_cast<int>(holds)) != 0; }
@@ -117,6 +124,13 @@ inline std::string why_no_device(Error error) {
 
 inline std::string card_name(const DeviceProperties& card) { return card.name; }
 inline std::string card_identity(const DeviceProperties& card) { return {card.uuid.bytes, sizeof(card.uuid.bytes)}; }
+
+inline Clocks clocks_of(int device, const DeviceProperties& /*card*/) {
+  Clocks clocks;
+  static_cast<void>(cudaDeviceGetAttribute(&clocks.core_kilohertz, cudaDevAttrClockRate, device));
+  static_cast<void>(cudaDeviceGetAttribute(&clocks.memory_kilohertz, cudaDevAttrMemoryClockRate, device));
+  return clocks;
+}
 
 __device__ inline int shuffle_word(int word, int distance) { return __shfl_xor_sync(~0U, word, distance); }
 __device__ inline bool any_lane(bool holds) { return __any_sync(~0U, holds) != 0; }

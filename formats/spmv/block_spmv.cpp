@@ -5,7 +5,9 @@
 #include "core/parallel.hpp"
 #include "formats/spmv/block_spmm.hpp"
 
-#ifndef KRYLANE_GPU_PASS
+#ifdef KRYLANE_GPU_PASS
+#include "formats/spmv/gpu/csr_stream.hpp"
+#else
 #include "formats/spmv/cpu/block_dots.hpp"
 #endif
 
@@ -77,6 +79,22 @@ struct TileDots {
   }
 };
 
+// Takes a row's sum, and returns its term of with^H y.
+template <class T>
+struct RelaxedRow {
+  Relaxation<T> step;
+  double scale;
+
+  KRYLANE_DEVICE T operator()(Index i, T sum) const {
+    T y = step.weight * ((step.b.empty() ? T{} : step.b[i]) - scale * sum);
+    if (!step.diagonal.empty()) y = step.diagonal[i] * y;
+    if (!step.base.empty()) y += step.base[i];
+    const T term = step.with.empty() ? T{} : conjugate(step.with[i]) * y;
+    step.y[i] = y;
+    return term;
+  }
+};
+
 template <class T>
 struct SpmvPieces {
   Span<const Index> first;
@@ -102,13 +120,13 @@ void sum_pieces(Context& context, const TileDots<T, Stored, height, is_scalar>& 
 
 template <class T, class Stored, int height, bool is_scalar>
 void relax_tiles(Context& context, TileDots<T, Stored, height, is_scalar> dots, SpmvPieces<T> pieces, Index first_node,
-                 int lanes, double scale, const Relaxation<T>& step, Span<T> parts) {
+                 int lanes, RelaxedRow<T> finish, Span<T> parts) {
   if constexpr (on_gpu) sum_pieces(context, dots, pieces);
   dots.a.starts = dots.a.starts.from(first_node);
   dots.ends += first_node;
   if (!pieces.first.empty()) pieces.first = pieces.first.from(first_node);
   reduce_groups<Tile<T, height>>(
-      context, static_cast<Index>(step.y.size() / height), lanes,
+      context, static_cast<Index>(finish.step.y.size() / height), lanes,
       [=] KRYLANE_DEVICE(Index item, Team team) {
         const Index node = item / dots.tiles(), tile = item % dots.tiles();
         const Index first = dots.a.starts[node], end = dots.ends[node];
@@ -122,14 +140,7 @@ void relax_tiles(Context& context, TileDots<T, Stored, height, is_scalar> dots, 
       [=] KRYLANE_DEVICE(Index item, Tile<T, height> tile) {
         T dot{};
         KRYLANE_UNROLL
-        for (int h = 0; h < height; ++h) {
-          const Index i = item * height + h;
-          T y = step.weight * ((step.b.empty() ? T{} : step.b[i]) - scale * tile.sums[h]);
-          if (!step.diagonal.empty()) y = step.diagonal[i] * y;
-          if (!step.base.empty()) y += step.base[i];
-          if (!step.with.empty()) dot += conjugate(step.with[i]) * y;
-          step.y[i] = y;
-        }
+        for (int h = 0; h < height; ++h) dot += finish(item * height + h, tile.sums[h]);
         return dot;
       },
       parts);
@@ -196,6 +207,7 @@ BlockSpmv<T>::BlockSpmv(Context& context, const BlockCsr<T>& matrix, StoredAs st
     boundary_ = rows_with_ghosts(context, pattern_->starts, own_ends_);
     ghost_lanes_ = setup_lanes(context.shape(), pattern_->profile);
   }
+  if (block_.size() == 1) chunks_ = cut_chunks(context, *pattern_, sizeof(T));
   parts_ =
       Buffer<T>(context, own_parts() + part_count(static_cast<Index>(boundary_.size()) * block_.rows, ghost_lanes_));
   if (stored.is_single) {
@@ -211,7 +223,7 @@ BlockSpmv<T>::BlockSpmv(Context& context, const BlockCsr<T>& matrix, StoredAs st
 
 template <class T>
 Index BlockSpmv<T>::own_parts() const {
-  return part_count(shape().rows / tile_height(block_), lanes_);
+  return !chunks_.empty() ? chunks_.count() : part_count(shape().rows / tile_height(block_), lanes_);
 }
 
 template <class T>
@@ -236,11 +248,17 @@ Span<const T> BlockSpmv<T>::relax(Span<const T> x, const Relaxation<T>& step, In
   const Span<T> parts = step.with.empty() ? Span<T>{} : Span<T>(parts_);
   const auto run = [&]<class Stored>(Span<const Stored> values) {
     const BlockView a{pattern_->view(), block_};
+#ifdef KRYLANE_GPU_PASS
+    if (!chunks_.empty() && step.y.size() == shape().rows) {
+      return stream_product<T, Stored>(context_, chunks_, {a, values.data(), x.subspan(0, own_columns_)},
+                                       RelaxedRow<T>{step, scale_}, parts);
+    }
+#endif
     const std::uint64_t over_width = divide_up<std::uint64_t>(std::uint64_t{1} << 32, block_.columns);
     const bool is_stencil =
         pattern_->profile.longest <= 8 && pattern_->profile.mean() > 0.9 * pattern_->profile.longest;
     const auto with = [&](auto dots) {
-      relax_tiles(context_, dots, {first_piece_, piece_sums_}, first_node, lanes_, scale_, step, parts);
+      relax_tiles(context_, dots, {first_piece_, piece_sums_}, first_node, lanes_, {step, scale_}, parts);
     };
     if (block_.size() == 1)
       return with(TileDots<T, Stored, 1, true>{a, own_ends().data(), values, x, over_width, is_stencil});

@@ -3,6 +3,7 @@
 
 #include "core/operator.hpp"
 #include "formats/block_csr.hpp"
+#include "formats/spmv/row_chunks.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 
@@ -34,7 +35,7 @@ class BlockSpmv {
   BlockSpmv(Context& context, const BlockCsr<T>& matrix, StoredAs stored, Index ghosts = 0);
 
   // For the rows that y has room for, from those of `first_node`. Returns parts whose sum is with^H y, if that was
-  // asked for; they are complete once the ghosts' terms have been added.
+  // asked for of all rows; they are complete once the ghosts' terms have been added.
   Span<const T> relax(Span<const T> x, const Relaxation<T>& step, Index first_node = 0);
   void add_ghost_terms(Span<const T> ghosts, const Relaxation<T>& step);
 
@@ -53,6 +54,7 @@ class BlockSpmv {
   std::shared_ptr<const Buffer<T>> values_;  // one of these two
   Buffer<Single<T>> singles_;
   int lanes_;
+  RowChunks chunks_;  // for short scalar rows on a GPU
   Buffer<T> parts_;
 
   Index own_columns_;

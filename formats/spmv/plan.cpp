@@ -32,9 +32,9 @@ int sell_lanes(const DeviceShape& device, const RowProfile& profile) {
 
 Options options(StorageSettings& settings) {
   return {
-      choice("compute.storage", settings.storage,
-             "How A is stored for SpMV. auto takes sell, but csr if sell would pad by more than half, or with amg on "
-             "short rows."),
+      choice(
+          "compute.storage", settings.storage,
+          "How A is stored for SpMV. auto takes sell, but csr for rows of uneven length, or with amg on short rows."),
       integer("compute.slice_height", settings.slice_height, {1, 1024},
               "Rows in a SELL slice. auto is the device's lane width."),
       integer("compute.sort_window", settings.sort_window, {1, index_limit},
@@ -45,7 +45,8 @@ Options options(StorageSettings& settings) {
 
 std::string SpmvReport::kernel() const {
   const std::string wide = plan.storage == Storage::sell ? "_wide_slices" : "_wide_rows";
-  return name_of(plan.storage) + (plan.lanes_per_row == 1 ? "_short_rows" : wide) + (long_rows > 0 ? "+long_rows" : "");
+  const std::string by_teams = plan.lanes_per_row == 1 ? "_short_rows" : wide;
+  return name_of(plan.storage) + (plan.is_streamed ? "_stream" : by_teams) + (long_rows > 0 ? "+long_rows" : "");
 }
 
 SpmvPlan plan_spmv(const DeviceShape& device, const RowProfile& profile, const StorageSettings& settings,
@@ -54,8 +55,15 @@ SpmvPlan plan_spmv(const DeviceShape& device, const RowProfile& profile, const S
                   .sort_window = settings.sort_window.value.value_or(1),
                   .longest_row = longest_ordinary_row(profile)};
   const Storage asked = settings.storage.value;
+  const bool can_stream = device.is_gpu && std::min(profile.longest, shape.longest_row) <= longest_streamed_row;
+  const SpmvPlan streamed{
+      .shape = {shape.slice_height, shape.sort_window, std::min(shape.longest_row, longest_streamed_row)},
+      .lanes_per_row = streamed_lanes(device, profile),
+      .is_streamed = true};
   if (asked != Storage::csr) {
     double padded = padding(shape);
+    // Sorted slices are slower than streaming, since a block lasts as long as its longest slice.
+    if (can_stream && asked != Storage::sell && padded > padding_worth_sorting) return streamed;
     // A wider window pads less, but scatters the rows of a slice, and with them their columns.
     for (const Index slices : slices_per_window) {
       if (settings.sort_window.value || padded <= padding_worth_sorting) break;
@@ -66,7 +74,7 @@ SpmvPlan plan_spmv(const DeviceShape& device, const RowProfile& profile, const S
       return {Storage::sell, shape, sell_lanes(device, profile), is_worth_sharing_columns(device, profile.nnz)};
     }
   }
-  return {Storage::csr, shape, team_size(device, profile.mean(), nnz_per_lane)};
+  return can_stream ? streamed : SpmvPlan{Storage::csr, shape, team_size(device, profile.mean(), nnz_per_lane)};
 }
 
 SpmvPlan plan_for_part(const DeviceShape& device, SpmvPlan whole, const RowProfile& part) {

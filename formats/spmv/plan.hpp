@@ -31,11 +31,17 @@ struct SpmvPlan {
   SellShape shape;  // CSR uses longest_row alone
   int lanes_per_row = 1;
   bool shares_columns = false;  // SELL on a GPU then looks for columns that repeat
+  bool is_streamed = false;     // CSR on a GPU then goes through shared memory
 };
+
+inline constexpr Index longest_streamed_row = 256;
+inline int streamed_lanes(const DeviceShape& device, const RowProfile& profile) {
+  return team_size(device, profile.mean(), 32);
+}
 
 // A smaller matrix stays in a GPU's cache, where its bytes cost less than looking for repeats would.
 constexpr bool is_worth_sharing_columns(const DeviceShape& device, Index nnz) {
-  return device.is_gpu && nnz >= 16 * Count{device.resident_threads};
+  return device.is_gpu && Count{nnz} * Count{sizeof(double) + sizeof(Index)} >= device.cache_bytes;
 }
 
 constexpr double padding_ratio(Count nnz, Count padding_nnz) {
@@ -56,7 +62,7 @@ struct SpmvReport {
     return {plan, long_rows + other.long_rows, nnz + other.nnz, padding_nnz + other.padding_nnz};
   }
 
-  // Such as "sell_short_rows" or "csr_wide_rows+long_rows".
+  // Such as "sell_short_rows" or "csr_stream+long_rows".
   std::string kernel() const;
 };
 

@@ -100,13 +100,14 @@ struct Interpolation {
     }
   }
 
-  // visit(k, whether its term goes to `source`) for the nonzeros of row i.
+  // visit(k, whether its term goes to `source`) for the team's nonzeros of row i.
   template <class Visit>
-  KRYLANE_DEVICE void for_each_term(PatternView p, Index i, Index source, Visit visit) const {
+  KRYLANE_DEVICE void for_each_term(PatternView p, Index i, Index source, Team team, Visit visit) const {
     if (!is_smoothed(i)) return;
     const Index own = aggregate_of[i];
     const bool is_full = source == own && p.length(i) == most_sources;
-    for (Index k = a.starts[i], end = a.starts[i + 1]; k < end; ++k) visit(k, target(p, i, k, own, is_full) == source);
+    for (Index k = a.starts[i] + team.lane, end = a.starts[i + 1]; k < end; k += team.size)
+      visit(k, target(p, i, k, own, is_full) == source);
   }
 };
 

@@ -19,11 +19,25 @@ void smooth_constant(Context& context, Interpolation from, Span<const T> values,
     out[entry] = T(p.columns[entry] == from.aggregate_of[i] ? 1 : 0) - step.weight * (step.diagonal[i] * sum);
   };
 #ifdef KRYLANE_GPU_PASS
-  for_each_nonzero(context, p.starts, pattern.nnz(), [=] KRYLANE_DEVICE(Index i, Index entry) {
+  const auto sum_of = [=] KRYLANE_DEVICE(Index i, Index entry, Team team) {
     T sum{};
-    from.for_each_term(p, i, p.columns[entry], [&](Index k, bool counts) { sum += (counts ? 1.0 : 0.0) * values[k]; });
-    finish(i, entry, sum);
-  });
+    from.for_each_term(p, i, p.columns[entry], team,
+                       [&](Index k, bool counts) { sum += (counts ? 1.0 : 0.0) * values[k]; });
+    return sum;
+  };
+  const DeviceShape& device = context.shape();
+  const Index rows = pattern.rows(), nnz = pattern.nnz();
+  const int lanes = std::min(team_size(device, static_cast<double>(values.size()) / std::max(rows, 1), 4),
+                             team_size(device, 2.0 * device.resident_threads, nnz));
+  if (lanes == 1) {
+    return for_each_nonzero(context, p.starts, nnz,
+                            [=] KRYLANE_DEVICE(Index i, Index entry) { finish(i, entry, sum_of(i, entry, {})); });
+  }
+  // A coarse level has few rows, but long ones.
+  const auto row_of = [=] KRYLANE_DEVICE(Index entry) { return first_not_below(p.starts, 0, rows, entry + 1) - 1; };
+  reduce_groups<T>(
+      context, nnz, lanes, [=] KRYLANE_DEVICE(Index entry, Team team) { return sum_of(row_of(entry), entry, team); },
+      [=] KRYLANE_DEVICE(Index entry, T sum) { finish(row_of(entry), entry, sum); });
 #else
   for_each(context, pattern.rows(), [=](Index i) {
     T sums[most_sources]{};
@@ -77,7 +91,7 @@ void smooth_vectors(Context& context, Interpolation from, const BlockCsr<T>& mat
   for_each(context, pattern.nnz() * size, [=] KRYLANE_DEVICE(Index item) {
     const Index entry = item / size, r = item % size, i = first_not_below(p.starts, 0, nodes, entry + 1) - 1;
     T sums[most]{};
-    from.for_each_term(p, i, p.columns[entry], [&](Index k, bool counts) {
+    from.for_each_term(p, i, p.columns[entry], {}, [&](Index k, bool counts) {
       if (counts) add_term(i, r, k, sums);
     });
     finish(i, r, entry, sums);

@@ -1,4 +1,4 @@
-// ILUT: incomplete LU by threshold, with column pivoting (Saad, 1994). One host core factors, and the device solves.
+// ILUT: incomplete LU by threshold, with column pivoting (Saad, 1994). The host factors, and the device solves.
 #include "precond/ilut/threshold_lu.hpp"
 #include "precond/incomplete/descriptor.hpp"
 #include "precond/incomplete/incomplete_factors.hpp"

@@ -1,62 +1,48 @@
-// ILUT with column pivoting (Saad, 1994), on one host core.
+// ILUT with column pivoting (Saad, 1994), on the host's threads.
 //
-// Row by row in the arithmetic, but a panel of rows at a time in the loops: neighbouring rows need much the same rows
-// of U, and reading those is what takes the time.
+// Each thread takes the next panel of rows, and eliminates it with the earlier rows as those are finished. Then it is
+// its turn to choose pivots and to drop entries. Every row sees the same operations in the same order as on one thread,
+// so the factors have the same bits on any number.
 //
 // A column's position is final once it holds a pivot. So L is stored by position, and U by A's own columns until the
 // end.
 #include "precond/ilut/threshold_lu.hpp"
 
-#include <algorithm>
-#include <array>
-#include <numeric>
+#include <deque>
+#include <memory_resource>
 #include <utility>
 
-#include "core/cpu/instructions.hpp"
+#include "core/host_memory.hpp"
+#include "core/threads.hpp"
+#include "precond/ilut/panel.hpp"
+#include "precond/ilut/pipeline.hpp"
 
 namespace krylane {
+namespace ilut {
 namespace {
 
-// One column of a panel.
 template <class T>
-struct alignas(64) Lanes : std::array<T, 64 / sizeof(T)> {};
-
-template <class T>
-class Elimination {
+class Eliminator {
  public:
-  Elimination(const HostCsr<T>& a, const DropRule& rule, const SetupBudget& budget)
-      : a_(a),
-        rule_(rule),
-        budget_(budget),
-        result_{{.rows = a.rows, .column_count = a.rows}, std::vector<Index>(a.rows)},
-        may_replace_(rule.is_shifted),
-        panel_(a.rows),
-        is_listed_(a.rows),
-        fresh_(a.rows + 1) {
-    std::iota(result_.columns.begin(), result_.columns.end(), 0);
-    position_of_ = result_.columns;
-  }
+  Eliminator(const HostCsr<T>& a, const std::vector<T>& diagonal, const DropRule& rule, const SetupBudget& budget,
+             Pipeline<T>& pipeline, std::pmr::memory_resource& store)
+      : a_(a), diagonal_(diagonal), rule_(rule), budget_(budget), pipeline_(pipeline), store_(&store), panel_(a.rows) {}
 
-  HostFactors<T> run(const std::vector<T>& diagonal) && {
-    for (i_ = 0; i_ < a_.rows; ++i_) {
-      if (i_ % width == 0) start_panel(diagonal);
-      const Index column = exchange_columns();
-      const T pivot = finish_row(column);
-      if (!is_finite(pivot) || !is_finite(T{1} / pivot)) return {{}, {}, 0, PivotFailure{i_, pivot}};
-      apply_cap();
-      store_row(pivot);
-      eliminate(i_);
+  // Only the caller's own thread may ask for the time, and it stays to the end.
+  void run(bool is_caller) {
+    while (!pipeline_.is_stopped && (is_caller || !pipeline_.is_crowded)) {
+      if (is_caller && !budget_.has_time()) throw BudgetSpent(true);
+      if (watch_.is_crowded()) pipeline_.is_crowded = true;
+      const Count first = pipeline_.rows_taken.fetch_add(width);
+      if (first >= a_.rows) return;
+      const auto end = static_cast<Index>(std::min<Count>(first + width, a_.rows));
+      load(static_cast<Index>(first), end);
+      if (!catch_up(static_cast<Index>(first)) || !take_turn(end)) return;
     }
-    HostCsr<T>& lu = result_.lu;
-    for (Index i = 0; i < a_.rows; ++i) {
-      for (Index k = pivot_places_[i]; k < lu.starts[i + 1]; ++k) lu.columns[k] = position_of_[lu.columns[k]];
-    }
-    sort_and_sum_rows(lu);
-    return std::move(result_);
   }
 
  private:
-  static constexpr Index width = sizeof(Lanes<T>) / sizeof(T);
+  static constexpr Index width = Panel<T>::width;
 
   struct Kept {
     double effect;
@@ -65,186 +51,245 @@ class Elimination {
     T value;
   };
 
-  void list(Index column) {
-    if (std::exchange(is_listed_[column], 1) != 0) return;
-    if (position_of_[column] >= i_) return upper_.push_back(column);
-    lower_.push_back(position_of_[column]);
-    std::ranges::push_heap(lower_, std::greater());
-  }
-
-  // Loads its rows, and eliminates with all rows before it.
-  void start_panel(const std::vector<T>& diagonal) {
-    check_budget();
-    for (const Index column : std::exchange(upper_, {})) is_listed_[column] = 0;
-    for (Index lane = 0, i = i_; lane < width && i < a_.rows; ++lane, ++i) {
-      kept_[lane].clear();
+  void load(Index first, Index end) {
+    panel_.clear();
+    open_.clear();
+    sorted_slots_ = first_lane_ = 0;
+    known_ = pipeline_.rows_finished.load(std::memory_order_acquire);
+    for (Index lane = 0, i = first; i < end; ++lane, ++i) {
+      lower_[lane].clear();
       sizes_[lane] = 0;
       const auto set = [&](Index column, T value) {
-        list(column);
-        panel_[column][lane] = value;
+        panel_[panel_.touch(column)][lane] = value;
         sizes_[lane] = std::max(sizes_[lane], modulus(value));
       };
-      set(i, diagonal[i]);
+      set(i, diagonal_[i]);
       for (Index k = a_.starts[i]; k < a_.starts[i + 1]; ++k) {
         if (a_.columns[k] != i) set(a_.columns[k], a_.values[k]);
       }
     }
-    while (!lower_.empty()) {
-      std::ranges::pop_heap(lower_, std::greater());
-      const Index m = lower_.back();
-      lower_.pop_back();
+    sort_new_slots();
+  }
+
+  void sort_new_slots() {
+    for (; sorted_slots_ < panel_.slots(); ++sorted_slots_) {
+      const Index m = pipeline_.pivot_row_of[panel_.column_of(sorted_slots_)].load(std::memory_order_relaxed);
+      if (m >= known_) {
+        open_.push_back(sorted_slots_);
+      } else {
+        due_.push_back(m);
+        std::ranges::push_heap(due_, std::greater());
+      }
+    }
+  }
+
+  // Eliminates with all rows before the panel, in ascending order. False if the pipeline has stopped.
+  bool catch_up(Index first) {
+    while (!due_.empty()) {
+      std::ranges::pop_heap(due_, std::greater());
+      const Index m = due_.back();
+      due_.pop_back();
       eliminate(m);
     }
+    while (known_ < first) {
+      if (!pipeline_.await_more_than(known_)) return false;
+      eliminate(known_++);
+    }
+    return true;
   }
 
-  bool is_dropped(double effect, Index lane) {
-    if (!(effect < rule_.tolerance * sizes_[lane])) return false;
-    return may_replace_ = true;
-  }
-
-  // Clears the column at position m with row m of U.
+  // Clears the column of row m's pivot.
   void eliminate(Index m) {
-    const Index column = result_.columns[m];
-    Lanes<T> multipliers = std::exchange(panel_[column], {});
-    is_listed_[column] = 0;
+    const FinishedRow<T>& row = pipeline_.rows[m];
+    const Index slot = panel_.slot_of(row.pivot_column);
+    if (slot == no_index) return;
+    const Lanes<T> entries = std::exchange(panel_[slot], {});
+    Lanes<T> multipliers{};
     bool is_needed = false;
-    for (Index lane = 0; lane < width; ++lane) {
-      if (is_zero(multipliers[lane])) continue;
-      const T multiplier = multipliers[lane] / pivots_[m].value;
-      const double effect = modulus(multiplier) * pivots_[m].largest_in_row;
-      if (is_dropped(effect, lane)) {
-        multipliers[lane] = T{};
-        continue;
+    for (Index lane = first_lane_; lane < width; ++lane) {
+      if (is_zero(entries[lane])) continue;
+      const T multiplier = entries[lane] / row.pivot;
+      const double effect = modulus(multiplier) * row.largest;
+      if (effect < rule_.tolerance * sizes_[lane]) {
+        has_dropped_ = true;
+      } else {
+        lower_[lane].push_back({effect, m, true, multipliers[lane] = multiplier});
+        is_needed = true;
       }
-      kept_[lane].push_back({effect, m, true, multipliers[lane] = multiplier});
-      is_needed = true;
     }
-    if (is_needed) subtract(multipliers, pivot_places_[m] + 1, result_.lu.starts[m + 1]);
+    if (!is_needed) return;
+    const Index first = row.lower + 1;
+    panel_.subtract(multipliers, row.indices + first, row.values + first, row.length - first);
+    multiply_adds_ += Count{width} * (row.length - first);
+    sort_new_slots();
   }
 
-  // New entries come too often to predict, so the loop notes them without a branch.
-  void subtract(const Lanes<T>& multipliers, Index first, Index end) {
-    Index count = 0;
-    cpu::with_best_instructions([&, by = multipliers, columns = result_.lu.columns.data(),
-                                 values = result_.lu.values.data(), is_listed = is_listed_.data(),
-                                 panel = panel_.data(), fresh = fresh_.data()] {
-      Index found = 0;
-      for (Index k = first, last = end; k < last; ++k) {
-        const Index column = columns[k];
-        const T value = values[k];
-        fresh[found] = column;
-        found += 1 - is_listed[column];
-#pragma omp simd
-        for (Index lane = 0; lane < width; ++lane) panel[column][lane] -= by[lane] * value;
+  // False if a pivot fails.
+  bool take_turn(Index end) {
+    auto& turn = pipeline_.turn;
+    if (static_cast<double>(turn.multiply_adds) > budget_.most_multiply_adds) throw BudgetSpent(false);
+    while (true) {
+      const Index i = known_, lane = first_lane_++;
+      turn.may_replace |= has_dropped_;
+      std::vector<Kept>& kept = lower_[lane];
+      const T pivot = finish_row(i, lane, kept);
+      if (!is_finite(pivot) || !is_finite(T{1} / pivot)) {
+        turn.failure = PivotFailure{i, pivot};
+        pipeline_.is_stopped = true;
+        return false;
       }
-      count = found;
-    });
-    for (Index k = 0; k < count; ++k) list(fresh_[k]);
-    multiply_adds_ += Count{width} * (end - first);
+      apply_cap(i, kept);
+      store_row(i, pivot, kept);
+      turn.multiply_adds += std::exchange(multiply_adds_, 0);
+      pipeline_.rows_finished.store(++known_, std::memory_order_release);
+      if (known_ == end) return true;
+      eliminate(i);
+    }
   }
 
-  // Returns the column of the pivot, which is then at position i.
-  Index exchange_columns() {
-    const auto size = [&](Index column) { return modulus(panel_[column][i_ % width]); };
-    const Index usual = result_.columns[i_];
-    list(usual);
-    const Index largest = std::ranges::max(upper_, {}, size);
-    const Index chosen = size(usual) < rule_.pivot_threshold * size(largest) ? largest : usual;
-    std::swap(result_.columns[i_], result_.columns[position_of_[chosen]]);
-    std::swap(position_of_[usual], position_of_[chosen]);
-    std::erase(upper_, chosen);
-    return chosen;
-  }
+  // Adds row i of U to `kept`, and brings its pivot to position i. Returns that, or NaN if any of the row overflowed.
+  // The other threads wait for this, so it passes over the panel once.
+  T finish_row(Index i, Index lane, std::vector<Kept>& kept) {
+    auto& turn = pipeline_.turn;
+    const Index usual = panel_.touch(turn.columns[i]);
+    sort_new_slots();
+    const double least = rule_.tolerance * sizes_[lane];
+    candidates_.resize(std::max(candidates_.size(), open_.size()));
+    Index count = 0, nonzeros = 0;
+    for (const Index slot : open_) {
+      const double size = modulus(panel_[slot][lane]);
+      candidates_[count] = slot;
+      nonzeros += size != 0 ? 1 : 0;
+      count += static_cast<Index>(size != 0) & static_cast<Index>(!(size < least));
+    }
+    const std::span<const Index> large(candidates_.data(), count);
+    const auto size_of = [&](Index slot) { return modulus(panel_[slot][lane]); };
+    const Index largest = std::ranges::max(count > 0 ? large : std::span<const Index>(open_), {}, size_of);
+    const Index chosen = size_of(usual) < rule_.pivot_threshold * size_of(largest) ? largest : usual;
+    const Index column = panel_.column_of(chosen), usual_column = turn.columns[i];
+    std::swap(turn.columns[i], turn.columns[turn.position_of[column]]);
+    std::swap(turn.position_of[usual_column], turn.position_of[column]);
 
-  // Takes row i of U out of the panel. Returns its pivot, or NaN if any of the row has overflowed.
-  T finish_row(Index pivot_column) {
-    const Index lane = i_ % width;
-    T pivot = std::exchange(panel_[pivot_column][lane], T{});
-    if (is_zero(pivot) && may_replace_) {
+    T pivot = panel_[chosen][lane];
+    Index dropped = nonzeros - (is_zero(pivot) ? 0 : 1);
+    if (is_zero(pivot) && turn.may_replace) {
       pivot = sizes_[lane] == 0 ? 1 : std::max(rule_.tolerance, std::sqrt(epsilon)) * sizes_[lane];
-      ++result_.replaced_pivots;
+      ++turn.replaced_pivots;
     }
-    for (const Index column : upper_) {
-      const T value = std::exchange(panel_[column][lane], T{});
-      if (!is_zero(value) && !is_dropped(modulus(value), lane))
-        kept_[lane].push_back({modulus(value), column, false, value});
+    for (const Index slot : large) {
+      if (slot == chosen) continue;
+      kept.push_back({size_of(slot), panel_.column_of(slot), false, panel_[slot][lane]});
+      --dropped;
     }
-    return std::ranges::all_of(kept_[lane], [](const Kept& entry) { return is_finite(entry.effect); }) ? pivot : T{NAN};
+    turn.may_replace |= dropped > 0;
+    return std::ranges::all_of(kept, [](const Kept& entry) { return is_finite(entry.effect); }) ? pivot : T{NAN};
   }
 
   // A row may also use what the rows before it have left of their share.
-  void apply_cap() {
-    std::vector<Kept>& kept = kept_[i_ % width];
-    const double room = std::max(rule_.max_fill * a_.starts[i_ + 1] - result_.lu.nnz() - 1, 0.0);
+  void apply_cap(Index i, std::vector<Kept>& kept) {
+    const double room = std::max(rule_.max_fill * a_.starts[i + 1] - static_cast<double>(pipeline_.turn.nnz) - 1, 0.0);
     if (rule_.max_fill == 0 || static_cast<double>(kept.size()) <= room) return;
     const auto count = static_cast<std::ptrdiff_t>(room);
     std::ranges::nth_element(kept, kept.begin() + count, std::greater(),
                              [](const Kept& entry) { return std::tuple(entry.effect, entry.index, entry.is_lower); });
     kept.resize(count);
-    may_replace_ = true;
+    std::ranges::partition(kept, &Kept::is_lower);
+    pipeline_.turn.may_replace = true;
   }
 
-  void store_row(T pivot) {
-    const std::vector<Kept>& kept = kept_[i_ % width];
-    HostCsr<T>& lu = result_.lu;
-    if (lu.nnz() + std::ssize(kept) >= budget_.max_nnz) {
-      budget_.refuse_nnz("raise preconditioner.drop_tolerance, or lower max_fill");
+  // `kept` has its entries of L first.
+  void store_row(Index i, T pivot, const std::vector<Kept>& kept) {
+    auto& turn = pipeline_.turn;
+    turn.nnz += std::ssize(kept) + 1;
+    if (turn.nnz > budget_.max_nnz) budget_.refuse_nnz("raise preconditioner.drop_tolerance, or lower max_fill");
+    const auto lower = static_cast<Index>(std::ranges::partition_point(kept, &Kept::is_lower) - kept.begin());
+    const auto length = static_cast<Index>(kept.size() + 1);
+    Index* const indices = store_.allocate_object<Index>(length);
+    T* const values = store_.allocate_object<T>(length);
+    double largest = modulus(values[lower] = pivot);
+    const Index column = indices[lower] = turn.columns[i];
+    for (Index k = 0; k + 1 < length; ++k) {
+      const Index place = k < lower ? k : k + 1;
+      indices[place] = kept[k].index;
+      values[place] = kept[k].value;
+      if (k >= lower) largest = std::max(largest, kept[k].effect);
     }
-    const auto append = [&](Index index, T value) {
-      lu.columns.push_back(index);
-      lu.values.push_back(value);
-    };
-    for (const Kept& entry : kept) {
-      if (entry.is_lower) append(entry.index, entry.value);
-    }
-    pivot_places_.push_back(static_cast<Index>(lu.columns.size()));
-    append(result_.columns[i_], pivot);
-    double largest = modulus(pivot);
-    for (const Kept& entry : kept) {
-      if (entry.is_lower) continue;
-      append(entry.index, entry.value);
-      largest = std::max(largest, entry.effect);
-    }
-    pivots_.push_back({pivot, largest});
-    lu.starts.push_back(static_cast<Index>(lu.columns.size()));
+    pipeline_.rows[i] = {indices, values, lower, length, column, pivot, largest};
+    pipeline_.pivot_row_of[column].store(i, std::memory_order_relaxed);
   }
-
-  void check_budget() const {
-    if (static_cast<double>(multiply_adds_) > budget_.most_multiply_adds) throw BudgetSpent(false);
-    if (!budget_.has_time()) throw BudgetSpent(true);
-  }
-
-  struct Pivot {
-    T value;
-    double largest_in_row;
-  };
 
   const HostCsr<T>& a_;
+  const std::vector<T>& diagonal_;
   DropRule rule_;
   const SetupBudget& budget_;
-  HostFactors<T> result_;
-  std::vector<Index> position_of_;
-  std::vector<Index> pivot_places_;
-  std::vector<Pivot> pivots_;
+  Pipeline<T>& pipeline_;
+  std::pmr::polymorphic_allocator<> store_;
+  CrowdingWatch watch_;
   Count multiply_adds_ = 0;
-  bool may_replace_;  // a zero pivot no longer shows that A is singular
+  bool has_dropped_ = false;
 
-  Index i_ = 0;
-  std::vector<Lanes<T>> panel_;  // zero in the columns that are not listed
-  std::vector<std::uint8_t> is_listed_;
-  std::vector<Index> fresh_;
-  std::vector<Index> lower_;  // a heap of the positions still to eliminate
-  std::vector<Index> upper_;  // the other listed columns
+  Panel<T> panel_;
+  Index first_lane_ = 0;     // that is not finished
+  Index known_ = 0;          // finished rows that the panel has taken notice of
+  Index sorted_slots_ = 0;   // into the next two
+  std::vector<Index> due_;   // a heap of the known rows that it still needs
+  std::vector<Index> open_;  // the slots of the other columns; one that has been cleared since holds zeros
+  std::vector<Index> candidates_;
   std::array<double, width> sizes_{};
-  std::array<std::vector<Kept>, width> kept_;
+  std::array<std::vector<Kept>, width> lower_;
 };
 
+template <class T>
+HostCsr<T> gather_rows(const Pipeline<T>& pipeline, int threads) {
+  constexpr Index rows_per_task = 256;
+  const auto size = static_cast<Index>(pipeline.rows.size());
+  HostCsr<T> lu{.rows = size, .column_count = size};
+  for (const FinishedRow<T>& row : pipeline.rows) lu.starts.push_back(lu.starts.back() + row.length);
+  lu.columns = large_vector<Index>(lu.starts.back());
+  lu.values = large_vector<T>(lu.starts.back());
+  std::atomic<Count> next = 0;
+  for_each_share(threads, [&](int /*share*/) {
+    std::vector<std::uint64_t> places;  // each below its position
+    for (Count first = 0; (first = next.fetch_add(rows_per_task)) < size;) {
+      for (Count i = first; i < std::min<Count>(first + rows_per_task, size); ++i) {
+        const FinishedRow<T>& row = pipeline.rows[i];
+        places.resize(row.length);
+        for (Index k = 0; k < row.length; ++k) {
+          const std::uint64_t position = k < row.lower ? row.indices[k] : pipeline.turn.position_of[row.indices[k]];
+          places[k] = position << 32 | static_cast<std::uint32_t>(k);
+        }
+        const bool lower_is_sorted = std::is_sorted(places.begin(), places.begin() + row.lower);
+        std::sort(places.begin() + (lower_is_sorted ? row.lower : 0), places.end());
+        for (Index k = 0; k < row.length; ++k) {
+          lu.columns[lu.starts[i] + k] = static_cast<Index>(places[k] >> 32);
+          lu.values[lu.starts[i] + k] = row.values[static_cast<std::uint32_t>(places[k])];
+        }
+      }
+    }
+  });
+  return lu;
+}
+
 }  // namespace
+}  // namespace ilut
 
 template <class T>
 HostFactors<T> factor_by_threshold(const HostCsr<T>& a, const std::vector<T>& diagonal, const DropRule& rule,
                                    const SetupBudget& budget) {
-  return Elimination<T>(a, rule, budget).run(diagonal);
+  constexpr Index rows_per_thread = 256;
+  const int threads = std::clamp<int>(a.rows / rows_per_thread, 1, budget.threads);
+  ilut::Pipeline<T> pipeline(a.rows, rule.is_shifted);
+  std::deque<std::pmr::monotonic_buffer_resource> stores(threads);
+  for_each_share(threads, [&](int share) {
+    try {
+      ilut::Eliminator<T>(a, diagonal, rule, budget, pipeline, stores[share]).run(share == 0);
+    } catch (...) {
+      pipeline.is_stopped = true;
+      throw;
+    }
+  });
+  if (pipeline.turn.failure) return {{}, {}, 0, pipeline.turn.failure};
+  return {ilut::gather_rows(pipeline, threads), std::move(pipeline.turn.columns), pipeline.turn.replaced_pivots};
 }
 
 template HostFactors<double> factor_by_threshold(const HostCsr<double>&, const std::vector<double>&, const DropRule&,

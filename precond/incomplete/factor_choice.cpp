@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "precond/costs.hpp"
+
 namespace krylane {
 namespace {
 
@@ -36,8 +38,9 @@ struct Machine {
 // A CPU counts as four cores whatever it has, so that the answer does not depend on the number of threads.
 Machine machine_of(const DeviceShape& device, Schedule schedule) {
   if (!device.is_gpu) return {40e9, 0, 2e-6, 16'384, 15e9, 2e-9, 0.3e-9};
-  constexpr double launch = 3e-6;
-  return {21e9 * device.processors, launch, schedule == Schedule::single_launch ? 0.45e-6 : launch};
+  constexpr double reached_share = 0.8, cycles_per_level = 900;  // a store and a poll, through the last cache
+  return {reached_share * device.speeds.bandwidth, launch_seconds,
+          schedule == Schedule::single_launch ? cycles_per_level / device.speeds.clock : launch_seconds};
 }
 
 struct Candidate {

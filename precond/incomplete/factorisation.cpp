@@ -104,10 +104,7 @@ class Factorisation {
   void add_fill() {
     const bool is_hermitian = variant().is_hermitian;
     if (is_hermitian && !std::exchange(pattern_is_symmetric_, true)) b_ = pad_to_symmetric(context_, b_);
-    const HostPattern fill =
-        find_fill(b_.pattern->to_host(), settings_.fill.value.value_or(0), is_hermitian, request_.budget);
-    const SharedPattern extra = make_pattern(context_, b_.rows(), {context_, fill.starts}, {context_, fill.columns});
-    b_ = pad_with_zeros(context_, b_, *extra);
+    b_ = pad_with_fill(context_, std::move(b_), settings_.fill.value.value_or(0), is_hermitian, request_.budget);
     if (is_hermitian && labels_look_ahead(settings_.schedule.value))
       pattern_is_symmetric_ = false;  // its fill lies below
   }

@@ -38,7 +38,7 @@ class Neighbours {
 // A row's earlier neighbours are its columns left of the diagonal, which may repeat. On a GPU, rows wait for them.
 Buffer<Label> label_in_order(Context& context, PatternView a);
 
-// The same labels with no waiting. `transposed` is null if the pattern is symmetric.
+// The same labels on a GPU with no waiting. `transposed` is null if the pattern is symmetric.
 Buffer<Label> label_in_rounds(Context& context, const Pattern& pattern, const Pattern* transposed);
 
 }  // namespace krylane::KRYLANE_BACKEND

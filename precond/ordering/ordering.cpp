@@ -22,7 +22,9 @@ void merge_earlier(Context& context, const Pattern& own, PatternView other, Inde
 
 Buffer<Label> label(Context& context, const Pattern& pattern, bool is_symmetric, Schedule schedule) {
   const SharedPattern transposed = is_symmetric ? nullptr : transpose(context, pattern).pattern;
-  if (labels_look_ahead(schedule)) return label_in_rounds(context, pattern, transposed.get());
+  if constexpr (on_gpu) {
+    if (labels_look_ahead(schedule)) return label_in_rounds(context, pattern, transposed.get());
+  }
   const PatternView a = pattern.view();
   if (is_symmetric) return label_in_order(context, a);
   const PatternView b = transposed->view();

@@ -18,9 +18,10 @@ constexpr Index levels_per_group = 64;
 // many would poll that they slow the cache down, so those wait at a gate.
 Stretch across_device(const DeviceShape& device, Index first_slice, Index slices, Index levels) {
   const double slices_per_level = static_cast<double>(slices) / levels;
-  const bool is_wide = slices_per_level > 64;
+  const bool is_wide = 2 * slices_per_level > device.processors;
   const double resident_warps = std::max(device.resident_threads / device.lane_width, 1);
-  const double warps = std::min(std::max((is_wide ? 16 : 32) * slices_per_level, 256.0), resident_warps);
+  const double warps =
+      std::min(std::max((is_wide ? 16 : 32) * slices_per_level, 2.0 * device.processors), resident_warps);
   return {first_slice, slices, static_cast<int>(warps), false, is_wide && warps > 6 * slices_per_level};
 }
 

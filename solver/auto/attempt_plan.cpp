@@ -282,7 +282,7 @@ StallWatch watch_for(const Plan& plan, std::size_t place, const Settings& resolv
       plan.first.direct != DirectPlace::second)
     return watch;
   const bool is_gpu = resolved.compute.backend.value != Backend::cpu;
-  const CostModel costs(properties, is_gpu, survey.columns);
+  const CostModel costs(properties, survey.gpu_bandwidth, survey.columns);
   watch.weigh_against([=, &survey] { return costs.direct_seconds(survey.fill()) / costs.iteration_seconds(approach); },
                       plan.first.has_weighed ? StallWatch::Asking::now
                       : is_gpu               ? StallWatch::Asking::late

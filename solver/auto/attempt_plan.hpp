@@ -1,5 +1,5 @@
-// What `auto` tries, and in what order: a pure function of the settings, the matrix, the number of right-hand sides and
-// the size of the memory.
+// What `auto` tries, and in what order: a pure function of the settings, the matrix, the number of right-hand sides,
+// the size of the memory and a GPU's nominal bandwidth.
 #pragma once
 
 #include <span>

@@ -7,10 +7,10 @@ namespace krylane {
 
 // Threads are left out, since the answer must not depend on them. Ranks weaken some preconditioners.
 double CostModel::on_device(double per_nonzero, double per_row, double launches) const {
-  constexpr double gpu_over_core = 150, launch = 3e-6;
+  constexpr double bandwidth_worth_a_core = 32e9;
   const double on_core = 1e-9 * (per_nonzero * static_cast<double>(a_.nnz) + per_row * static_cast<double>(a_.rows)) *
                          (a_.scalar_bytes == sizeof(double) ? 1 : 2.5) / std::sqrt(a_.ranks);
-  return is_gpu_ ? on_core / gpu_over_core + launches * launch : on_core;
+  return gpu_bandwidth_ > 0 ? on_core * bandwidth_worth_a_core / gpu_bandwidth_ + launches * launch_seconds : on_core;
 }
 
 // Multigrid reads its entries once for several right-hand sides.

@@ -1,4 +1,5 @@
-// The time that each kind of preconditioner takes, in seconds of a nominal core or GPU. It is only ever compared.
+// The time that each kind of preconditioner takes, in seconds of a nominal core or of the GPU. It is only ever
+// compared.
 #pragma once
 
 #include <array>
@@ -17,8 +18,8 @@ constexpr auto names(Approach /*tag*/) {
 
 class CostModel {
  public:
-  CostModel(const MatrixProperties& a, bool is_gpu, Count columns)
-      : a_(a), is_gpu_(is_gpu), columns_(static_cast<double>(columns)) {}
+  CostModel(const MatrixProperties& a, double gpu_bandwidth, Count columns)
+      : a_(a), gpu_bandwidth_(gpu_bandwidth), columns_(static_cast<double>(columns)) {}
 
   // Of an iterative approach, for all right-hand sides.
   double iteration_seconds(Approach approach) const;
@@ -36,7 +37,7 @@ class CostModel {
   double triangles() const { return a_.is_hermitian() && a_.scalar_bytes == sizeof(double) ? 1 : 2; }
 
   const MatrixProperties& a_;
-  bool is_gpu_;
+  double gpu_bandwidth_;  // zero on the CPU
   double columns_;
 };
 

@@ -37,7 +37,7 @@ class Chooser {
         survey_(survey),
         memory_(memory),
         backend_(given.compute.backend.value),
-        costs_(a, backend_ != Backend::cpu, survey.columns) {}
+        costs_(a, survey.gpu_bandwidth, survey.columns) {}
 
   FirstChoice choose() && {
     FactorKeys of_factors = given_.preconditioner.own.get<FactorKeys>();

@@ -16,6 +16,7 @@ struct Survey {
   Count columns = 1;       // right-hand sides
   bool has_modes = false;  // coordinates or a near-null space
   bool has_fields = false;
+  double gpu_bandwidth = 0;                  // of the slowest rank, or zero on the CPU
   const MatrixProperties* system = nullptr;  // A's, if the others are those of a preconditioning matrix
 
   std::function<int()> block_size{};

@@ -156,7 +156,7 @@ Inspection inspect(const System<T>& system, Count columns, Settings settings) {
     p.emplace(context, DistCsr<T>{{context, system.preconditioning_matrix->local}}, Examination());
   const ExaminedMatrix<T>& source = p ? *p : working;
   Findings findings;
-  Survey survey = survey_of(context, source, nodes.view(), findings);
+  Survey survey = survey_of(context, device.shape, source, nodes.view(), findings);
   survey.columns = columns;
   if (p) survey.system = &working.properties;
   Plan plan = make_plan(settings, source.properties, {found.device_bytes}, survey);

@@ -90,9 +90,11 @@ double soft_share_of(Context& context, const ExaminedMatrix<T>& matrix) {
 }  // namespace
 
 template <class T>
-Survey survey_of(Context& context, const ExaminedMatrix<T>& matrix, NodeData<T> nodes, Findings& findings) {
+Survey survey_of(Context& context, const DeviceShape& device, const ExaminedMatrix<T>& matrix, NodeData<T> nodes,
+                 Findings& findings) {
   return {.has_modes = nodes.dimensions > 0 || !nodes.near_null_vectors.empty(),
           .has_fields = !nodes.fields.empty(),
+          .gpu_bandwidth = device.is_gpu ? context.ranks().all_reduce(Smallest{device.speeds.bandwidth}).value : 0,
           .block_size = [&context, &matrix,
                          given = nodes.block_size] { return given > 0 ? given : find_block_size(context, matrix.a); },
           .fill = [&] { return findings.fill ? *findings.fill : findings.fill.emplace(fill_of(context, matrix)); },
@@ -103,7 +105,7 @@ Survey survey_of(Context& context, const ExaminedMatrix<T>& matrix, NodeData<T> 
               }};
 }
 
-template Survey survey_of(Context&, const ExaminedMatrix<double>&, NodeData<double>, Findings&);
-template Survey survey_of(Context&, const ExaminedMatrix<Complex>&, NodeData<Complex>, Findings&);
+template Survey survey_of(Context&, const DeviceShape&, const ExaminedMatrix<double>&, NodeData<double>, Findings&);
+template Survey survey_of(Context&, const DeviceShape&, const ExaminedMatrix<Complex>&, NodeData<Complex>, Findings&);
 
 }  // namespace krylane::KRYLANE_BACKEND

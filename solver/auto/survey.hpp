@@ -13,7 +13,9 @@ struct Findings {
 };
 
 // `matrix` is the one that preconditioners are built from. It and `findings` must outlive the result.
+// `device` is the one that is to solve.
 template <class T>
-Survey survey_of(Context& context, const ExaminedMatrix<T>& matrix, NodeData<T> nodes, Findings& findings);
+Survey survey_of(Context& context, const DeviceShape& device, const ExaminedMatrix<T>& matrix, NodeData<T> nodes,
+                 Findings& findings);
 
 }  // namespace krylane::KRYLANE_BACKEND

@@ -98,7 +98,7 @@ class SetupCache {
   const ExaminedMatrix<T>& source() { return (p_ ? *preconditioning_matrix() : matrix()).working(); }
 
   Survey survey(Count columns) {
-    Survey found = survey_of(context_, source(), nodes_->view(), findings_);
+    Survey found = survey_of(context_, context_.shape(), source(), nodes_->view(), findings_);
     found.columns = columns;
     if (p_) found.system = &matrix().working().properties;
     return found;

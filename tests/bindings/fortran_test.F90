@@ -72,7 +72,7 @@ contains
   end subroutine
 
   subroutine test_real()
-    real(dp) :: x(n), several(n, 2), strided(2, n), points(2, n/2)
+    real(dp) :: x(n), several(n, 2), strided(2, n), padded(n + 1, 2), points(2, n/2)
     call take_rows(1, n)
     call solver%set("solver.method   ", "  bicgstab")
     call solver%set_matrix(starts, columns, values)
@@ -92,6 +92,12 @@ contains
     strided(1, :) = matmul(a, wanted)
     call solver%solve(strided(1, :), strided(2, :))
     call expect(is_near(strided(2, :), wanted/2), "sections")
+    padded = -1
+    padded(:n, :) = spread(matmul(a, wanted), 2, 2)
+    call solver%solve(padded(:n, :), several)
+    call solver%solve(spread(matmul(a, wanted), 2, 2), padded(:n, :))
+    call expect(is_near(several(:, 2), wanted/2) .and. is_near(padded(:n, 2), wanted/2), "sections of two vectors")
+    call expect(all(padded(n + 1, :) < 0), "the gaps of a section")
 
     points = reshape(wanted, shape(points))
     call solver%set_block_size(2)
@@ -107,9 +113,11 @@ contains
   subroutine test_complex()
     complex(dp), parameter :: phase = (0.6_dp, 0.8_dp)
     complex(dp) :: x(n)
-    call solver%set_matrix(int(starts, c_int64_t), int(columns, c_int64_t), phase*values)
-    call solver%solve(cmplx(matmul(a, wanted), kind=dp), x)
-    call expect(is_near(real(phase*x), wanted), "a complex matrix with 64-bit indices")
+    integer(c_int64_t) :: doubled(2, size(columns))
+    doubled = spread(columns, 1, 2)
+    call solver%set_matrix(int(starts, c_int64_t), doubled(1, :), phase*values)
+    call solver%solve(cmplx(matmul(a, wanted), kind=dp), x(n:1:-1))
+    call expect(is_near(real(phase*x(n:1:-1)), wanted), "a complex matrix with 64-bit indices")
     call solver%destroy()
   end subroutine
 
@@ -126,6 +134,8 @@ contains
     call solver%set_null_space(wanted(:0))
     call solver%solve(wanted, x(2:), stat=stat)
     call expect_refusal(stat, "x has 59")
+    call solver%solve(wanted(n:1:-1), x, memory=krylane_device, stat=stat)
+    call expect_refusal(stat, "contiguous")
     call solver%set("solver.max_iterations", "0")
     call solver%solve(wanted, x, stat=stat)
     call expect(stat == krylane_not_converged, "a limit")

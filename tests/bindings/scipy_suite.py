@@ -13,6 +13,7 @@ from scipy.sparse.linalg import _dsolve, _isolve
 
 PACKAGE = "scipy.sparse.linalg"
 LEFT_OUT = ["cgs", "gcrotmk", "lgmres", "qmr", "QMR", "test_show", "gssv"]
+CAPABILITIES = getattr(sys.modules.get("scipy._lib._array_api"), "xp_capabilities_table", {})  # its tests look there
 
 
 def unpreconditioned(function):
@@ -25,7 +26,10 @@ def unpreconditioned(function):
 
 if __name__ == "__main__":
     for name in ("cg", "bicg", "bicgstab", "gmres", "minres"):
-        setattr(_isolve, name, unpreconditioned(getattr(linalg, name)))
+        ours = unpreconditioned(getattr(linalg, name))
+        if (theirs := getattr(_isolve, name)) in CAPABILITIES:
+            CAPABILITIES[ours] = CAPABILITIES[theirs]
+        setattr(_isolve, name, ours)
     _dsolve.spsolve = linalg.spsolve
     modules = ["_isolve.tests.test_iterative", "_isolve.tests.test_minres", "_dsolve.tests.test_linsolve::TestLinsolve"]
     chosen = " and ".join(f"not {word}" for word in LEFT_OUT)

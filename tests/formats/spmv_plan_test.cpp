@@ -23,9 +23,17 @@ TEST(SpmvPlan, EvenRowsTakeUnsortedSlicesOfOneWavefront) {
 }
 
 TEST(SpmvPlan, RaggedRowsAreSortedAndElseLeftInCsr) {
-  EXPECT_GT(plan(card, stencil, 1.8, 1.1).shape.sort_window, 32);
-  EXPECT_EQ(plan(card, stencil, 1.8, 1.1).storage, Storage::sell);
-  EXPECT_EQ(plan(card, stencil, 4, 3).storage, Storage::csr);
+  constexpr RowProfile long_rows{.rows = 100'000, .nnz = 20'000'000, .longest = 500};
+  for (const auto& [device, profile] : {std::pair(card, long_rows), {DeviceShape{.lane_width = 8}, stencil}}) {
+    EXPECT_GT(plan(device, profile, 1.8, 1.1).shape.sort_window, 32);
+    EXPECT_EQ(plan(device, profile, 1.8, 1.1).storage, Storage::sell);
+    EXPECT_EQ(plan(device, profile, 4, 3).storage, Storage::csr);
+  }
+}
+
+TEST(SpmvPlan, AGpuStreamsShortRaggedRows) {
+  EXPECT_EQ((SpmvReport{plan(card, stencil, 1.8, 1.1)}.kernel()), "csr_stream");
+  EXPECT_EQ(plan(card, stencil, 1.8, 1.1, {{Storage::sell}, {}, {}}).storage, Storage::sell);
 }
 
 TEST(SpmvPlan, WideSlicesShareRowsOnlyToFillTheDevice) {

@@ -15,6 +15,8 @@ class Spmvs : public BackendTest {
             {Storage::csr, {}, 1},
             {Storage::csr, {1, 1, 6}, 4},
             {Storage::csr, {}, most_lanes},
+            {.shape = {1, 1, 6}, .is_streamed = true},
+            {.shape = {1, 1, longest_streamed_row}, .is_streamed = true},
             {Storage::sell, {1, 1, index_limit}, 1},
             {Storage::sell, {8, 1, 64}, 1},
             {Storage::sell, {8, 64, 64}, 1},
@@ -116,6 +118,25 @@ TYPED_TEST(Spmvs, TakeSlicesOfEveryDepth) {
     LocalMatrix<T> matrix(this->context(), a, {Storage::sell, {height}, 1, shares_columns}, Adjoint::unused);
     EXPECT_EQ(this->apply(matrix, x), expected);
   }
+}
+
+// Small whole numbers make every sum exact.
+TYPED_TEST(Spmvs, StreamRowsOfEveryLengthBetweenRunsOfEmptyOnes) {
+  using T = TypeParam;
+  constexpr Index gap = 14'000, longest = longest_streamed_row + 2, rows = 2 * gap + longest + 2;
+  Triplets<T> entries;
+  std::vector<T> x(rows, 2), expected(rows);
+  for (Index length = 1; length <= longest + 1; ++length) {
+    const Index i = gap + length;
+    for (Index k = 0; k < (length > longest ? 4000 : length); ++k) {
+      entries.add(i, i - k, k + 1);
+      expected[i] += 2 * (k + 1);
+    }
+  }
+  const Csr<T> a(this->context(), assemble(rows, rows, entries));
+  LocalMatrix<T> matrix(this->context(), a, {.shape = {1, 1, longest_streamed_row}, .is_streamed = true},
+                        Adjoint::unused);
+  EXPECT_EQ(this->apply(matrix, x), expected);
 }
 
 using RealSpmv = Spmvs<double>;

@@ -92,6 +92,8 @@ struct hipDeviceProp_t {
   int maxThreadsPerMultiProcessor;
   std::size_t totalGlobalMem;
   int cooperativeLaunch;
+  int l2CacheSize = 1 << 18;
+  int clockRate = 0, memoryClockRate = 0, memoryBusWidth = 0;
   int pciDomainID = 0, pciBusID = 0, pciDeviceID = 0;
 };
 

@@ -73,6 +73,20 @@ TYPED_TEST(Ilut, KeepsToItsCap) {
   }
 }
 
+TYPED_TEST(Ilut, HasTheSameBitsOnAnyNumberOfThreads) {
+  using T = TypeParam;
+  const auto a = testing::scrambled<T>("ragged");
+  for (const DropRule& rule : {DropRule{1e-3, 0, 0.1}, DropRule{1e-5, 3, 1}}) {
+    const HostFactors<T> alone = factor(a, rule);
+    for (const int threads : {2, 5}) {
+      const HostFactors<T> found = factor(a, rule, {.threads = threads});
+      EXPECT_EQ(found.columns, alone.columns);
+      EXPECT_EQ(found.lu.columns, alone.lu.columns);
+      EXPECT_EQ(found.lu.values, alone.lu.values);
+    }
+  }
+}
+
 TEST(IlutPivots, MoveOnlyBelowTheThreshold) {
   const auto a = dense<double>({{0.2, 1}, {1, 1}});
   EXPECT_EQ(factor(a, {.pivot_threshold = 0.1}).columns, (std::vector{0, 1}));
@@ -89,9 +103,11 @@ TEST(IlutPivots, AZeroOneFailsUnlessDroppingOrAShiftMayBeTheCause) {
 
 TEST(IlutBudget, IsKept) {
   const auto a = testing::sample<double>("ragged", Kind::general);
-  EXPECT_THROW(factor(a, {}, {.max_nnz = 10'000}), OutOfMemory);
-  EXPECT_THROW(factor(a, {}, {.most_multiply_adds = 1e4}), BudgetSpent);
-  EXPECT_THROW(factor(a, {}, {.has_time = [] { return false; }}), BudgetSpent);
+  for (const int threads : {1, 3}) {
+    EXPECT_THROW(factor(a, {}, {.threads = threads, .max_nnz = 10'000}), OutOfMemory);
+    EXPECT_THROW(factor(a, {}, {.threads = threads, .most_multiply_adds = 1e4}), BudgetSpent);
+    EXPECT_THROW(factor(a, {}, {.threads = threads, .has_time = [] { return false; }}), BudgetSpent);
+  }
 }
 
 }  // namespace

@@ -52,6 +52,7 @@ class Choosing : public ::testing::Test {
   std::string start() const {
     const Survey survey{.columns = columns,
                         .has_modes = true,
+                        .gpu_bandwidth = gpu_bandwidth,
                         .block_size = [] { return 3; },
                         .fill = [&] { return fill; },
                         .soft_share = [&] { return soft_share; }};
@@ -65,6 +66,7 @@ class Choosing : public ::testing::Test {
   FillEstimate fill{100, 1.4e10, 2.7e7};
   double soft_share = 0.006;
   Count columns = 1;
+  double gpu_bandwidth = 0;
   MemoryShare memory{8'000'000'000, 8'000'000'000};
   // NOLINTEND(misc-non-private-member-variables-in-classes)
 };
@@ -85,7 +87,11 @@ TEST_F(Choosing, AStructureGetsMultigridUnlessItHasManyLoadsOrSoftModes) {
 TEST_F(Choosing, WeighsTheDeviceAndTheMemory) {
   columns = 32;
   given.compute.backend.value = Backend::cuda;
+  gpu_bandwidth = 3e12;
   EXPECT_EQ(start(), "cg with amg; direct");
+  gpu_bandwidth = 3e10;
+  EXPECT_EQ(start(), "cg with direct; amg");
+  gpu_bandwidth = 0;
   given.compute.backend.value = Backend::cpu;
   memory.host_bytes = 50'000'000;
   EXPECT_EQ(start(), "cg with amg; icc");

@@ -6,6 +6,11 @@
 namespace krylane::testing {
 
 // For the rules that plan launches, which need no device.
-inline constexpr DeviceShape card{.is_gpu = true, .lane_width = 32, .processors = 128, .resident_threads = 262'144};
+inline constexpr DeviceShape card{.is_gpu = true,
+                                  .lane_width = 32,
+                                  .processors = 128,
+                                  .resident_threads = 262'144,
+                                  .cache_bytes = 48 << 20,
+                                  .speeds = {2e9, 3.3e12}};
 
 }  // namespace krylane::testing
