@@ -38,7 +38,10 @@ module krylane
 
   ! The copy of a section with gaps. For a `contiguous` dummy, gfortran would copy any array, even one on the device.
   type :: packed
-    integer(c_int8_t), allocatable :: bytes(:)
+    integer(c_int32_t), allocatable :: int32s(:)
+    integer(c_int64_t), allocatable :: int64s(:)
+    real(c_double), allocatable :: doubles(:)
+    complex(c_double_complex), allocatable :: complexes(:)
   end type
 
   interface view
@@ -299,12 +302,12 @@ contains
     type(packed), target :: copies(2)
     call finish(c_solve(handle_of(self), view(b, memory, copies(1)), view(x, memory, copies(2)), &
                         flag(from_x, 1_c_int) + flag(adjoint, 2_c_int)), stat)
-    if (.not. allocated(copies(2)%bytes)) return
+    if (.not. allocated(copies(2)%doubles)) return
     select rank (x)
     rank (1)
-      x = transfer(copies(2)%bytes, x)
+      x = copies(2)%doubles
     rank (2)
-      x = reshape(transfer(copies(2)%bytes, x), shape(x))
+      x = reshape(copies(2)%doubles, shape(x))
     end select
   end subroutine
 
@@ -318,12 +321,12 @@ contains
     type(packed), target :: copies(2)
     call finish(c_solve(handle_of(self), view(b, memory, copies(1)), view(x, memory, copies(2)), &
                         flag(from_x, 1_c_int) + flag(adjoint, 2_c_int)), stat)
-    if (.not. allocated(copies(2)%bytes)) return
+    if (.not. allocated(copies(2)%complexes)) return
     select rank (x)
     rank (1)
-      x = transfer(copies(2)%bytes, x)
+      x = copies(2)%complexes
     rank (2)
-      x = reshape(transfer(copies(2)%bytes, x), shape(x))
+      x = reshape(copies(2)%complexes, shape(x))
     end select
   end subroutine
 
@@ -364,50 +367,58 @@ contains
     handle_of = self%handle
   end function
 
-  type(c_array) function view_int32(array, memory, copy)
+  type(c_array) function view_int32(array, memory, copy) result(view)
     integer(c_int32_t), intent(in), target :: array(:)
     integer, intent(in), optional :: memory
     type(packed), intent(out), target :: copy
-    if (needs_copy(array, memory)) copy%bytes = transfer(array, copy%bytes)
-    view_int32 = described(array, int32s, memory, copy)
+    view = described(array, int32s, memory)
+    if (needs_copy(array, memory)) then
+      copy%int32s = array
+      view = described(copy%int32s, int32s)
+    end if
   end function
 
-  type(c_array) function view_int64(array, memory, copy)
+  type(c_array) function view_int64(array, memory, copy) result(view)
     integer(c_int64_t), intent(in), target :: array(:)
     integer, intent(in), optional :: memory
     type(packed), intent(out), target :: copy
-    if (needs_copy(array, memory)) copy%bytes = transfer(array, copy%bytes)
-    view_int64 = described(array, int64s, memory, copy)
+    view = described(array, int64s, memory)
+    if (needs_copy(array, memory)) then
+      copy%int64s = array
+      view = described(copy%int64s, int64s)
+    end if
   end function
 
-  type(c_array) function view_real(array, memory, copy)
+  type(c_array) function view_real(array, memory, copy) result(view)
     real(c_double), intent(in), target :: array(..)
     integer, intent(in), optional :: memory
     type(packed), intent(out), target :: copy
+    view = described(array, doubles, memory)
     if (needs_copy(array, memory)) then
       select rank (array)
       rank (1)
-        copy%bytes = transfer(array, copy%bytes)
+        copy%doubles = array
       rank (2)
-        copy%bytes = transfer(array, copy%bytes)
+        copy%doubles = [array]
       end select
+      if (allocated(copy%doubles)) view = described(copy%doubles, doubles)
     end if
-    view_real = described(array, doubles, memory, copy)
   end function
 
-  type(c_array) function view_complex(array, memory, copy)
+  type(c_array) function view_complex(array, memory, copy) result(view)
     complex(c_double_complex), intent(in), target :: array(..)
     integer, intent(in), optional :: memory
     type(packed), intent(out), target :: copy
+    view = described(array, complexes, memory)
     if (needs_copy(array, memory)) then
       select rank (array)
       rank (1)
-        copy%bytes = transfer(array, copy%bytes)
+        copy%complexes = array
       rank (2)
-        copy%bytes = transfer(array, copy%bytes)
+        copy%complexes = [array]
       end select
+      if (allocated(copy%complexes)) view = described(copy%complexes, complexes)
     end if
-    view_complex = described(array, complexes, memory, copy)
   end function
 
   logical function needs_copy(array, memory)
@@ -417,18 +428,15 @@ contains
     if (present(memory)) needs_copy = needs_copy .and. memory == krylane_host
   end function
 
-  type(c_array) function described(array, type, memory, copy)
+  type(c_array) function described(array, type, memory)
     type(*), intent(in), target :: array(..)
     integer(c_int), intent(in) :: type
     integer, intent(in), optional :: memory
-    type(packed), intent(in), target :: copy
     described = c_array(c_null_ptr, size(array, kind=c_size_t), type, krylane_host)
     if (present(memory)) described%memory = int(memory, c_int)
     if (described%size == 0) return
     if (is_contiguous(array)) then
       described%data = c_loc(array)
-    else if (allocated(copy%bytes)) then
-      described%data = c_loc(copy%bytes)
     else
       described%memory = with_gaps
     end if

@@ -93,6 +93,14 @@ struct RelaxedRow {
     step.y[i] = y;
     return term;
   }
+
+#ifdef KRYLANE_GPU_PASS
+  __device__ void prefetch_row(Index i) const {
+    prefetch_unless_empty(step.b, i);
+    prefetch_unless_empty(step.diagonal, i);
+    prefetch_unless_empty(step.base, i);
+  }
+#endif
 };
 
 template <class T>
@@ -207,7 +215,8 @@ BlockSpmv<T>::BlockSpmv(Context& context, const BlockCsr<T>& matrix, StoredAs st
     boundary_ = rows_with_ghosts(context, pattern_->starts, own_ends_);
     ghost_lanes_ = setup_lanes(context.shape(), pattern_->profile);
   }
-  if (block_.size() == 1) chunks_ = cut_chunks(context, *pattern_, sizeof(T));
+  if (block_.size() == 1 && is_worth_streaming(context.shape(), pattern_->nnz()))
+    chunks_ = cut_chunks(context, *pattern_, sizeof(T));
   parts_ =
       Buffer<T>(context, own_parts() + part_count(static_cast<Index>(boundary_.size()) * block_.rows, ghost_lanes_));
   if (stored.is_single) {

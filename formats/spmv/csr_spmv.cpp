@@ -11,6 +11,20 @@ namespace krylane::KRYLANE_BACKEND {
 namespace {
 
 template <class T>
+struct StoredRow {
+  SpmvOutput<T> output;
+
+  KRYLANE_DEVICE T operator()(Index i, T sum) const { return output.store(i, sum); }
+
+#ifdef KRYLANE_GPU_PASS
+  __device__ void prefetch_row(Index i) const {
+    prefetch_unless_empty(output.with, i);
+    prefetch_unless_empty(output.b, i);
+  }
+#endif
+};
+
+template <class T>
 class CsrSpmv final : public Spmv<T> {
  public:
   CsrSpmv(Context& context, Csr<T> matrix, const SpmvPlan& plan)
@@ -22,7 +36,7 @@ class CsrSpmv final : public Spmv<T> {
     const PatternView a = matrix_.pattern->view();
     const Span<const T> values = *matrix_.values;
     const Index longest_row = plan_.shape.longest_row;
-    const auto store = [=] KRYLANE_DEVICE(Index i, T sum) { return output.store(i, sum); };
+    const StoredRow<T> store{output};
 #ifdef KRYLANE_GPU_PASS
     if (!chunks_.empty()) return stream_product<T, T>(context_, chunks_, {a, values.data(), x}, store, output.parts);
 #endif

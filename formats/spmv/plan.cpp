@@ -55,7 +55,8 @@ SpmvPlan plan_spmv(const DeviceShape& device, const RowProfile& profile, const S
                   .sort_window = settings.sort_window.value.value_or(1),
                   .longest_row = longest_ordinary_row(profile)};
   const Storage asked = settings.storage.value;
-  const bool can_stream = device.is_gpu && std::min(profile.longest, shape.longest_row) <= longest_streamed_row;
+  const bool can_stream =
+      is_worth_streaming(device, profile.nnz) && std::min(profile.longest, shape.longest_row) <= longest_streamed_row;
   const SpmvPlan streamed{
       .shape = {shape.slice_height, shape.sort_window, std::min(shape.longest_row, longest_streamed_row)},
       .lanes_per_row = streamed_lanes(device, profile),

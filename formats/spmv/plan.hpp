@@ -35,6 +35,12 @@ struct SpmvPlan {
 };
 
 inline constexpr Index longest_streamed_row = 256;
+
+// A product that leaves threads idle waits for its loads in any case, and streaming has one more.
+constexpr bool is_worth_streaming(const DeviceShape& device, Index nnz) {
+  return device.is_gpu && nnz >= device.resident_threads;
+}
+
 inline int streamed_lanes(const DeviceShape& device, const RowProfile& profile) {
   return team_size(device, profile.mean(), 32);
 }

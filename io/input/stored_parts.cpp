@@ -77,7 +77,9 @@ std::vector<Integer> StoredParts::indices(const std::string& path, Count extent,
   if (part.size() == 0) return {};
   std::vector<Integer> found = tree_.read_indices<Integer>(path, part);
   const Count base = is_.base.value_or(0);
-  const Count bad = first_bad(part.size(), [&](Count k) { return found[k] < base || found[k] >= base + extent; });
+  const Count bad = first_bad(part.size(), [=, index = found.data()](Count k) {
+    return static_cast<std::uint64_t>(index[k]) - base >= static_cast<std::uint64_t>(extent);
+  });
   if (bad < part.size()) {
     tree_.fail(path, fmt::format("the index at position {} (counted from 0) is {}, outside {} to {}{}",
                                  part.first + bad, integer_at(path, part.first + bad), base, base + extent - 1,

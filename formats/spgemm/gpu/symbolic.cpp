@@ -29,32 +29,19 @@ struct UnsortedRows {
   Span<Index> columns;
 };
 
-// False if the table is full. Most columns are there already, which a plain load finds sooner than an atomic.
-__device__ bool insert_column(Index* table, int bits, Index column) {
-  const unsigned first = static_cast<unsigned>(column) * 0x9e3779b1U >> (32 - bits);
-  for (unsigned probe = 0; probe >> bits == 0; ++probe) {
-    Index* const slot = &table[(first + probe) & ((1U << bits) - 1)];
-    Index found = *static_cast<volatile Index*>(slot);
-    if (found == no_index) found = atomicCAS(slot, no_index, column);
-    if (found == no_index || found == column) return true;
-  }
-  return false;
-}
-
 // False if the table is too small.
 __device__ bool insert_row(const ProductRows& rows, Index row, Team team, Index* table) {
-  constexpr int in_flight = 4;
   const int bits = rows.lane_bits + slot_bits_per_lane;
   if (rows.a.length(row) > most_turns_of_lane * team.size) return false;
   for (Index k = rows.a.starts[row] + team.lane, a_end = rows.a.starts[row + 1]; k < a_end; k += team.size) {
     const Index j = rows.a.columns[k];
-    for (Index t = rows.b.starts[j], b_end = rows.b.starts[j + 1]; t < b_end; t += in_flight) {
-      Index columns[in_flight];
-      KRYLANE_UNROLL
-      for (int u = 0; u < in_flight; ++u) columns[u] = rows.b.columns[t + u < b_end ? t + u : t];
-      KRYLANE_UNROLL
-      for (int u = 0; u < in_flight; ++u) {
-        if (t + u < b_end && !insert_column(table, bits, columns[u])) return false;
+    for (Index t = rows.b.starts[j], b_end = rows.b.starts[j + 1]; t < b_end; ++t) {
+      const Index column = rows.b.columns[t];
+      const unsigned first = static_cast<unsigned>(column) * 0x9e3779b1U >> (32 - bits);
+      for (unsigned probe = 0;; ++probe) {
+        if (probe >> bits != 0) return false;
+        const Index found = atomicCAS(&table[(first + probe) & ((1U << bits) - 1)], no_index, column);
+        if (found == no_index || found == column) break;
       }
     }
   }

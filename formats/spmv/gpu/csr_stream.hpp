@@ -20,6 +20,11 @@ struct StreamedProduct {
 // The gaps keep rows of 8, 16 or 32 terms from meeting in one bank.
 KRYLANE_ANYWHERE constexpr Index place_of_term(Index term) { return term + (term >> 5); }
 
+template <class T>
+__device__ void prefetch_unless_empty(Span<const T> vector, Index i) {
+  if (!vector.empty()) prefetch(&vector[i]);
+}
+
 template <class T, class Stored, class Finish>
 __global__ __launch_bounds__(block_threads) void stream_rows(const int* skip, const ChunkStart* chunks,
                                                              Index longest_row, int lane_bits,
@@ -32,6 +37,13 @@ __global__ __launch_bounds__(block_threads) void stream_rows(const int* skip, co
   if (is_skipped(skip)) return;
   const auto thread = static_cast<Index>(threadIdx.x), columns = static_cast<Index>(product.x.size());
   const Index first = chunk.nonzero & -chunk_alignment, last = next.nonzero > 0 ? next.nonzero - 1 : 0;
+  const Team team{thread & ((1 << lane_bits) - 1), 1 << lane_bits};
+  Index row = chunk.row + (thread >> lane_bits), begin = 0, end = 0;
+
+  // Or a block would wait for memory twice more, once for its chunk and once for its vectors.
+  constexpr unsigned ahead = 2048;
+  if (thread == 0 && blockIdx.x + ahead < gridDim.x) prefetch(&chunks[blockIdx.x + ahead]);
+  if (const Index later = chunk.row + 4 * thread; later < next.row) finish.prefetch_row(later);
 
   Index column[per_thread];
   Stored value[per_thread];
@@ -48,8 +60,6 @@ __global__ __launch_bounds__(block_threads) void stream_rows(const int* skip, co
   for (int u = 0; u < per_thread; ++u)
     terms[place_of_term(u * block_threads + thread)] = to_double(value[u]) * factor[u];
 
-  const Team team{thread & ((1 << lane_bits) - 1), 1 << lane_bits};
-  Index row = chunk.row + (thread >> lane_bits), begin = 0, end = 0;
   const auto find_row = [&] {
     begin = row < next.row ? product.a.starts[row] - first : 0;
     end = row < next.row ? product.a.starts[row + 1] - first : 0;
@@ -70,6 +80,7 @@ __global__ __launch_bounds__(block_threads) void stream_rows(const int* skip, co
 }
 
 // finish(i, row i times x). What those return adds up to the sum of `parts`, which has one for each chunk or is empty.
+// finish.prefetch_row(i) is called for every fourth row beforehand.
 template <class T, class Stored, class Finish>
 void stream_product(Context& context, const RowChunks& chunks, StreamedProduct<T, Stored> product, Finish finish,
                     Span<T> parts) {

@@ -33,7 +33,9 @@ class System:
         self.is_sparse = _matrices.is_sparse(A)
         self.A = A if self.is_sparse or library_of(A) is not NUMPY else _matrices.operator_of(A, "A")
         shape = tuple(self.A.shape)
-        if len(shape) != 2 or shape[0] != shape[1]:
+        if len(shape) != 2:
+            raise ValueError(f"expected 2-D input, but A has the shape {shape}")
+        if shape[0] != shape[1]:
             raise ValueError(f"expected a square matrix, but A has the shape {shape}")
         self.rows = int(shape[0])
         given = self._flat(b, "b")
