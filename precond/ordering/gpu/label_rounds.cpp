@@ -21,13 +21,6 @@ struct QueueState {
   int is_drained = 0;
 };
 
-// A row with its nonzeros in the pattern.
-struct DueRow {
-  Index row;
-  Index first;
-  Index end;
-};
-
 struct LabelQueue {
   PatternView a;
   PatternView transposed;  // empty if `a` is symmetric
@@ -37,48 +30,34 @@ struct LabelQueue {
   QueueState* state;
 
   __device__ void push(Index row) const { rows[atomic_add(state->length, 1)] = row; }
-  __device__ DueRow due(Index row) const { return {row, a.starts[row], a.starts[row + 1]}; }
 
-  __device__ Count neighbours(DueRow own) const {
-    return Count{own.end - own.first} + (transposed.starts.empty() ? 0 : transposed.length(own.row));
+  __device__ Count neighbours(Index row) const {
+    return Count{a.length(row)} + (transposed.starts.empty() ? 0 : transposed.length(row));
   }
 
   // Collects the labels left of the diagonal, and tells the rows right of it. Calls ready(row) for those that are due.
   template <class Ready>
-  __device__ Neighbours visit(DueRow own, Team team, Ready ready) const {
-    const Neighbours seen = visit_in(a.columns, own, team, ready);
-    if (transposed.starts.empty()) return seen;
-    const DueRow turned{own.row, transposed.starts[own.row], transposed.starts[own.row + 1]};
-    return seen + visit_in(transposed.columns, turned, team, ready);
+  __device__ Neighbours visit(Index row, Team team, Ready ready) const {
+    const Neighbours seen = visit_in(a, row, team, ready);
+    return transposed.starts.empty() ? seen : seen + visit_in(transposed, row, team, ready);
   }
 
-  // The next round waits for every load here, so a neighbour's place is fetched before it is known to be due.
   template <class Ready>
-  __device__ Neighbours visit_in(Span<const Index> columns, DueRow own, Team team, Ready ready) const {
+  __device__ Neighbours visit_in(PatternView p, Index row, Team team, Ready ready) const {
     Neighbours seen;
-    for (Index k = own.first + team.lane; k < own.end; k += visited_at_once * team.size) {
-      DueRow other[visited_at_once];
-      Index left[visited_at_once];
+    for (Index k = p.starts[row] + team.lane, end = p.starts[row + 1]; k < end; k += visited_at_once * team.size) {
+      Index other[visited_at_once], left[visited_at_once];
       Label label[visited_at_once];
       KRYLANE_UNROLL
-      for (int u = 0; u < visited_at_once; ++u)
-        other[u].row = columns[k + u * team.size < own.end ? k + u * team.size : k];
+      for (int u = 0; u < visited_at_once; ++u) other[u] = k + u * team.size < end ? p.columns[k + u * team.size] : row;
       KRYLANE_UNROLL
       for (int u = 0; u < visited_at_once; ++u) {
-        other[u] = due(other[u].row);
-        label[u] = labels[other[u].row < own.row ? other[u].row : own.row];
+        left[u] = other[u] > row ? atomic_add(awaited[other[u]], -1) : 0;
+        if (other[u] < row) label[u] = labels[other[u]];
       }
       KRYLANE_UNROLL
       for (int u = 0; u < visited_at_once; ++u) {
-        const bool is_told = k + u * team.size < own.end && other[u].row > own.row;
-        left[u] = is_told ? atomic_add(awaited[other[u].row], -1) : 0;
-      }
-      KRYLANE_UNROLL
-      for (int u = 0; u < visited_at_once; ++u) {
-        if (other[u].row < own.row) seen.add(label[u]);
-      }
-      KRYLANE_UNROLL
-      for (int u = 0; u < visited_at_once; ++u) {
+        if (other[u] < row) seen.add(label[u]);
         if (left[u] == 1) ready(other[u]);
       }
     }
@@ -97,8 +76,7 @@ void label_wide_round(Context& context, const LabelQueue& queue, Index most_rows
       context, most_rows, lanes,
       [=] KRYLANE_DEVICE(Index item, Team team) {
         if (item >= state->end - state->first) return Neighbours{};
-        return queue.visit(queue.due(queue.rows[state->first + item]), team,
-                           [&](DueRow other) { queue.push(other.row); });
+        return queue.visit(queue.rows[state->first + item], team, [&](Index row) { queue.push(row); });
       },
       [=] KRYLANE_DEVICE(Index item, Neighbours seen) {
         if (item < state->end - state->first) queue.labels[queue.rows[state->first + item]] = seen.label();
@@ -107,44 +85,43 @@ void label_wide_round(Context& context, const LabelQueue& queue, Index most_rows
 
 // It ends at a round of more than `widest` rows, which is at most its threads. The whole block takes a long row.
 __global__ __launch_bounds__(narrow_threads) void label_narrow_rounds(LabelQueue queue, int lane_bits, Index widest) {
-  constexpr int most_rounds = 1 << 16;                // or a display's watchdog might end the kernel
-  KRYLANE_SHARED(recent, DueRow[2][narrow_threads]);  // the rows of this round and of the next
+  constexpr int most_rounds = 1 << 16;               // or a display's watchdog might end the kernel
+  KRYLANE_SHARED(recent, Index[2][narrow_threads]);  // the rows of this round and of the next
   KRYLANE_SHARED(long_rows, Index[narrow_threads]);
   KRYLANE_SHARED(length, Index);
   KRYLANE_SHARED(long_rows_met, Index);
   const auto thread = static_cast<Index>(threadIdx.x);
   const Team team{thread & ((1 << lane_bits) - 1), 1 << lane_bits};
   Index first = queue.state->end, end = queue.state->length, long_rows_done = 0;
-  if (thread < end - first) recent[0][thread] = queue.due(queue.rows[first + thread]);
+  if (thread < end - first) recent[0][thread] = queue.rows[first + thread];
   if (thread == 0) {
     length = end;
     long_rows_met = 0;
   }
   for (int round = 0; round < most_rounds && first < end && end - first <= widest; ++round) {
     __syncthreads();
-    const auto ready = [&](DueRow other) {
+    const auto ready = [&](Index row) {
       const Index place = atomic_add(length, 1);
-      queue.rows[place] = other.row;
-      if (place - end < narrow_threads) recent[1 - round % 2][place - end] = other;
+      queue.rows[place] = row;
+      if (place - end < narrow_threads) recent[1 - round % 2][place - end] = row;
     };
     for (Index item = thread >> lane_bits; any_lane(item < end - first); item += narrow_threads >> lane_bits) {
-      const bool has_row = item < end - first;
-      const DueRow own = recent[round % 2][has_row ? item : 0];
-      const bool is_long = queue.neighbours(own) > 4 * visited_at_once * team.size;
+      const Index row = item < end - first ? recent[round % 2][item] : no_index;
+      const bool is_long = row != no_index && queue.neighbours(row) > 4 * visited_at_once * team.size;
       const Neighbours seen =
-          sum_over_lanes(has_row && !is_long ? queue.visit(own, team, ready) : Neighbours{}, team.size);
-      if (team.lane != 0 || !has_row) continue;
+          sum_over_lanes(row == no_index || is_long ? Neighbours{} : queue.visit(row, team, ready), team.size);
+      if (team.lane != 0 || row == no_index) continue;
       if (is_long) {
-        long_rows[atomic_add(long_rows_met, 1) % narrow_threads] = own.row;
+        long_rows[atomic_add(long_rows_met, 1) % narrow_threads] = row;
       } else {
-        queue.labels[own.row] = seen.label();
+        queue.labels[row] = seen.label();
       }
     }
     __syncthreads();
     for (; long_rows_done < long_rows_met; ++long_rows_done) {
       const Index row = long_rows[long_rows_done % narrow_threads];
       const Neighbours seen =
-          kernels::sum_over_block<narrow_threads>(queue.visit(queue.due(row), {thread, narrow_threads}, ready));
+          kernels::sum_over_block<narrow_threads>(queue.visit(row, {thread, narrow_threads}, ready));
       if (thread == 0) queue.labels[row] = seen.label();
     }
     first = end;
