@@ -28,12 +28,12 @@ class EigenAnswers {
   // largest.
   EigenAnswers(const TrueSystem<T>& system, bool is_direct, Allowance for_each_b)
       : system_(system), is_direct_(is_direct), for_each_b_(for_each_b), allowance_(for_each_b) {
-    const Sparse<S> a = system.null_space.empty() ? system.a : system.null_space.pin(system.a, system.row_sizes);
-    const bool is_definite = may_be_definite(a);
-    left_ = is_definite ? Vector<double>(Vector<S>(a.diagonal()).cwiseAbs().cwiseSqrt()) : system.row_sizes;
-    scaled_ = left_.cwiseInverse().template cast<S>().asDiagonal() * a;
+    scaled_ = system.null_space.empty() ? system.a : system.null_space.pin(system.a, system.row_sizes);
+    const bool is_definite = may_be_definite(scaled_);
+    left_ = is_definite ? Vector<double>(Vector<S>(scaled_.diagonal()).cwiseAbs().cwiseSqrt()) : system.row_sizes;
+    scale([&](Eigen::Index i, Eigen::Index /*j*/) { return 1 / left_[i]; });
     right_ = is_definite ? left_ : column_sizes(scaled_);
-    scaled_ = scaled_ * right_.cwiseInverse().template cast<S>().asDiagonal();
+    scale([&](Eigen::Index /*i*/, Eigen::Index j) { return 1 / right_[j]; });
     candidates_ =
         is_direct ? direct_solvers(scaled_, is_definite) : iterative_solvers(scaled_, is_definite, allowance_);
     solvers_.resize(candidates_.size());
@@ -72,6 +72,15 @@ class EigenAnswers {
     const double largest = skew.nonZeros() == 0 ? 0 : skew.coeffs().abs().maxCoeff();
     const Vector<double> diagonal = Vector<S>(a.diagonal()).real();
     return largest <= 1e-12 * system_.row_sizes.minCoeff() && (diagonal.minCoeff() > 0 || diagonal.maxCoeff() < 0);
+  }
+
+  // In place, since Eigen 3.4's product with a diagonal takes time in the square of the columns.
+  template <class Factor>
+  void scale(Factor factor_at) {
+    for (Eigen::Index j = 0; j < scaled_.cols(); ++j) {
+      for (typename Sparse<S>::InnerIterator entry(scaled_, j); entry; ++entry)
+        entry.valueRef() *= factor_at(entry.row(), j);
+    }
   }
 
   static Vector<double> column_sizes(const Sparse<S>& a) {

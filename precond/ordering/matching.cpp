@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/host_memory.hpp"
+#include "core/threads.hpp"
+
 namespace krylane {
 namespace {
 
@@ -165,8 +168,9 @@ class Assignment {
 
 template <class T>
 Matching match_largest_product(const HostCsr<T>& a, const SetupBudget& budget) {
-  std::vector<double> costs(a.nnz());
-  std::ranges::transform(a.values, costs.begin(), [](T value) { return -1 - std::log2(modulus(0.5 * value)); });
+  constexpr Count per_thread = 10'000;
+  std::vector<double> costs = large_vector<double>(a.nnz());
+  parallel_for(a.nnz(), per_thread, [&](Index k) { costs[k] = -1 - std::log2(modulus(0.5 * a.values[k])); }, budget.threads);
   return Assignment(a.starts, a.columns, std::move(costs), budget).result();
 }
 
