@@ -21,8 +21,8 @@ struct SharedWork {
 };
 void run_shares(int shares, SharedWork work);
 
-// f(share), each on a thread of its own if that has a core, and otherwise on the caller's. So no share may wait for
-// another. One of their exceptions is rethrown.
+// f(share), each on a thread of its own if that has a core, and otherwise on the caller's. So a share may wait only
+// for work that another has begun. One of their exceptions is rethrown.
 template <class F>
 void for_each_share(int shares, const F& f) {
   if (shares == 1) return f(0);

@@ -3,6 +3,7 @@
 
 #include "core/numbers.hpp"
 #include "core/parallel.hpp"
+#include "formats/permutation.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 namespace {
@@ -107,8 +108,7 @@ GivenBlocks split_at_own_columns(Context& context, const std::string& name, cons
     return static_cast<Index>(columns[inside[k]] - own.first);
   });
   parts.ghosts = gather<Count>(context, columns, parts.nonlocal.source);
-  parts.nonlocal.columns =
-      tabulate<Index>(context, static_cast<Index>(parts.ghosts.size()), [] KRYLANE_DEVICE(Index k) { return k; });
+  parts.nonlocal.columns = identity_permutation(context, static_cast<Index>(parts.ghosts.size()));
   return parts;
 }
 

@@ -1,4 +1,4 @@
-// What the steps of set-up that run on the host may spend.
+// What the steps of set-up whose cost cannot be foreseen may spend.
 #pragma once
 
 #include <functional>

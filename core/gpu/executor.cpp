@@ -28,6 +28,9 @@ DeviceProperties properties(int device) {
   return found;
 }
 
+// Or the next library call would report it as its own.
+void forget_error() { static_cast<void>(KRYLANE_API(GetLastError)()); }
+
 // Asking takes a millisecond, so the answers are kept. Some drivers report no clocks.
 Speeds speeds_of(int number, const DeviceProperties& device) {
   static std::mutex mutex;
@@ -36,6 +39,7 @@ Speeds speeds_of(int number, const DeviceProperties& device) {
   const auto [entry, is_new] = known->try_emplace(number);
   if (is_new) {
     const Clocks clocks = clocks_of(number, device);
+    forget_error();
     entry->second = {.clock = std::max(1e3 * clocks.core_kilohertz, 1e9),
                      .bandwidth = std::max(2e3 * clocks.memory_kilohertz * device.memoryBusWidth / 8,
                                            4e9 * device.multiProcessorCount)};
@@ -56,9 +60,6 @@ DeviceShape shape_of(int number, const DeviceProperties& device) {
           .cache_bytes = device.l2CacheSize,
           .speeds = speeds_of(number, device)};
 }
-
-// Or the next library call would report it as its own.
-void forget_error() { static_cast<void>(KRYLANE_API(GetLastError)()); }
 
 }  // namespace
 

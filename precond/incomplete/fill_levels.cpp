@@ -71,13 +71,26 @@ SharedPattern pair_by_age(Context& context, const Ages& whole, const Pattern& lo
       gather<Index>(context, partners, source));
 }
 
+// A row of the product is at least as long as its longest term. That refuses the dense fill of a hub at once.
+SharedPattern product_within(Context& context, const Pattern& lower, const Pattern& upper, Count most_nnz) {
+  const PatternView l = lower.view(), u = upper.view();
+  const auto least_nnz = [=] KRYLANE_DEVICE(Index i) {
+    Largest<Index> longest;
+    for (Index k = l.starts[i]; k < l.starts[i + 1]; ++k) longest = longest + Largest<Index>{u.length(l.columns[k])};
+    return Count{longest.value};
+  };
+  const bool may_pass = Count{lower.rows()} * upper.profile.longest > most_nnz;
+  if (may_pass && reduce<Count>(context, lower.rows(), least_nnz) > most_nnz) return nullptr;
+  return product_pattern(context, lower, upper, most_nnz);
+}
+
 // The entries that have parents for this level, old ones among them. Null if there are more than `most_nnz`.
 SharedPattern entries_of_level(Context& context, const Ages& whole, Index level, Count most_nnz) {
   const SharedPattern lower = strict_triangle(context, *whole.pattern, Side::lower);
   const SharedPattern upper = strict_triangle(context, *whole.pattern, Side::upper);
-  if (level == 1) return product_pattern(context, *lower, *upper, most_nnz);
+  if (level == 1) return product_within(context, *lower, *upper, most_nnz);
   const RowsByAge parts = split_by_age(context, whole, *upper, level);
-  return product_pattern(context, *pair_by_age(context, whole, *lower, parts, level), *parts.pattern, most_nnz);
+  return product_within(context, *pair_by_age(context, whole, *lower, parts, level), *parts.pattern, most_nnz);
 }
 
 Ages one_round_older(Context& context, const Ages& whole, Index level) {

@@ -1,6 +1,7 @@
 // SpGEMM on CPU threads, row by row with a dense map of the columns (Gustavson, 1978).
 #include "formats/spgemm/spgemm.hpp"
 
+#include <atomic>
 #include <cstring>
 
 #include "core/cpu/four.hpp"
@@ -87,14 +88,19 @@ void append_sorted(std::vector<Index>& row, Index length, std::vector<Index>& co
   }
 }
 
-// Stops early once it has more than `most_nnz`.
+// Takes what it finds off `spare_nnz`, which all threads share, and stops early once that is negative.
 std::vector<Index> columns_of_product(PatternView a, const Pattern& right, Index first, Index end, Span<Index> lengths,
-                                      Count most_nnz) {
-  constexpr Index room = 8;
+                                      std::atomic<Count>& spare_nnz) {
+  constexpr Index room = 8, between_looks = 1 << 14;
   RowTerms<double> terms(a, right.view());
   std::vector<Index> columns, last_row(right.column_count, no_index), row(right.column_count + room);
-  columns.reserve(std::min<Count>(most_nnz, 2 * Count{a.starts[end] - a.starts[first]}));
-  for (Index i = first; i < end && std::ssize(columns) <= most_nnz; ++i) {
+  columns.reserve(std::min(std::max<Count>(spare_nnz, 0), 2 * Count{a.starts[end] - a.starts[first]}));
+  Count counted = 0;
+  for (Index i = first; i < end; ++i) {
+    if (const Count fresh = std::ssize(columns) - counted; fresh >= between_looks) {
+      if ((spare_nnz -= fresh) < 0) break;
+      counted += fresh;
+    }
     Index length = 0;
     terms.for_row<false>(i, [&](const Index* listed, const double* /*values*/, Index count) {
       for (Index t = 0; t < count; t += room) {
@@ -205,9 +211,10 @@ SharedPattern product_pattern(Context& context, const Pattern& a, const Pattern&
   const RowShares shares(context, a);
   Buffer<Index> starts(context, a.rows() + 1);
   std::vector<std::vector<Index>> parts(shares.count());
+  std::atomic<Count> spare_nnz = most_nnz;
   for_each_share(shares.count(), [&](int share) {
     with_best_instructions([&] {
-      parts[share] = columns_of_product(a.view(), b, shares.first(share), shares.first(share + 1), starts, most_nnz);
+      parts[share] = columns_of_product(a.view(), b, shares.first(share), shares.first(share + 1), starts, spare_nnz);
     });
   });
   Count nnz = 0;

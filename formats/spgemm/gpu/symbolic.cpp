@@ -166,13 +166,15 @@ struct SortedRows {
   SharedPattern pattern;
 };
 
-// A batch has no more terms than B has nonzeros, which bounds the memory. It stops once it has more than `most_nnz`.
+// A batch has as many terms as B has nonzeros, or as a small part of the limit, which bounds the memory. It stops once
+// it has more than `most_nnz`.
 std::vector<SortedRows> sort_in_batches(Context& context, const Pattern& a, const Pattern& b, Span<const Index> rows,
                                         Count most_nnz) {
+  const Count most_terms = std::max<Count>(b.nnz(), most_nnz / 32);
   std::vector<SortedRows> batches;
   for (Count size = rows.size(); !rows.empty() && most_nnz >= 0;) {
     const Span<const Index> batch = rows.subspan(0, std::min(size, rows.size()));
-    if (SharedPattern found = product_by_sorting(context, a.view(), b, batch, b.nnz())) {
+    if (SharedPattern found = product_by_sorting(context, a.view(), b, batch, most_terms)) {
       most_nnz -= found->nnz();
       rows = rows.from(batch.size());
       batches.push_back({batch, std::move(found)});
