@@ -20,8 +20,8 @@ Exit solve_command(const SolveArguments& arguments, const Communicator& ranks) {
   if (output != "none" && ranks.is_first())
     require_safe_output({output, OutputKind::result, arguments.force}, arguments.input, deck);
   if (output != "none") listen_for_signals();
-  // A solve has one stream. CUDA's usual eight queues would take longer to make and to end than most solves.
-  if (ranks.is_alone()) setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
+  // CUDA's usual eight queues take longer to make and to end than most solves. One makes each wait a little slower.
+  if (ranks.is_alone() && arguments.repeats == 1) setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
 
   const RunResult result = SolveRunner(ranks).run(deck, {arguments.repeats, !arguments.quiet});
   if (!ranks.is_first()) return Exit::success;
