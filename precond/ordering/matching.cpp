@@ -170,7 +170,8 @@ template <class T>
 Matching match_largest_product(const HostCsr<T>& a, const SetupBudget& budget) {
   constexpr Count per_thread = 10'000;
   std::vector<double> costs = large_vector<double>(a.nnz());
-  parallel_for(a.nnz(), per_thread, [&](Index k) { costs[k] = -1 - std::log2(modulus(0.5 * a.values[k])); }, budget.threads);
+  parallel_for(
+      a.nnz(), per_thread, [&](Index k) { costs[k] = -1 - std::log2(modulus(0.5 * a.values[k])); }, budget.threads);
   return Assignment(a.starts, a.columns, std::move(costs), budget).result();
 }
 
