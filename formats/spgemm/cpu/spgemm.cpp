@@ -98,7 +98,7 @@ std::vector<Index> columns_of_product(PatternView a, const Pattern& right, Index
   Count counted = 0;
   for (Index i = first; i < end; ++i) {
     if (const Count fresh = std::ssize(columns) - counted; fresh >= between_looks) {
-      if ((spare_nnz -= fresh) < 0) break;
+      if (spare_nnz.fetch_sub(fresh) < fresh) break;
       counted += fresh;
     }
     Index length = 0;
