@@ -61,9 +61,8 @@ class Chooser {
   bool is_small() const { return static_cast<double>(a_.nnz) + 10 * rows() < 3e4; }
 
   // A GPU has solved it before the host has searched its graph.
-  bool is_plain_on_gpu() const {
-    return backend_ != Backend::cpu && a_.nnz > 3'000'000 && multigrid_pays(a_, backend_);
-  }
+  bool is_large_on_gpu() const { return backend_ != Backend::cpu && a_.nnz > 3'000'000; }
+  bool is_plain_on_gpu() const { return is_large_on_gpu() && multigrid_pays(a_, backend_); }
 
   Prediction predict() {
     if (is_saddle_point()) {
@@ -164,7 +163,8 @@ class Chooser {
       choice_.direct = DirectPlace::last;
       return;
     }
-    if (prediction.iterations && needs_counted_fill(a_)) {
+    if ((prediction.iterations && needs_counted_fill(a_)) ||
+        (prediction.approach == Approach::field_split && is_large_on_gpu())) {
       choice_.direct = DirectPlace::second;
       return;
     }

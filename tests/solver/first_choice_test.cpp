@@ -49,12 +49,16 @@ class Choosing : public ::testing::Test {
   }
 
   // The first two attempts.
-  std::string start() const {
+  std::string start() {
     const Survey survey{.columns = columns,
                         .has_modes = true,
                         .gpu_bandwidth = gpu_bandwidth,
                         .block_size = [] { return 3; },
-                        .fill = [&] { return fill; },
+                        .fill =
+                            [&] {
+                              has_asked_for_fill = true;
+                              return fill;
+                            },
                         .soft_share = [&] { return soft_share; }};
     const std::vector<Settings> plan = make_plan(given, a, memory, survey).attempts;
     return describe_attempt(plan.at(0)) + "; " + plan.at(1).preconditioner.type.value;
@@ -67,6 +71,7 @@ class Choosing : public ::testing::Test {
   double soft_share = 0.006;
   Count columns = 1;
   double gpu_bandwidth = 0;
+  bool has_asked_for_fill = false;
   MemoryShare memory{8'000'000'000, 8'000'000'000};
   // NOLINTEND(misc-non-private-member-variables-in-classes)
 };
@@ -103,6 +108,11 @@ TEST_F(Choosing, ASaddlePointIsSplitWhereItsFactorsWouldBeDear) {
   EXPECT_EQ(start(), "fgmres(60) with fieldsplit; direct");
   fill = {100, 2e9, 7e6};
   EXPECT_EQ(start(), "fgmres(10) with direct; fieldsplit");
+  given.compute.backend.value = Backend::cuda;  // which splits it before the fill is known
+  gpu_bandwidth = 3e12;
+  has_asked_for_fill = false;
+  EXPECT_EQ(start(), "fgmres(60) with fieldsplit; direct");
+  EXPECT_FALSE(has_asked_for_fill);
 }
 
 TEST_F(Choosing, LeavesOutWhatTheUserHasRuledOut) {
