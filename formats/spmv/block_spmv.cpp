@@ -1,5 +1,5 @@
 // The kernels of SpMV in block CSR. A team of lanes takes a row, or three rows of a node, which then share their loads
-// of columns and of x.
+// of columns and of x. On a GPU, short scalar rows are streamed instead.
 #include "formats/spmv/block_spmv.hpp"
 
 #include "core/parallel.hpp"

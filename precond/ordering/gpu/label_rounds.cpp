@@ -84,6 +84,7 @@ void label_wide_round(Context& context, const LabelQueue& queue, Index most_rows
 }
 
 // It ends at a round of more than `widest` rows, which is at most its threads. The whole block takes a long row.
+// NOLINTNEXTLINE(readability-function-cognitive-complexity): its barriers are easier to check in one function
 __global__ __launch_bounds__(narrow_threads) void label_narrow_rounds(LabelQueue queue, int lane_bits, Index widest) {
   constexpr int most_rounds = 1 << 16;               // or a display's watchdog might end the kernel
   KRYLANE_SHARED(recent, Index[2][narrow_threads]);  // the rows of this round and of the next
