@@ -1,6 +1,7 @@
 // A block as the field split uses it: for SpMV, or with a preconditioner on the ranks that have rows of it.
 #pragma once
 
+#include "formats/dist_block_csr.hpp"
 #include "formats/spmv/dist_block_spmv.hpp"
 #include "formats/symmetry_summary.hpp"
 #include "precond/system/nested_solver.hpp"
