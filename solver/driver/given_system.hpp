@@ -18,7 +18,7 @@ struct GivenOutline {
 
   template <class Scalar>
   explicit GivenOutline(const GivenSystem<Scalar>& system) {
-    std::visit([this](const auto& a) { take(a); }, system);
+    std::visit([this](const auto& a) { this->take(a); }, system);
   }
 
  private:
