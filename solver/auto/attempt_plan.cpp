@@ -121,7 +121,7 @@ class Planner {
   void vary_approach() {
     const MethodTraits& method = given_.solver.traits();
     if (first_.approach == Approach::direct) add_direct();
-    if (first_.iterative == Approach::multigrid) add(may_take_cg() ? "cg" : "gmres", {"amg"});
+    if (first_.iterative == Approach::multigrid) add_multigrid();
     if (first_.iterative == Approach::field_split) add_field_split();
     if (!method.needs_hermitian) return vary_factors();
     if (method.needs_definite || properties_.may_be_definite()) {
@@ -137,6 +137,8 @@ class Planner {
 
   // One iteration is the rule. Flexible GMRES spares the solve with which GMRES would form x.
   void add_direct() { add(may_take_cg() ? "cg" : "fgmres", {.type = "direct", .restart = restart_of_direct}); }
+
+  void add_multigrid() { add(may_take_cg() ? "cg" : "gmres", {"amg"}); }
 
   void add_field_split() { add("fgmres", {.type = "fieldsplit", .restart = 60}); }
 
@@ -223,6 +225,7 @@ class Planner {
     planned_.push_back(identity);
     plan_.push_back(std::move(settings));
     if (plan_.size() == 1 && first_.direct == DirectPlace::second) add_direct();
+    if (plan_.size() == 1 && first_.multigrid_is_second) add_multigrid();
   }
 
   const Settings& given_;
@@ -278,11 +281,19 @@ StallWatch watch_for(const Plan& plan, std::size_t place, const Settings& resolv
   StallWatch watch(resolved.solver, properties.rows,
                    std::ranges::none_of(std::span(plan.attempts).first(place), is_like_it),
                    approach != Approach::factors || traits_of(resolved.preconditioner).is_for_elliptic);
-  if (approach == Approach::direct || place + 1 == plan.attempts.size() || !is_exact(plan.attempts[place + 1]) ||
-      plan.first.direct != DirectPlace::second)
-    return watch;
-  const bool is_gpu = resolved.compute.backend.value != Backend::cpu;
+  if (approach == Approach::direct || place + 1 == plan.attempts.size()) return watch;
+  const Settings& next = plan.attempts[place + 1];
   const CostModel costs(properties, survey.gpu_bandwidth, survey.columns);
+  if (plan.first.multigrid_is_second && is_multigrid(next)) {
+    // Factors take about an iteration for each cell of the width. The margin is for two colours, which make one cheap.
+    constexpr double margin = 3;
+    const double of_multigrid = costs.seconds(Approach::multigrid, iterations_of_dominant);
+    const double worth = margin * std::max(of_multigrid / costs.iteration_seconds(approach), mean_width(properties));
+    watch.weigh_against([=] { return worth; }, StallWatch::Asking::now);
+    if (!resolved.solver.traits().minimises_energy) watch.persist_for(worth);  // other residuals fall in steps
+  }
+  if (!is_exact(next) || plan.first.direct != DirectPlace::second) return watch;
+  const bool is_gpu = resolved.compute.backend.value != Backend::cpu;
   watch.weigh_against([=, &survey] { return costs.direct_seconds(survey.fill()) / costs.iteration_seconds(approach); },
                       plan.first.has_weighed ? StallWatch::Asking::now
                       : is_gpu               ? StallWatch::Asking::late
@@ -328,7 +339,7 @@ Settings settings_without_matrix(Settings given) {
 bool is_worth_trying(const Settings& next, std::span<const Attempt> earlier) {
   return std::ranges::none_of(earlier, [&](const Attempt& attempt) {
     const Approach earlier_approach = approach_of(attempt.settings), approach = approach_of(next);
-    if (earlier_approach != approach && (earlier_approach != Approach::factors || approach == Approach::direct)) {
+    if (earlier_approach != approach) {
       return earlier_approach == Approach::direct && attempt.status == Status::indefinite &&
              next.solver.traits().needs_definite;
     }

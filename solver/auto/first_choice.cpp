@@ -51,6 +51,9 @@ class Chooser {
     choice_.approach = choice_.iterative = prediction.approach;
     choice_.reason = prediction.reason;
     if (may_go_direct()) place_direct(prediction);
+    choice_.multigrid_is_second = a_.is_dominant && choice_.approach == Approach::factors &&
+                                  choice_.direct != DirectPlace::second && multigrid_may_pay(a_, backend_) &&
+                                  !multigrid_pays(a_, backend_);
     return choice_;
   }
 
@@ -102,12 +105,14 @@ class Chooser {
     const bool is_narrow = is_cpu && a_.rows_sum_to_zero() && a_.row_statistics.weak_link_share() == 1 &&
                            multigrid_pays(a_, backend_) && survey_.fill().depth < least_depth;
     if (multigrid_pays(a_, backend_) && !is_narrow)
-      return {Approach::multigrid, "A is diagonally dominant, on a wide mesh", constantly(18), true};
+      return {Approach::multigrid, "A is diagonally dominant, on a wide mesh", constantly(iterations_of_dominant),
+              true};
     const auto of_factors = across_the_mesh(0.6, a_.row_statistics.margin.value);
     if (is_cpu && survey_.columns >= many_columns && !is_small() && suits_multigrid(a_) && !has_hubs(a_) &&
-        costs_.seconds(Approach::multigrid, 18) < costs_.seconds(Approach::factors, of_factors(survey_.fill().depth)))
-      return {Approach::multigrid, "A is diagonally dominant, and many right-hand sides share a set-up", constantly(18),
-              true};
+        costs_.seconds(Approach::multigrid, iterations_of_dominant) <
+            costs_.seconds(Approach::factors, of_factors(survey_.fill().depth)))
+      return {Approach::multigrid, "A is diagonally dominant, and many right-hand sides share a set-up",
+              constantly(iterations_of_dominant), true};
     return {Approach::factors, "A is diagonally dominant, and its mesh is narrow or its margin large", of_factors,
             true};
   }
@@ -163,7 +168,9 @@ class Chooser {
       choice_.direct = DirectPlace::last;
       return;
     }
-    if ((prediction.iterations && needs_counted_fill(a_)) ||
+    // A matching then moves most rows, and A's own graph says nothing of the fill.
+    const bool lacks_diagonal = a_.zero_diagonals() > a_.rows / 2;
+    if (lacks_diagonal || (prediction.iterations && needs_counted_fill(a_)) ||
         (prediction.approach == Approach::field_split && is_large_on_gpu())) {
       choice_.direct = DirectPlace::second;
       return;

@@ -34,8 +34,9 @@ struct FirstChoice {
   Approach approach = Approach::factors;
   Approach iterative = Approach::factors;  // the best of the others
   DirectPlace direct = DirectPlace::nowhere;
-  bool is_indefinite = false;  // though its diagonal has one sign
-  bool has_weighed = false;    // the direct solver's cost has been estimated
+  bool multigrid_is_second = false;  // in case a part of the mesh is wider than the row sums show
+  bool is_indefinite = false;        // though its diagonal has one sign
+  bool has_weighed = false;          // the direct solver's cost has been estimated
   std::string reason{};
 };
 

@@ -6,6 +6,9 @@
 
 namespace krylane {
 
+// What multigrid takes on a diagonally dominant matrix.
+inline constexpr double iterations_of_dominant = 18;
+
 inline bool is_multigrid(const Settings& settings) { return settings.preconditioner.type.value == "amg"; }
 
 // Whether its cycle is sound on this matrix, whatever the size.
@@ -16,5 +19,9 @@ bool has_hubs(const MatrixProperties& a);
 
 // Whether it is also likely to beat incomplete factors on this back end.
 bool multigrid_pays(const MatrixProperties& a, Backend backend);
+
+// The two parts of that. A mass term in one region hides how wide the others are.
+bool multigrid_may_pay(const MatrixProperties& a, Backend backend);
+double mean_width(const MatrixProperties& a);
 
 }  // namespace krylane

@@ -76,7 +76,8 @@ bool StallWatch::has_stalled(std::span<const double> residuals, const Progress& 
   constexpr Count reserve = 100;
   const double worth = worth_();
   if (iterations_left <= reserve + 2 * interval_) return !ends_within(1, rate, progress, iterations_left);
-  if (minimises_energy_ && 3 * static_cast<double>(progress.iterations) < worth) return false;
+  if (static_cast<double>(progress.iterations) < std::max(fewest_iterations_, minimises_energy_ ? worth / 3 : 0))
+    return false;
   return !ends_within(worth / static_cast<double>(interval_), rate, progress, iterations_left - reserve);
 }
 

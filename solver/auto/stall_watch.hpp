@@ -27,6 +27,9 @@ class StallWatch {
   enum class Asking { now, soon, late };
   void weigh_against(std::function<double()> worth, Asking when);
 
+  // For an alternative that is merely faster: a rate is not trusted before that many iterations have been spent.
+  void persist_for(double iterations) { fewest_iterations_ = iterations; }
+
   // It must be asked whenever the run's iterations are a multiple of this.
   Count interval() const { return interval_; }
 
@@ -43,6 +46,7 @@ class StallWatch {
   Count interval_ = std::numeric_limits<Count>::max();  // half a span
   Count iterations_to_build_ = 0;
   Count shortest_interval_ = 15;
+  double fewest_iterations_ = 0;
   std::function<double()> worth_;
   Asking asking_ = Asking::late;
   double least_residual_ = 0;

@@ -112,6 +112,16 @@ def test_auto_takes_it_for_a_wide_mesh_and_says_so_beforehand(krylane):
         assert krylane.report("inspect", "p.h5", *settings(*keys))["attempts"][0].startswith("cg with icc")
 
 
+@pytest.mark.parametrize(("side", "flow"), [(700, 0), (500, 0.02)])
+def test_auto_turns_to_it_where_a_mass_term_in_one_half_hides_the_width_of_the_other(krylane, side, flow):
+    a, rows, b = grid(side, flow=flow), np.arange(side**2), np.ones(side**2)
+    factors, multigrid = solve(krylane, a + sp.diags(1.0 * (rows < side**2 / 2)), b=b)[0]["attempts"]
+    assert (factors["status"], multigrid["settings"]["preconditioner"]["type"]) == ("stagnated", "amg")
+    assert factors["iterations"] + multigrid["iterations"] < 0.6 * side  # the factors alone take more than `side`
+    (throughout,) = solve(krylane, a + sp.diags(1.0 * (rows % 9 == 0)), b=b)[0]["attempts"]
+    assert throughout["name"] == factors["name"]
+
+
 def test_auto_keeps_the_natural_order_on_aligned_anisotropy(krylane):
     report, _ = solve(krylane, grid(120, 1e-4), "preconditioner.type=icc", "preconditioner.schedule=per_level")
     assert report["settings"]["preconditioner"]["ordering"] == "natural"

@@ -115,6 +115,13 @@ TEST_F(Choosing, ASaddlePointIsSplitWhereItsFactorsWouldBeDear) {
   EXPECT_FALSE(has_asked_for_fill);
 }
 
+TEST_F(Choosing, DoesNotTrustTheGraphOfAMatrixWithNoDiagonal) {
+  a.symmetry.diagonal = {.zero = 70'000, .weak = 70'000};
+  fill = {100, 2e9, 7e6};
+  EXPECT_EQ(start(), "gmres(30) with ilut(0.001), amd, matching; direct");
+  EXPECT_FALSE(has_asked_for_fill);
+}
+
 TEST_F(Choosing, LeavesOutWhatTheUserHasRuledOut) {
   soft_share = 0.4;
   given.solver.max_seconds.value = 0.1;
