@@ -28,6 +28,22 @@ SUITE_ROWS = {
     "beam": 743_904,
 }
 
+# The options that choose a table, with the others that each takes.
+OF_SUITE = ("names", "suite", "scale")
+GOES_WITH = {
+    "hard": (),
+    "ilut": (),
+    "loads": (),
+    "fem": ("cpu",),
+    "sequences": ("scale",),
+    "read": ("suite",),
+    "study": OF_SUITE,
+    "python": (*OF_SUITE, "cpu"),
+    "amg": (*OF_SUITE, "cpu", "ranks"),
+    "ranks": (*OF_SUITE, "cpu"),
+    "cpu": OF_SUITE,
+}
+
 
 def generate(build: Path, folder: Path, names: list[str], scale: float) -> None:
     def write(name: str) -> None:
@@ -48,6 +64,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--fem", type=Path, metavar="DIR", help="solve its .h5 files with no settings; with --cpu, beside PETSc's best"
     )
+    parser.add_argument("--ilut", type=Path, metavar="DIR", help="time ILUT on its .h5 files, on one core and on all")
+    parser.add_argument("--loads", type=Path, metavar="DIR", help="solve its .h5 files for 32 load cases, beside MUMPS")
     parser.add_argument("--sequences", action="store_true", help="time 8 right-hand sides, and 100 changing matrices")
     parser.add_argument(
         "--python", action="store_true", help="time the module beside CuPy; with --cpu, beside C++, SciPy and PyAMG"
@@ -61,26 +79,13 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--repeats", type=int, default=3, help="Krylane's time is their median, and a peer's the best")
     parser.add_argument("--chart", type=Path, help="draw the GPU's times into this file, with Matplotlib")
     args = parser.parse_intermixed_args()
-    args.cpu |= args.ranks
     if unknown := set(args.names) - set(SUITE_ROWS):
         parser.error(f"no such system: {', '.join(sorted(unknown))}; the suite has {', '.join(SUITE_ROWS)}")
-    if args.hard and (args.names or args.cpu or args.suite or args.scale or args.chart):
-        parser.error("--hard takes its matrices from DIR, and goes with no other choice")
-    if args.fem and (args.names or args.ranks or args.amg or args.hard or args.read or args.study or args.sequences):
-        parser.error("--fem takes its systems from DIR, and goes only with --cpu and --repeats")
-    if args.sequences and (args.names or args.cpu or args.amg or args.hard or args.read or args.study):
-        parser.error("--sequences runs on a GPU if there is one, and goes only with --scale and --repeats")
-    if args.read and (args.names or args.cpu or args.hard or args.scale or args.chart):
-        parser.error("--read makes its own files, in --suite if that is given, and goes with no other choice")
-    if args.study and (args.cpu or args.hard or args.read or args.chart):
-        parser.error("--study runs on a GPU if there is one, and goes only with names, --suite, --scale and --repeats")
-    if args.cpu and args.chart:
-        parser.error("--chart draws the GPU's times, and does not go with --cpu")
-    if args.amg and (args.hard or args.read or args.study or args.chart):
-        parser.error("--amg goes only with names, --cpu, --ranks, --suite, --scale and --repeats")
-    others = (args.amg, args.ranks, args.hard, args.fem, args.sequences, args.read, args.study, args.chart)
-    if args.python and any(others):
-        parser.error("--python goes only with names, --cpu, --suite, --scale and --repeats")
+    given = {option for option, value in vars(args).items() if value}
+    table = next((option for option in GOES_WITH if option in given), None)
+    if table and (others := given - {table, "build", "repeats", *GOES_WITH[table]}):
+        parser.error(f"--{table} does not go with {', '.join(sorted(o if o == 'names' else f'--{o}' for o in others))}")
+    args.cpu |= args.ranks
     is_of_factors = args.cpu and not (args.amg or args.python)
     left_out = (FOR_MULTIGRID if args.study or is_of_factors else set()) | ({"small"} if is_of_factors else set())
     args.names = args.names or [name for name in SUITE_ROWS if name not in left_out]
@@ -105,9 +110,19 @@ def main() -> None:
         print_hard_table(args.build, args.hard)
         return
     if args.fem:
-        from fem_table import print_fem_table
+        from fem_tables import print_fem_table
 
         print_fem_table(args.build, args.fem, args.repeats, args.cpu)
+        return
+    if args.ilut:
+        from fem_tables import print_ilut_table
+
+        print_ilut_table(args.build, args.ilut, args.repeats)
+        return
+    if args.loads:
+        from fem_tables import print_loads_table
+
+        print_loads_table(args.build, args.loads, args.repeats)
         return
     if args.sequences:
         from sequence_tables import print_sequence_tables
