@@ -52,8 +52,8 @@ struct Pipeline {
   alignas(128) std::atomic<Count> rows_taken = 0;
   alignas(128) std::atomic<Index> rows_finished = 0;
   alignas(128) std::atomic<bool> is_stopped = false;
-  std::atomic<bool> is_crowded =
-      false;  // a thread with no core holds up all others, so the caller's then goes on alone
+  // A thread with no core would hold up all others, so the caller's then goes on alone.
+  std::atomic<bool> is_crowded = false;
 
   // Only for the thread that holds the first unfinished row.
   struct alignas(128) Turn {
