@@ -3,7 +3,6 @@
 
 #include <limits>
 
-#include "comm/reductions.hpp"
 #include "core/operator.hpp"
 #include "solver/driver/callers_arrays.hpp"
 
@@ -30,7 +29,9 @@ class CalledOperator final : public Operator<T> {
  private:
   // Within an iteration a rank cannot tell the others of an exception. It gives them NaN, which ends the solve on all.
   void call(Span<const T> x, Span<T> y, Form form) {
-    if (is_stopped(context_)) return;
+    int is_stopped = 0;
+    if (context_.skip_flag() != nullptr) context_.download(&is_stopped, context_.skip_flag(), sizeof(int));
+    if (is_stopped != 0) return;
     if (context_.ranks().is_alone()) return call_(x, y, form);
     try {
       call_(x, y, form);
