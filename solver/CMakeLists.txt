@@ -11,7 +11,7 @@ krylane_sources(krylane_solver
   BACKENDS auto/examined_matrix.cpp driver/driver.cpp driver/given_nodes.cpp driver/refinement.cpp
            driver/solver_setup.cpp driver/standalone.cpp
   KERNELS auto/entry_rounding.cpp auto/row_sample.cpp auto/row_scales.cpp auto/survey.cpp
-          convergence/field_norms.cpp convergence/true_residual.cpp
+          convergence/condition.cpp convergence/field_norms.cpp convergence/true_residual.cpp
           driver/adjoint_solver.cpp driver/attempts.cpp driver/correction_solver.cpp driver/matrix_free.cpp
           driver/null_defect.cpp driver/null_space.cpp driver/solvability.cpp driver/workspace.cpp)
 target_link_libraries(krylane_solver PUBLIC krylane_precond)

@@ -26,7 +26,7 @@ set(contract
   precond/amg_test.cpp precond/factorisation_test.cpp precond/factors_test.cpp precond/fill_levels_test.cpp
   precond/ordering_test.cpp precond/level_factors_test.cpp precond/preconditioners_test.cpp precond/direct_test.cpp precond/fieldsplit_test.cpp
   solver/adjoint_test.cpp solver/columns_test.cpp solver/operators_test.cpp solver/sequences_test.cpp bindings/c_test.cpp
-  solver/attempts_test.cpp solver/convergence_test.cpp solver/stop_reason_test.cpp
+  solver/attempts_test.cpp solver/convergence_test.cpp solver/soft_modes_test.cpp solver/stop_reason_test.cpp
   solver/library_test.cpp solver/matrix_kinds_test.cpp krylov/methods_test.cpp solver/null_space_test.cpp)
 list(TRANSFORM contract PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 add_executable(krylane_cpu_tests ${contract} core/parallel_kernels.cpp core/shared_lists_test.cpp

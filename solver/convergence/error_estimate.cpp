@@ -15,8 +15,13 @@ constexpr double worst_condition = 1e10;
 
 }  // namespace
 
-ErrorEstimate::ErrorEstimate(double tolerance, const MatrixProperties& properties, const ResidualNorms& start)
-    : tolerance_(tolerance), properties_(properties), first_residual_(start.scaled.exact), now_(start) {}
+ErrorEstimate::ErrorEstimate(double tolerance, const MatrixProperties& properties, double condition,
+                             const ResidualNorms& start)
+    : tolerance_(tolerance),
+      properties_(properties),
+      condition_(condition),
+      first_residual_(start.scaled.exact),
+      now_(start) {}
 
 void ErrorEstimate::advance(const ResidualNorms& now, Count iterations) {
   if (extrapolated_) *extrapolated_ *= now.scaled.exact / now_.scaled.exact;
@@ -37,7 +42,7 @@ void ErrorEstimate::observe(double change, double reduction) {
 }
 
 void ErrorEstimate::take_probe(double size, bool has_converged) {
-  probed_ = has_converged ? size : std::max(size, extrapolated_.value_or(0));
+  probed_ = has_converged ? size : std::max({size, extrapolated_.value_or(0), tolerance_ * doubt_of_soft_modes()});
   is_probed_ = true;
 }
 
@@ -101,19 +106,26 @@ double ErrorEstimate::doubt_of_constant() const {
   return now_.scaled.exact / now_.x * static_cast<double>(properties_.rows) / rows.sum_moduli / tolerance_;
 }
 
+// A long part with many weak links in series is far softer than any one of them. Multigrid then converges as fast as
+// ever, while it leaves out modes that b hardly excites.
+double ErrorEstimate::doubt_of_soft_modes() const {
+  return condition_ > 0 ? condition_ * now_.scaled.exact / now_.x / tolerance_ : 0;
+}
+
 // A guess near its rounding level, as in a steady state, is as good as any solver's x.
 double ErrorEstimate::doubt_of_guess() const {
   if (iterations_ > 0 || now_.x == 0) return infinity;
   const double error = worst_condition * now_.scaled.backward_error() * field_factor();
-  return std::max({error / tolerance_, doubt_of_weak_parts(), doubt_of_constant()});
+  return std::max({error / tolerance_, doubt_of_weak_parts(), doubt_of_constant(), doubt_of_soft_modes()});
 }
 
 double ErrorEstimate::doubt_in_norm() const {
   const double by_dominance = bound_by_dominance() / tolerance_;
   if (doubt_of_guess() <= 1) return std::min(by_dominance, doubt_of_guess());
   if (!has_recent_change_ || now_.x == 0 || by_dominance == 0) return by_dominance;
-  return std::min(by_dominance, std::max({extrapolation_margin * extrapolated_.value_or(0) / tolerance_,
-                                          doubt_of_condition(), doubt_of_weak_parts(), doubt_of_constant()}));
+  return std::min(by_dominance,
+                  std::max({extrapolation_margin * extrapolated_.value_or(0) / tolerance_, doubt_of_condition(),
+                            doubt_of_weak_parts(), doubt_of_constant(), doubt_of_soft_modes()}));
 }
 
 // How much larger the error may be in the smallest field than in x as a whole.
@@ -133,7 +145,7 @@ bool ErrorEstimate::needs_probe() const {
   if (bound_by_dominance() <= tolerance_) return false;
   const double decades = std::log10(first_residual_ / std::max(now_.scaled.exact, now_.scaled.rounding));
   const bool was_sudden = decades >= few_decades && static_cast<double>(iterations_) <= decades;
-  return was_sudden || rounding_over_weakest_row() > harmless_rounding * tolerance_;
+  return was_sudden || rounding_over_weakest_row() > tolerance_ * std::min(harmless_rounding, 1 / field_factor());
 }
 
 // Doubt that is left counts as error. Above 1, a figure would say no more. A field that even a probe has left in doubt

@@ -10,8 +10,8 @@ namespace krylane {
 
 class ErrorEstimate {
  public:
-  // `start` is the residual of the guess.
-  ErrorEstimate(double tolerance, const MatrixProperties& properties, const ResidualNorms& start);
+  // `condition` is that of the scaled A if it is known to be extreme, or else zero. `start` is the guess's residual.
+  ErrorEstimate(double tolerance, const MatrixProperties& properties, double condition, const ResidualNorms& start);
 
   // x has been replaced by one with these norms.
   void advance(const ResidualNorms& now, Count iterations);
@@ -51,11 +51,13 @@ class ErrorEstimate {
   double rounding_over_weakest_row() const;
   double doubt_of_weak_parts() const;
   double doubt_of_constant() const;
+  double doubt_of_soft_modes() const;
   double doubt_of_guess() const;
   double field_factor() const;
 
   double tolerance_;
   const MatrixProperties& properties_;
+  double condition_;
   double first_residual_;
   ResidualNorms now_;
   Count iterations_ = 0;

@@ -147,6 +147,7 @@ class Attempts {
       context_.synchronize();
       const double spent = report_.attempts.size() == 1 ? watch_.seconds() : watch.seconds();
       saved_seconds_ += cache_.fresh_seconds(spent, reuse) - spent;
+      if (given_.solver.estimates_error()) setup.estimate_condition(matrix_);
       report_.seconds.setup = watch_.seconds();
       announce(monitor_, "solving" + name);
       work_ = {};

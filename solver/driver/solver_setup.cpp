@@ -4,6 +4,7 @@
 #include "krylov/lockstep.hpp"
 #include "precond/shell.hpp"
 #include "solver/auto/suitability.hpp"
+#include "solver/convergence/condition.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 namespace {
@@ -90,6 +91,7 @@ template <class T>
 void SolverSetup<T>::take(PreconditionerReport found) {
   report_.settings.preconditioner = found.settings;
   report_.preconditioner = std::move(found);
+  condition_.reset();
   report_.fixed_rows = fixed_rows_ ? fixed_rows_->count : 0;
 }
 
@@ -155,6 +157,16 @@ void SolverSetup<T>::precondition(Span<const T> b, Span<T> x, Form form) {
   transforms.transform_rhs(b, transformed, form);
   apply_in<T>(of_inverse, inverse(), transformed, solved);
   transforms.recover(solved, x, form);
+}
+
+// Without coarse levels a preconditioner knows nothing of soft modes, and its slow iterations show them. The caller's
+// own may have such levels.
+template <class T>
+void SolverSetup<T>::estimate_condition(const ExaminedMatrix<T>& examined) {
+  const PreconditionerTraits traits = traits_of(report_.settings.preconditioner);
+  if (condition_ || !can_iterate() || !(traits.is_for_elliptic || traits.is_given)) return;
+  condition_ =
+      extreme_condition<T>(context_, examined, [this](Span<const T> b, Span<T> x) { precondition(b, x, Form::plain); });
 }
 
 template <class T>

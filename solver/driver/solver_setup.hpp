@@ -42,6 +42,10 @@ class SolverSetup {
   void precondition(Span<const T> b, Span<T> x, Form form);
   bool has_adjoint() const { return is_symmetric_ || matrix_.needs().adjoint; }
 
+  // Finds `condition`, once for each preconditioner. It uses the transforms, so no solve may be under way.
+  void estimate_condition(const ExaminedMatrix<T>& examined);
+  double condition() const { return condition_.value_or(0); }  // zero unless it is extreme
+
   // How many right-hand sides gain from being solved side by side.
   int most_at_once() const;
 
@@ -71,6 +75,7 @@ class SolverSetup {
   std::unique_ptr<Preconditioner<T>> preconditioner_;
   std::unique_ptr<Operator<T>> projected_;  // the preconditioner, kept out of the null space if there is one
   std::unique_ptr<Operator<T>> batched_;    // A, once it has had several right-hand sides
+  std::optional<double> condition_;
   bool shares_matrix_ = false;
   bool is_reduced_ = false;  // on any rank
   bool takes_batches_ = false;

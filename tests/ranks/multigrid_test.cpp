@@ -5,6 +5,7 @@
 #include "tests/ranks/shared_solver.hpp"
 #include "tests/support/prepared.hpp"
 #include "tests/support/refusal.hpp"
+#include "tests/support/rods.hpp"
 
 namespace krylane::KRYLANE_BACKEND {
 namespace {
@@ -183,6 +184,15 @@ TEST_F(SharedLevels, ARefreshKeepsTheAggregatesAndEmptyRanksTakeNoPart) {
   };
   EXPECT_LE(refreshed(after).iterations, anew.iterations + 3);
   EXPECT_EQ(refreshed(before).history, first.history);
+}
+
+TEST_F(SharedLevels, TheSoftModesOfARodAreNotLeftOut) {
+  const auto [system, expected] = testing::Rod<double>{}.posed();
+  const RowRange own = own_rows(system.a.rows);
+  Solver solver = solver_for(system.a, own, "preconditioner.type=amg");
+  const auto [x, result] = solve_with(solver, own_part(system.b, own));
+  EXPECT_TRUE(result.converged()) << result.message;
+  EXPECT_LT(Oracle<double>::error(joined(x), expected), 1e-4);
 }
 
 TEST_F(SharedLevels, NodesComeFromEachRankAndMustBeWholeAndAlike) {

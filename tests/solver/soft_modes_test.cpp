@@ -1,0 +1,118 @@
+// Systems so ill-conditioned that multigrid meets the residual quickly, with an x that is far off.
+#include "solver/convergence/error_estimate.hpp"
+#include "tests/support/library_test.hpp"
+#include "tests/support/rods.hpp"
+
+namespace krylane::KRYLANE_BACKEND {
+namespace {
+
+using testing::Rod;
+
+class SoftModes : public LibraryTest {
+ protected:
+  template <class T>
+  static void expect_found(const testing::Posed<T>& posed) {
+    const Settings settings = settings_with("auto", "amg");
+    const Solution<T> fooled = solve(posed.system, textbook(settings)), found = solve(posed.system, settings);
+    EXPECT_EQ(fooled.report.status, Status::converged);
+    EXPECT_GT(Oracle<T>::error(fooled.x, posed.x), 1e-3);
+    EXPECT_EQ(found.report.status, Status::converged) << found.report.message;
+    EXPECT_LT(Oracle<T>::error(found.x, posed.x), 1e-4);
+  }
+
+  // `factor` times the preconditioner of another solver.
+  LinearOperator<double> lent_by(LinearSolver<double>& lender, Index rows, double factor) {
+    return operator_from<double>(rows, Memory::host, [this, &lender, factor](std::vector<double> b, Form) {
+      for (double& value : b) value *= factor;
+      return precondition_with(lender, b);
+    });
+  }
+};
+
+TEST_F(SoftModes, OfARodAreFoundInAnyUnits) {
+  for (const double factor : {1.0, -0x1p-300, 0x1p300}) expect_found(Rod<double>{.factor = factor}.posed());
+  expect_found(Rod<Complex>{.octaves = 32}.posed());
+}
+
+TEST_F(SoftModes, AreFoundBesideAPartThatIsWellHeld) { expect_found(Rod<double>{.rows = 4000, .held = 1000}.posed()); }
+
+TEST_F(SoftModes, AreFoundBesideANullSpace) {
+  auto posed = Rod<double>{.rows = 6000, .held = 0}.posed();
+  posed.system.null_vectors.assign(posed.x.size(), 1);
+  expect_found(posed);
+}
+
+TEST_F(SoftModes, AreFoundAfterARefresh) {
+  const auto [system, expected] = Rod<double>{}.posed();
+  LinearSolver<double> solver(placed(Rod<double>{.octaves = 14}.posed().system.a),
+                              keys_with("preconditioner.type=amg preconditioner.reuse=never"));
+  EXPECT_TRUE(solve_with(solver, system.b).second.converged());
+  solver.refresh(placed(system.a.values));
+  const auto [x, result] = solve_with(solver, system.b);
+  EXPECT_TRUE(result.converged()) << result.message;
+  EXPECT_LT(Oracle<double>::error(x, expected), 1e-4);
+}
+
+TEST_F(SoftModes, AreFoundWithTheCallersMultigrid) {
+  const auto [system, expected] = Rod<double>{}.posed();
+  LinearSolver<double> lender(placed(system.a), keys_with("preconditioner.type=amg"));
+  LinearSolver<double> solver(placed(system.a), keys_with("solver.method=cg"));
+  solver.set_preconditioner(lent_by(lender, system.a.rows, 1));
+  const auto [x, result] = solve_with(solver, system.b);
+  EXPECT_TRUE(result.converged()) << result.message;
+  EXPECT_LT(Oracle<double>::error(x, expected), 1e-4);
+}
+
+TEST_F(SoftModes, AreNotMadeUpByAFactorInThePreconditioner) {
+  const System<double> system = Rod<double>{.rows = 300, .octaves = 2}.posed().system;
+  LinearSolver<double> lender(placed(system.a), keys_with("preconditioner.type=amg"));
+  const auto iterations_with = [&](double factor) {
+    LinearSolver<double> solver(placed(system.a), keys_with("solver.method=cg"));
+    solver.set_preconditioner(lent_by(lender, system.a.rows, factor));
+    return solve_with(solver, system.b).second.iterations;
+  };
+  EXPECT_EQ(iterations_with(0x1p40), iterations_with(1));
+}
+
+// A small residual at its rounding level, in a matrix with nothing else to doubt.
+class SmallResidual : public ::testing::Test {
+ protected:
+  SmallResidual() {
+    properties_.is_dominant = true;
+    properties_.rows = 100;
+    properties_.row_statistics.margin = {0};
+    properties_.row_statistics.floating_sizes = Extent::of(1);
+  }
+
+  ErrorEstimate estimate_for(double condition) const {
+    ErrorEstimate estimate(1e-4, properties_, condition, {.plain = {1, 1, 0}, .scaled = {1, 1, 0}});
+    estimate.advance(reached_, 100);
+    estimate.observe(1e-15, 1e-3);
+    return estimate;
+  }
+
+  MatrixProperties properties_{};
+  ResidualNorms reached_{.plain = {1e-15, 1e-15, 1e-15}, .scaled = {1e-15, 1e-15, 1e-15}, .x = 1};
+};
+
+TEST_F(SmallResidual, NeedsAProbeThatHasConvergedIfTheConditionIsExtreme) {
+  EXPECT_TRUE(estimate_for(0).is_within_tolerance());
+  ErrorEstimate estimate = estimate_for(1e13);
+  EXPECT_FALSE(estimate.is_within_tolerance());
+  estimate.take_probe(1e-8, false);
+  EXPECT_NEAR(estimate.value(), 1e-2, 1e-10);
+  estimate.take_probe(1e-8, true);
+  EXPECT_TRUE(estimate.is_within_tolerance());
+}
+
+TEST_F(SmallResidual, IsNotAcceptedWithAnEstimateAboveTheTolerance) {
+  reached_.componentwise_error = 1e-3;
+  reached_.field_ratio = 1e12;
+  const ErrorEstimate estimate = estimate_for(0);
+  EXPECT_LE(estimate.doubt(), 1);
+  EXPECT_GT(estimate.value(), 1e-4);
+  EXPECT_FALSE(estimate.is_within_tolerance());
+}
+
+}  // namespace
+}  // namespace krylane::KRYLANE_BACKEND
