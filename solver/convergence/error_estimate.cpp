@@ -15,11 +15,11 @@ constexpr double worst_condition = 1e10;
 
 }  // namespace
 
-ErrorEstimate::ErrorEstimate(double tolerance, const MatrixProperties& properties, double condition,
+ErrorEstimate::ErrorEstimate(double tolerance, const MatrixProperties& properties, SoftModes soft_modes,
                              const ResidualNorms& start)
     : tolerance_(tolerance),
       properties_(properties),
-      condition_(condition),
+      soft_modes_(soft_modes),
       first_residual_(start.scaled.exact),
       now_(start) {}
 
@@ -87,16 +87,31 @@ double ErrorEstimate::rounding_over_weakest_row() const {
   return over_weakest_row(now_.plain.rounding, now_.scaled.rounding);
 }
 
+// How far the residual would move the weakest row or link, relative to x.
+double ErrorEstimate::weakest_moved() const {
+  const RowStatistics& rows = properties_.row_statistics;
+  const double moved = over_weakest_row(now_.plain.exact, now_.scaled.exact), share = rows.weak_link_share();
+  if (share == 1 || !(properties_.is_dominant || properties_.may_be_definite())) return moved;
+  return std::max(moved, std::min(now_.plain.exact / rows.weakest_link.value, now_.scaled.exact / share) / now_.x);
+}
+
 // A stiff region that hangs on weak rows or entries can be wrong as a whole while only they feel it (Vuik, Segal and
 // Meijerink, 1999). So the residual must be well below the force of the weakest, moved by a typical entry of x.
 double ErrorEstimate::doubt_of_weak_parts() const {
-  const RowStatistics& rows = properties_.row_statistics;
   const double in_series = 0.01 / std::max(tolerance_, usual_tolerance);
-  double moved = over_weakest_row(now_.plain.exact, now_.scaled.exact);
-  if (const double share = rows.weak_link_share();
-      share < 1 && (properties_.is_dominant || properties_.may_be_definite()))
-    moved = std::max(moved, std::min(now_.plain.exact / rows.weakest_link.value, now_.scaled.exact / share) / now_.x);
-  return in_series * std::sqrt(static_cast<double>(properties_.rows)) * moved;
+  return in_series * std::sqrt(static_cast<double>(properties_.rows)) * weakest_moved();
+}
+
+// A small offset of such a region passes that test, and only coarse levels find it early. Its mode is softer by at most
+// the contrast than those that have moved x. And the layers are no thicker than the iterations have reached.
+double ErrorEstimate::doubt_of_contrast() const {
+  constexpr double margin = 3;
+  if (soft_modes_.are_preconditioned || !(properties_.is_dominant || properties_.may_be_definite())) return 0;
+  const RowStatistics& rows = properties_.row_statistics;
+  const double weak_links = properties_.is_dominant ? rows.weak_link_share() : 1;  // else they may be a mass term
+  const double contrast = std::max(rows.floating_sizes.ratio(), 1 / weak_links);
+  const auto reach = static_cast<double>(iterations_);
+  return std::min(margin * contrast * extrapolated_.value_or(0), reach * reach * weakest_moved()) / tolerance_;
 }
 
 // Rows that nearly sum to zero hold the level of x only weakly. If they do so to rounding, any level is right.
@@ -109,7 +124,7 @@ double ErrorEstimate::doubt_of_constant() const {
 // A long part with many weak links in series is far softer than any one of them. Multigrid then converges as fast as
 // ever, while it leaves out modes that b hardly excites.
 double ErrorEstimate::doubt_of_soft_modes() const {
-  return condition_ > 0 ? condition_ * now_.scaled.exact / now_.x / tolerance_ : 0;
+  return soft_modes_.condition > 0 ? soft_modes_.condition * now_.scaled.exact / now_.x / tolerance_ : 0;
 }
 
 // A guess near its rounding level, as in a steady state, is as good as any solver's x.
@@ -125,7 +140,7 @@ double ErrorEstimate::doubt_in_norm() const {
   if (!has_recent_change_ || now_.x == 0 || by_dominance == 0) return by_dominance;
   return std::min(by_dominance,
                   std::max({extrapolation_margin * extrapolated_.value_or(0) / tolerance_, doubt_of_condition(),
-                            doubt_of_weak_parts(), doubt_of_constant(), doubt_of_soft_modes()}));
+                            doubt_of_contrast(), doubt_of_weak_parts(), doubt_of_constant(), doubt_of_soft_modes()}));
 }
 
 // How much larger the error may be in the smallest field than in x as a whole.

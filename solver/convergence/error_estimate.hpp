@@ -8,10 +8,16 @@
 
 namespace krylane {
 
+// What a preconditioner knows of A's softest modes.
+struct SoftModes {
+  bool are_preconditioned = false;  // as by coarse levels, so that the iterations meet them
+  double condition = 0;             // of A with its rows scaled; zero unless it is known to be extreme
+};
+
 class ErrorEstimate {
  public:
-  // `condition` is that of the scaled A if it is known to be extreme, or else zero. `start` is the guess's residual.
-  ErrorEstimate(double tolerance, const MatrixProperties& properties, double condition, const ResidualNorms& start);
+  // `start` is the residual of the guess.
+  ErrorEstimate(double tolerance, const MatrixProperties& properties, SoftModes soft_modes, const ResidualNorms& start);
 
   // x has been replaced by one with these norms.
   void advance(const ResidualNorms& now, Count iterations);
@@ -49,7 +55,9 @@ class ErrorEstimate {
   double doubt_of_condition() const;
   double over_weakest_row(double plain, double scaled) const;
   double rounding_over_weakest_row() const;
+  double weakest_moved() const;
   double doubt_of_weak_parts() const;
+  double doubt_of_contrast() const;
   double doubt_of_constant() const;
   double doubt_of_soft_modes() const;
   double doubt_of_guess() const;
@@ -57,7 +65,7 @@ class ErrorEstimate {
 
   double tolerance_;
   const MatrixProperties& properties_;
-  double condition_;
+  SoftModes soft_modes_;
   double first_residual_;
   ResidualNorms now_;
   Count iterations_ = 0;

@@ -29,7 +29,7 @@ CorrectionSolver<T>::CorrectionSolver(const SolveTask<T>& task)
     of_x_ = true_residual_.measure(task.x, r_);
   }
   if (task.settings().estimates_error())
-    estimate_.emplace(task.settings().allowed_error(), task.matrix.properties, task.setup.condition(), of_x_);
+    estimate_.emplace(task.settings().allowed_error(), task.matrix.properties, task.setup.soft_modes(), of_x_);
 }
 
 template <class T>

@@ -159,14 +159,19 @@ void SolverSetup<T>::precondition(Span<const T> b, Span<T> x, Form form) {
   transforms.recover(solved, x, form);
 }
 
-// Without coarse levels a preconditioner knows nothing of soft modes, and its slow iterations show them. The caller's
-// own may have such levels.
+// Without coarse levels a preconditioner knows nothing of soft modes. The caller's own may have such levels.
 template <class T>
 void SolverSetup<T>::estimate_condition(const ExaminedMatrix<T>& examined) {
   const PreconditionerTraits traits = traits_of(report_.settings.preconditioner);
   if (condition_ || !can_iterate() || !(traits.is_for_elliptic || traits.is_given)) return;
   condition_ =
       extreme_condition<T>(context_, examined, [this](Span<const T> b, Span<T> x) { precondition(b, x, Form::plain); });
+}
+
+template <class T>
+SoftModes SolverSetup<T>::soft_modes() const {
+  const PreconditionerTraits traits = own_traits(report_.settings.preconditioner);
+  return {traits.is_for_elliptic || traits.is_exact, condition_.value_or(0)};
 }
 
 template <class T>

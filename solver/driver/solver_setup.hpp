@@ -3,6 +3,7 @@
 
 #include "precond/preconditioner.hpp"
 #include "solver/auto/examined_matrix.hpp"
+#include "solver/convergence/error_estimate.hpp"
 #include "solver/driver/workspace.hpp"
 #include "solver/solve_report.hpp"
 
@@ -42,9 +43,9 @@ class SolverSetup {
   void precondition(Span<const T> b, Span<T> x, Form form);
   bool has_adjoint() const { return is_symmetric_ || matrix_.needs().adjoint; }
 
-  // Finds `condition`, once for each preconditioner. It uses the transforms, so no solve may be under way.
+  // For `soft_modes`, once for each preconditioner. It uses the transforms, so no solve may be under way.
   void estimate_condition(const ExaminedMatrix<T>& examined);
-  double condition() const { return condition_.value_or(0); }  // zero unless it is extreme
+  SoftModes soft_modes() const;
 
   // How many right-hand sides gain from being solved side by side.
   int most_at_once() const;

@@ -1,4 +1,6 @@
-// Systems so ill-conditioned that multigrid meets the residual quickly, with an x that is far off.
+// Systems with modes so soft that a solve meets the residual without them.
+#include <numeric>
+
 #include "solver/convergence/error_estimate.hpp"
 #include "tests/support/library_test.hpp"
 #include "tests/support/rods.hpp"
@@ -8,7 +10,7 @@ namespace {
 
 using testing::Rod;
 
-class SoftModes : public LibraryTest {
+class HiddenModes : public LibraryTest {
  protected:
   template <class T>
   static void expect_found(const testing::Posed<T>& posed) {
@@ -29,20 +31,22 @@ class SoftModes : public LibraryTest {
   }
 };
 
-TEST_F(SoftModes, OfARodAreFoundInAnyUnits) {
+TEST_F(HiddenModes, OfARodAreFoundInAnyUnits) {
   for (const double factor : {1.0, -0x1p-300, 0x1p300}) expect_found(Rod<double>{.factor = factor}.posed());
   expect_found(Rod<Complex>{.octaves = 32}.posed());
 }
 
-TEST_F(SoftModes, AreFoundBesideAPartThatIsWellHeld) { expect_found(Rod<double>{.rows = 4000, .held = 1000}.posed()); }
+TEST_F(HiddenModes, AreFoundBesideAPartThatIsWellHeld) {
+  expect_found(Rod<double>{.rows = 4000, .held = 1000}.posed());
+}
 
-TEST_F(SoftModes, AreFoundBesideANullSpace) {
+TEST_F(HiddenModes, AreFoundBesideANullSpace) {
   auto posed = Rod<double>{.rows = 6000, .held = 0}.posed();
   posed.system.null_vectors.assign(posed.x.size(), 1);
   expect_found(posed);
 }
 
-TEST_F(SoftModes, AreFoundAfterARefresh) {
+TEST_F(HiddenModes, AreFoundAfterARefresh) {
   const auto [system, expected] = Rod<double>{}.posed();
   LinearSolver<double> solver(placed(Rod<double>{.octaves = 14}.posed().system.a),
                               keys_with("preconditioner.type=amg preconditioner.reuse=never"));
@@ -53,7 +57,7 @@ TEST_F(SoftModes, AreFoundAfterARefresh) {
   EXPECT_LT(Oracle<double>::error(x, expected), 1e-4);
 }
 
-TEST_F(SoftModes, AreFoundWithTheCallersMultigrid) {
+TEST_F(HiddenModes, AreFoundWithTheCallersMultigrid) {
   const auto [system, expected] = Rod<double>{}.posed();
   LinearSolver<double> lender(placed(system.a), keys_with("preconditioner.type=amg"));
   LinearSolver<double> solver(placed(system.a), keys_with("solver.method=cg"));
@@ -63,7 +67,7 @@ TEST_F(SoftModes, AreFoundWithTheCallersMultigrid) {
   EXPECT_LT(Oracle<double>::error(x, expected), 1e-4);
 }
 
-TEST_F(SoftModes, AreNotMadeUpByAFactorInThePreconditioner) {
+TEST_F(HiddenModes, AreNotMadeUpByAFactorInThePreconditioner) {
   const System<double> system = Rod<double>{.rows = 300, .octaves = 2}.posed().system;
   LinearSolver<double> lender(placed(system.a), keys_with("preconditioner.type=amg"));
   const auto iterations_with = [&](double factor) {
@@ -72,6 +76,28 @@ TEST_F(SoftModes, AreNotMadeUpByAFactorInThePreconditioner) {
     return solve_with(solver, system.b).second.iterations;
   };
   EXPECT_EQ(iterations_with(0x1p40), iterations_with(1));
+}
+
+// Stiff and soft layers in turn, under an x whose mean is small. The soft ones may be soft only across.
+TEST_F(HiddenModes, OfStiffLayersKeepNoSmallOffset) {
+  for (const bool is_isotropic : {true, false}) {
+    testing::Plate<double> plate{.side = 54};
+    plate.link = [=](Index i, Index j) {
+      const bool is_soft = i / 54 / 18 == 1 && (is_isotropic || j > i + 1);
+      return is_soft ? 0x1p-20 : 1;
+    };
+    plate.leak = [](Index i) { return i < 54 ? 1 : 0; };
+    std::vector<double> x = testing::table_of<double>(plate.rows(), noise_of_row);
+    const auto far_layer = std::span(x).last(54 * 18);
+    const double mean = std::reduce(far_layer.begin(), far_layer.end()) / (54 * 18);
+    for (double& value : far_layer) value += 0.001 - mean;
+    const System<double> system{plate.matrix(), Oracle<double>::multiply(plate.matrix(), x)};
+    const Settings settings = settings_with("auto", "auto");
+    EXPECT_GT(Oracle<double>::error(solve(system, textbook(settings)).x, x), 1e-3);
+    const Solution<double> found = solve(system, settings);
+    EXPECT_EQ(found.report.status, Status::converged) << found.report.message;
+    EXPECT_LT(Oracle<double>::error(found.x, x), 1e-4) << is_isotropic;
+  }
 }
 
 // A small residual at its rounding level, in a matrix with nothing else to doubt.
@@ -85,7 +111,7 @@ class SmallResidual : public ::testing::Test {
   }
 
   ErrorEstimate estimate_for(double condition) const {
-    ErrorEstimate estimate(1e-4, properties_, condition, {.plain = {1, 1, 0}, .scaled = {1, 1, 0}});
+    ErrorEstimate estimate(1e-4, properties_, {true, condition}, {.plain = {1, 1, 0}, .scaled = {1, 1, 0}});
     estimate.advance(reached_, 100);
     estimate.observe(1e-15, 1e-3);
     return estimate;
