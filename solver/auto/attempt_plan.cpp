@@ -288,7 +288,7 @@ StallWatch watch_for(const Plan& plan, std::size_t place, const Settings& resolv
     // Factors take about an iteration for each cell of the width. The margin is for two colours, which make one cheap.
     constexpr double margin = 3;
     const double of_multigrid = costs.seconds(Approach::multigrid, iterations_of_dominant);
-    const double worth = margin * std::max(of_multigrid / costs.iteration_seconds(approach), mean_width(properties));
+    const double worth = margin * std::max(of_multigrid / costs.iteration_seconds(approach), properties.mean_width());
     watch.weigh_against([=] { return worth; }, StallWatch::Asking::now);
     if (!resolved.solver.traits().minimises_energy) watch.persist_for(worth);  // other residuals fall in steps
   }

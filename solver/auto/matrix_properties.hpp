@@ -36,6 +36,7 @@ struct RowStatistics {
   Extent floating_sizes;
   Extent diagonals;
   Smallest margin;             // of diagonal dominance, over the sum of the row's moduli
+  Smallest excess;             // the same, in A's units
   Smallest diagonal_share;     // of the row's size
   Largest<double> sum_defect;  // of the vector of ones, as formats/host_system.hpp defines it
   double sum_moduli = 0;       // of all rows' sums, each over its row's size
@@ -52,6 +53,7 @@ struct RowStatistics {
             floating_sizes + other.floating_sizes,
             diagonals + other.diagonals,
             margin + other.margin,
+            excess + other.excess,
             diagonal_share + other.diagonal_share,
             sum_defect + other.sum_defect,
             sum_moduli + other.sum_moduli,
@@ -78,6 +80,12 @@ struct RowStatistics {
     const std::uint64_t kept = links.bits & ((std::uint64_t{2} << weakest) - 1);
     const std::uint64_t after_gaps = kept & ~(kept << 1) & ~std::uint64_t{0b111};
     return after_gaps == 0 ? 1 : std::ldexp(1.0, -Magnitudes::octaves * (63 - std::countl_zero(after_gaps)));
+  }
+
+  // That of the weakest entry, gap or not. Entries that are small by chance can fill the gap above a thin layer's.
+  double least_link_share() const {
+    const std::uint64_t kept = links.bits & ((std::uint64_t{1} << negligible_link) - 1) & ~std::uint64_t{0b11};
+    return kept == 0 ? 1 : std::ldexp(1.0, -Magnitudes::octaves * (63 - std::countl_zero(kept)));
   }
 };
 
@@ -115,13 +123,34 @@ struct MatrixProperties {
   }
   bool rows_sum_to_zero() const { return row_statistics.sums_are_about_zero() || sums_are_rounding(); }
 
+  // Row sums are left only at walls, or by a mass term. So the rows over their total is about the width of the mesh in
+  // cells, which the iterations of factors grow with. It is small too if constants are far from A's null space, as with
+  // edge elements.
+  double mean_width() const {
+    const auto lone_diagonals = static_cast<double>(row_statistics.lone_diagonals);
+    const double sums = row_statistics.sum_moduli - lone_diagonals;
+    return sums > 0 ? (static_cast<double>(rows) - lone_diagonals) / sums : infinity;
+  }
+
   bool is_hermitian() const { return !symmetry.first_asymmetry; }
+
+  // Gershgorin's bound on the moduli of a Hermitian A's eigenvalues, less the rounding of the rows' sums, or else zero.
+  double least_eigenvalue() const {
+    if (!is_hermitian() || !is_dominant) return 0;
+    return std::max(0.0, row_statistics.excess.value - 2 * epsilon * longest_row * row_statistics.sizes.most.value);
+  }
 
   // Empty rows do not count in these.
   Count zero_diagonals() const { return symmetry.diagonal.zero - row_statistics.empty; }
   bool has_one_sign() const { return symmetry.diagonal.positive == 0 || symmetry.diagonal.negative == 0; }
   bool may_be_definite() const { return is_hermitian() && has_one_sign() && zero_diagonals() == 0; }
   double sign() const { return may_be_definite() && symmetry.diagonal.negative > 0 ? -1 : 1; }
+
+  // Whether a region can take an offset cheaply. If not, as with edge elements, small entries are a mass term.
+  bool has_soft_constant() const {
+    return is_dominant || (has_one_sign() && zero_diagonals() == 0 && mean_width() > 3);
+  }
+  bool is_like_stiffness() const { return may_be_definite() || has_soft_constant(); }
 
   // By a few constraints, such as the one that fixes the mean of a Neumann problem.
   bool is_bordered() const {

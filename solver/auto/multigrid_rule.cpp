@@ -12,15 +12,6 @@ bool suits_multigrid(const MatrixProperties& a) {
 
 bool has_hubs(const MatrixProperties& a) { return Count{a.longest_row} * a.rows > 16 * a.nnz; }
 
-// Row sums are left only at walls, or by a mass term. So the rows over their total is about the width of the mesh in
-// cells, which the iterations of factors grow with. It is small too if constants are far from A's null space, as with
-// edge elements.
-double mean_width(const MatrixProperties& a) {
-  const auto lone_diagonals = static_cast<double>(a.row_statistics.lone_diagonals);
-  const double sums = a.row_statistics.sum_moduli - lone_diagonals;
-  return sums > 0 ? (static_cast<double>(a.rows) - lone_diagonals) / sums : infinity;
-}
-
 // A margin of dominance bounds the condition.
 bool multigrid_may_pay(const MatrixProperties& a, Backend backend) {
   constexpr double most_margin = 1e-3;
@@ -32,7 +23,7 @@ bool multigrid_pays(const MatrixProperties& a, Backend backend) {
   const double mean_row = static_cast<double>(a.nnz) / static_cast<double>(a.rows);
   // Factors are cheapest on a CPU with CG and short rows, and on a GPU where two colours will do.
   const double for_cpu = a.is_hermitian() && mean_row <= 20 ? 150 : 65, for_gpu = a.longest_row <= 7 ? 100 : 40;
-  return multigrid_may_pay(a, backend) && mean_width(a) >= (backend == Backend::cpu ? for_cpu : for_gpu);
+  return multigrid_may_pay(a, backend) && a.mean_width() >= (backend == Backend::cpu ? for_cpu : for_gpu);
 }
 
 }  // namespace krylane

@@ -20,8 +20,7 @@ bool has_hubs(const MatrixProperties& a);
 // Whether it is also likely to beat incomplete factors on this back end.
 bool multigrid_pays(const MatrixProperties& a, Backend backend);
 
-// The two parts of that. A mass term in one region hides how wide the others are.
+// The same without the mean width, since a mass term in one region hides how wide the others are.
 bool multigrid_may_pay(const MatrixProperties& a, Backend backend);
-double mean_width(const MatrixProperties& a);
 
 }  // namespace krylane

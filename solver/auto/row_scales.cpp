@@ -28,8 +28,8 @@ struct RowEntries {
 
 // Over the row's largest modulus, so that single precision holds them.
 struct alignas(16) RowShape {
-  float sum;  // its modulus, with a minus if it opposes the diagonal
-  float moduli;
+  float sum;     // its modulus, with a minus if it opposes the diagonal
+  float excess;  // of the diagonal's modulus over those of the others
   float diagonal;
   std::uint32_t links;
 };
@@ -60,9 +60,9 @@ Buffer<RowShape> shapes_of_rows(Context& context, const DistCsr<T>& matrix, Span
         const double size = maxima[i] = row.largest.value;
         const double sign = (real_part(row.sum) < 0) == (real_part(row.diagonal) < 0) ? 1 : -1;
         const std::uint64_t twice = row.classes * 0x100000001ULL;
-        shapes[i] = {to_single(sign * modulus(row.sum) / size), to_single(row.moduli / size),
-                     to_single(modulus(row.diagonal) / size),
-                     static_cast<std::uint32_t>(twice >> magnitude_class(size))};
+        const double diagonal = modulus(row.diagonal);
+        shapes[i] = {to_single(sign * modulus(row.sum) / size), to_single((diagonal - (row.moduli - diagonal)) / size),
+                     to_single(diagonal / size), static_cast<std::uint32_t>(twice >> magnitude_class(size))};
       });
   return all;
 }
@@ -80,8 +80,9 @@ RowScales measure_rows(Context& context, const DistCsr<T>& a) {
   scales.statistics = global_sum<RowStatistics>(context, a.rows(), [=] KRYLANE_DEVICE(Index i) {
     const double size = maxima[i];
     const RowShape shape = shapes[i];
+    const float moduli = 2 * shape.diagonal - shape.excess;
     weights[i] = size == 0 ? 1 : 1 / std::fmax(size, 0x1p-1020);
-    kinds[i] = size == 0 ? RowKind::empty : shape.moduli > 1.5F ? RowKind::floating : RowKind::anchored;
+    kinds[i] = size == 0 ? RowKind::empty : moduli > 1.5F ? RowKind::floating : RowKind::anchored;
     RowStatistics row;
     if (size == 0) {
       row.empty = 1;
@@ -97,11 +98,12 @@ RowScales measure_rows(Context& context, const DistCsr<T>& a) {
       row.weakest_link = {size / static_cast<double>(std::uint64_t{1} << (Magnitudes::octaves * weakest))};
     }
     if (shape.diagonal > 0) row.diagonals = Extent::of(size * shape.diagonal);
-    row.margin = {2 * shape.diagonal / shape.moduli - 1};
+    row.margin = {shape.excess / moduli};
+    row.excess = {size * shape.excess};
     row.diagonal_share = {shape.diagonal};
-    row.sum_defect = {std::fabs(shape.sum) / shape.moduli};
+    row.sum_defect = {std::fabs(shape.sum) / moduli};
     row.tiny_sums = row.sum_defect.value > 1e-12 && row.sum_defect.value < 5e-5 ? 1 : 0;
-    row.lone_diagonals = shape.diagonal == 1 && shape.moduli == 1 ? 1 : 0;
+    row.lone_diagonals = shape.diagonal == 1 && moduli == 1 ? 1 : 0;
     row.sum_moduli = std::fabs(shape.sum);
     row.sum_signed = shape.sum;
     return row;

@@ -42,15 +42,21 @@ void ErrorEstimate::observe(double change, double reduction) {
 }
 
 void ErrorEstimate::take_probe(double size, bool has_converged) {
-  probed_ = has_converged ? size : std::max({size, extrapolated_.value_or(0), tolerance_ * doubt_of_soft_modes()});
+  const double unseen = tolerance_ * std::max(doubt_of_soft_modes(), doubt_of_contrast());
+  probed_ = has_converged ? size : std::max({size, extrapolated_.value_or(0), unseen});
   is_probed_ = true;
 }
 
-// Varah (1975), with the rows' mean in place of the worst. The margins are kept in single precision.
+// Varah (1975), with the rows' mean in place of the worst. The margins are kept in single precision. Where a hub's row
+// hides its margin, as in a network with a leak at each node, the least eigenvalue gives the better bound.
 double ErrorEstimate::bound_by_dominance() const {
   const double margin = properties_.row_statistics.margin.value - 1e-6;
   if (now_.scaled.exact == 0) return 0;
-  return margin > 0 && now_.x > 0 ? now_.scaled.exact / (margin * now_.x) : infinity;
+  const auto bound = [&](double residual, double least) {
+    return least > 0 && now_.x > 0 ? residual / least / now_.x : infinity;
+  };
+  return std::min(bound(now_.scaled.exact, margin),
+                  bound(now_.plain.exact + now_.plain.rounding, properties_.least_eigenvalue()));
 }
 
 double ErrorEstimate::fall_to_go() const {
@@ -87,31 +93,32 @@ double ErrorEstimate::rounding_over_weakest_row() const {
   return over_weakest_row(now_.plain.rounding, now_.scaled.rounding);
 }
 
-// How far the residual would move the weakest row or link, relative to x.
-double ErrorEstimate::weakest_moved() const {
-  const RowStatistics& rows = properties_.row_statistics;
-  const double moved = over_weakest_row(now_.plain.exact, now_.scaled.exact), share = rows.weak_link_share();
-  if (share == 1 || !(properties_.is_dominant || properties_.may_be_definite())) return moved;
-  return std::max(moved, std::min(now_.plain.exact / rows.weakest_link.value, now_.scaled.exact / share) / now_.x);
+// How far the residual would move the weakest row, or a link with this share of its row, relative to x.
+double ErrorEstimate::weakest_moved(double share) const {
+  const double moved = over_weakest_row(now_.plain.exact, now_.scaled.exact);
+  if (share == 1 || !properties_.is_like_stiffness()) return moved;
+  const double weakest_link = properties_.row_statistics.weakest_link.value;
+  return std::max(moved, std::min(now_.plain.exact / weakest_link, now_.scaled.exact / share) / now_.x);
 }
 
 // A stiff region that hangs on weak rows or entries can be wrong as a whole while only they feel it (Vuik, Segal and
 // Meijerink, 1999). So the residual must be well below the force of the weakest, moved by a typical entry of x.
 double ErrorEstimate::doubt_of_weak_parts() const {
   const double in_series = 0.01 / std::max(tolerance_, usual_tolerance);
-  return in_series * std::sqrt(static_cast<double>(properties_.rows)) * weakest_moved();
+  const double moved = weakest_moved(properties_.row_statistics.weak_link_share());
+  return in_series * std::sqrt(static_cast<double>(properties_.rows)) * moved;
 }
 
 // A small offset of such a region passes that test, and only coarse levels find it early. Its mode is softer by at most
 // the contrast than those that have moved x. And the layers are no thicker than the iterations have reached.
 double ErrorEstimate::doubt_of_contrast() const {
   constexpr double margin = 3;
-  if (soft_modes_.are_preconditioned || !(properties_.is_dominant || properties_.may_be_definite())) return 0;
+  if (soft_modes_.are_preconditioned || !properties_.is_like_stiffness()) return 0;
   const RowStatistics& rows = properties_.row_statistics;
-  const double weak_links = properties_.is_dominant ? rows.weak_link_share() : 1;  // else they may be a mass term
-  const double contrast = std::max(rows.floating_sizes.ratio(), 1 / weak_links);
+  const double share = rows.least_link_share();
+  const double contrast = std::max(rows.floating_sizes.ratio(), properties_.has_soft_constant() ? 1 / share : 1);
   const auto reach = static_cast<double>(iterations_);
-  return std::min(margin * contrast * extrapolated_.value_or(0), reach * reach * weakest_moved()) / tolerance_;
+  return std::min(margin * contrast * extrapolated_.value_or(0), reach * reach * weakest_moved(share)) / tolerance_;
 }
 
 // Rows that nearly sum to zero hold the level of x only weakly. If they do so to rounding, any level is right.

@@ -55,7 +55,7 @@ class ErrorEstimate {
   double doubt_of_condition() const;
   double over_weakest_row(double plain, double scaled) const;
   double rounding_over_weakest_row() const;
-  double weakest_moved() const;
+  double weakest_moved(double share) const;
   double doubt_of_weak_parts() const;
   double doubt_of_contrast() const;
   double doubt_of_constant() const;

@@ -13,8 +13,8 @@ using testing::Rod;
 class HiddenModes : public LibraryTest {
  protected:
   template <class T>
-  static void expect_found(const testing::Posed<T>& posed) {
-    const Settings settings = settings_with("auto", "amg");
+  static void expect_found(const testing::Posed<T>& posed, const std::string& preconditioner = "amg") {
+    const Settings settings = settings_with("auto", preconditioner);
     const Solution<T> fooled = solve(posed.system, textbook(settings)), found = solve(posed.system, settings);
     EXPECT_EQ(fooled.report.status, Status::converged);
     EXPECT_GT(Oracle<T>::error(fooled.x, posed.x), 1e-3);
@@ -78,26 +78,66 @@ TEST_F(HiddenModes, AreNotMadeUpByAFactorInThePreconditioner) {
   EXPECT_EQ(iterations_with(0x1p40), iterations_with(1));
 }
 
-// Stiff and soft layers in turn, under an x whose mean is small. The soft ones may be soft only across.
-TEST_F(HiddenModes, OfStiffLayersKeepNoSmallOffset) {
-  for (const bool is_isotropic : {true, false}) {
-    testing::Plate<double> plate{.side = 54};
-    plate.link = [=](Index i, Index j) {
-      const bool is_soft = i / 54 / 18 == 1 && (is_isotropic || j > i + 1);
-      return is_soft ? 0x1p-20 : 1;
-    };
-    plate.leak = [](Index i) { return i < 54 ? 1 : 0; };
-    std::vector<double> x = testing::table_of<double>(plate.rows(), noise_of_row);
-    const auto far_layer = std::span(x).last(54 * 18);
-    const double mean = std::reduce(far_layer.begin(), far_layer.end()) / (54 * 18);
-    for (double& value : far_layer) value += 0.001 - mean;
-    const System<double> system{plate.matrix(), Oracle<double>::multiply(plate.matrix(), x)};
-    const Settings settings = settings_with("auto", "auto");
-    EXPECT_GT(Oracle<double>::error(solve(system, textbook(settings)).x, x), 1e-3);
-    const Solution<double> found = solve(system, settings);
-    EXPECT_EQ(found.report.status, Status::converged) << found.report.message;
-    EXPECT_LT(Oracle<double>::error(found.x, x), 1e-4) << is_isotropic;
+// Two stiff parts with weak links between, under a rough x whose mean in the far part is small.
+struct Layers {
+  static constexpr Index side = 54, third = side / 3;
+  int octaves = 0;       // of the contrast
+  bool is_thin = false;  // then links of every size lie elsewhere, as they do in an unstructured mesh
+  bool is_dominant = true;
+  double drift = 0;
+
+  double link(Index i, Index j) const {
+    const Index row = i / side;
+    if (j > i + 1) return (is_thin ? row == 2 * third - 1 : row / third == 1) ? std::ldexp(1.0, -octaves) : 1;
+    if (i == side + 5 && !is_dominant) return -0.25;
+    return is_thin && row == 2 && i % side < 30 ? std::ldexp(1.0, -(i % side)) : 1;
   }
+
+  testing::Posed<double> posed() const {
+    const testing::Plate<double> plate{side, std::bind_front(&Layers::link, this),
+                                       [](Index i) { return i < side ? 1 : 0; }};
+    const HostCsr<double> a = testing::changed(plate.matrix(), [&](Index i, Index j, double value) {
+      return i % side == 0 ? value : j == i ? value + drift : j == i - 1 ? value - drift : value;
+    });
+    auto x = testing::table_of<double>(plate.rows(), [](Index i) { return std::sin(i * (i + 1.0)) / 2; });
+    const auto far_part = std::span(x).last(std::size_t{side} * third);
+    const double mean = std::reduce(far_part.begin(), far_part.end()) / (side * third);
+    for (double& value : far_part) value += 0.001 - mean;
+    return {{a, Oracle<double>::multiply(a, x)}, x};
+  }
+};
+
+TEST_F(HiddenModes, OfStiffLayersKeepNoSmallOffset) {
+  for (const Layers& layers : {Layers{.octaves = 11},
+                               {.octaves = 20},
+                               {.octaves = 11, .is_dominant = false},
+                               {.octaves = 24, .is_dominant = false},
+                               {.octaves = 24, .is_thin = true},
+                               {.octaves = 20, .is_thin = true, .drift = 0x1p-6}}) {
+    SCOPED_TRACE(::testing::Message() << layers.octaves << " octaves, " << layers.is_thin << layers.is_dominant);
+    expect_found(layers.posed(), "auto");
+  }
+}
+
+TEST_F(HiddenModes, ThatRoundingHidesAreInTheEstimate) {
+  const auto [system, expected] = Layers{.octaves = 27, .drift = 0x1p-6}.posed();
+  const Solution<double> found = solve(system, settings_with("auto", "auto"));
+  EXPECT_LT(Oracle<double>::error(found.x, expected), std::max(1e-4, found.report.error_estimate.value_or(0)));
+}
+
+// The leak is lost in the margin of the one large row, and still bounds the error.
+TEST_F(HiddenModes, AreRuledOutByALeakAtEveryNode) {
+  const testing::Plate<double> plate{.side = 54,
+                                     .link =
+                                         [](Index i, Index j) {
+                                           return j > i + 1 ? 1 : i == 100 ? 0x1p16 : i == 200 ? 0x1p-24 : 1;
+                                         },
+                                     .leak = [](Index) { return 0x1p-7; }};
+  const System<double> system{plate.matrix(), testing::rough_field<double>(plate.rows())};
+  const Settings settings = settings_with("cg", "jacobi");
+  const Solution<double> checked = solve(system, settings), plain = solve(system, textbook(settings));
+  EXPECT_EQ(checked.report.status, Status::converged);
+  EXPECT_LE(checked.report.iterations, plain.report.iterations + 2);
 }
 
 // A small residual at its rounding level, in a matrix with nothing else to doubt.
@@ -106,7 +146,7 @@ class SmallResidual : public ::testing::Test {
   SmallResidual() {
     properties_.is_dominant = true;
     properties_.rows = 100;
-    properties_.row_statistics.margin = {0};
+    properties_.row_statistics.margin = properties_.row_statistics.excess = {0};
     properties_.row_statistics.floating_sizes = Extent::of(1);
   }
 
