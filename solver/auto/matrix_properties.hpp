@@ -72,6 +72,11 @@ struct RowStatistics {
   // Entries from this bit of `links` on, under about 1e-12 of their row, are taken for the rounding of zeros.
   static constexpr int negligible_link = 10;
 
+  // The relative size of the weakest of some bits of `links`, or 1 if there are none.
+  static double share_of_weakest(std::uint64_t bits) {
+    return bits == 0 ? 1 : std::ldexp(1.0, -Magnitudes::octaves * (63 - std::countl_zero(bits)));
+  }
+
   // The relative size of the weakest group of entries that a gap sets apart, or 1. Entries that are small by chance,
   // as beside a mesh's near right angles, thin out with no gap.
   double weak_link_share() const {
@@ -79,13 +84,12 @@ struct RowStatistics {
     while (weakest > 0 && ((links.bits >> weakest) & 1) != 0) --weakest;
     const std::uint64_t kept = links.bits & ((std::uint64_t{2} << weakest) - 1);
     const std::uint64_t after_gaps = kept & ~(kept << 1) & ~std::uint64_t{0b111};
-    return after_gaps == 0 ? 1 : std::ldexp(1.0, -Magnitudes::octaves * (63 - std::countl_zero(after_gaps)));
+    return share_of_weakest(after_gaps);
   }
 
   // That of the weakest entry, gap or not. Entries that are small by chance can fill the gap above a thin layer's.
   double least_link_share() const {
-    const std::uint64_t kept = links.bits & ((std::uint64_t{1} << negligible_link) - 1) & ~std::uint64_t{0b11};
-    return kept == 0 ? 1 : std::ldexp(1.0, -Magnitudes::octaves * (63 - std::countl_zero(kept)));
+    return share_of_weakest(links.bits & ((std::uint64_t{1} << negligible_link) - 1) & ~std::uint64_t{0b11});
   }
 };
 
@@ -143,13 +147,12 @@ struct MatrixProperties {
   // Empty rows do not count in these.
   Count zero_diagonals() const { return symmetry.diagonal.zero - row_statistics.empty; }
   bool has_one_sign() const { return symmetry.diagonal.positive == 0 || symmetry.diagonal.negative == 0; }
-  bool may_be_definite() const { return is_hermitian() && has_one_sign() && zero_diagonals() == 0; }
+  bool has_definite_diagonal() const { return has_one_sign() && zero_diagonals() == 0; }
+  bool may_be_definite() const { return is_hermitian() && has_definite_diagonal(); }
   double sign() const { return may_be_definite() && symmetry.diagonal.negative > 0 ? -1 : 1; }
 
   // Whether a region can take an offset cheaply. If not, as with edge elements, small entries are a mass term.
-  bool has_soft_constant() const {
-    return is_dominant || (has_one_sign() && zero_diagonals() == 0 && mean_width() > 3);
-  }
+  bool has_soft_constant() const { return is_dominant || (has_definite_diagonal() && mean_width() > 3); }
   bool is_like_stiffness() const { return may_be_definite() || has_soft_constant(); }
 
   // By a few constraints, such as the one that fixes the mean of a Neumann problem.

@@ -6,7 +6,7 @@ namespace krylane {
 // Coarse levels lose the upwinding of a matrix that is mostly convection.
 bool suits_multigrid(const MatrixProperties& a) {
   constexpr double most_skewness = 0.4;
-  if (a.zero_diagonals() > 0 || !a.has_one_sign()) return false;
+  if (!a.has_definite_diagonal()) return false;
   return a.may_be_definite() || (a.is_dominant && a.sample.skewness <= most_skewness * a.sample.rows);
 }
 
