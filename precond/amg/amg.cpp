@@ -85,6 +85,7 @@ class Multigrid final : public Preconditioner<T> {
     MatrixHints hints = finest.hints();
     hints.is_dominant &= is_finest;
     hints.row_weights = rows.weights;
+    hints.null_pivot = null_energy_ * (has_unit_basis_ ? 1.0 * rows.all.rows / finest_.rows : 1);
     auto solver =
         std::make_unique<NestedSolver<T>>(this->context(), is_finest ? finest.csr() : to_dist_csr(this->context(), a),
                                           hints, finest.needs(), this->settings().child(section), budget);
@@ -161,7 +162,11 @@ class Multigrid final : public Preconditioner<T> {
     std::optional<LevelRows<T>> rows(std::in_place, context, system.a);
     const Count size = report_.hierarchy.emplace_back(cycle_.levels.empty() ? finest_ : rows->all).rows;
     report_.nnz += report_.hierarchy.back().nnz;
-    if (cycle_.levels.empty() && !choose_precision(*rows)) return;
+    if (cycle_.levels.empty()) {
+      if (!choose_precision(*rows)) return;
+      null_energy_ = this->matrix().hints().may_be_singular ? rounding_of_constant(context, *rows) : 0;
+      has_unit_basis_ = !system.near_null_space.values.empty();
+    }
     const bool is_small = size <= coarsest_rows();
     if (!is_small && descend(system, *rows, budget, keeps_coarsening)) {
       rows.reset();
@@ -266,6 +271,8 @@ class Multigrid final : public Preconditioner<T> {
   CoarseningEnd end_ = CoarseningEnd::none;
 
   bool is_single_ = false;
+  double null_energy_ = 0;       // that rounding can give a null vector with entries of about 1
+  bool has_unit_basis_ = false;  // the columns of the tentative prolongators have norm 1, rather than entries of 1
   VCycle<T> cycle_;
   int plain_levels_ = 0;
   PreconditionerReport report_;

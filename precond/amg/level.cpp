@@ -70,6 +70,16 @@ LevelRows<T>::LevelRows(Context& context, const DistBlockCsr<T>& a)
   least_size = std::min(sizes.least.value, largest_size);
 }
 
+template <class T>
+double rounding_of_constant(Context& context, const LevelRows<T>& rows) {
+  constexpr double margin = 16;
+  const Span<const double> sums = rows.sums;
+  const auto term = [=] KRYLANE_DEVICE(Index i) { return Norm(sums[i]); };
+  return margin * epsilon * global_sum<Norm>(context, static_cast<Index>(sums.size()), term).value();
+}
+
+template double rounding_of_constant(Context&, const LevelRows<double>&);
+template double rounding_of_constant(Context&, const LevelRows<Complex>&);
 template struct LevelRows<double>;
 template struct LevelRows<Complex>;
 

@@ -20,4 +20,9 @@ struct LevelRows {
   double largest_size = 0;
 };
 
+// How far rounding may move x^H A x from zero, for a null vector with entries of about 1. Coarse levels inherit that,
+// even where the stiff rows that cause it have vanished into aggregates.
+template <class T>
+double rounding_of_constant(Context& context, const LevelRows<T>& rows);
+
 }  // namespace krylane::KRYLANE_BACKEND

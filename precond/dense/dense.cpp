@@ -28,6 +28,15 @@ struct PivotBlock {
   Index first;
   Span<const double> weights;
   double sign;
+  double null_pivot;
+  bool is_semidefinite;
+
+  KRYLANE_DEVICE bool is_rounding(T pivot, double weight) const {
+    constexpr double negligible = 1e-12, small = 1e-3;
+    const double share = modulus(pivot) * weight;
+    const bool has_wrong_sign = is_semidefinite && sign * real_part(pivot) < 0;
+    return !(share > negligible) || (share < small && (modulus(pivot) <= null_pivot || has_wrong_sign));
+  }
 
   KRYLANE_DEVICE bool has(Index j) const { return j >= first && j < first + size; }
 
@@ -38,7 +47,6 @@ struct PivotBlock {
 
   // Column j of the pivots' rows, or of the identity in the pivots' own columns, times the block's inverse.
   KRYLANE_DEVICE void solve(Index j, Span<T> solved) const {
-    constexpr double negligible = 1e-12;
     T rows[size][size + 1];
     KRYLANE_UNROLL
     for (int r = 0; r < size; ++r) {
@@ -49,7 +57,7 @@ struct PivotBlock {
     KRYLANE_UNROLL
     for (int p = 0; p < size; ++p) {
       const double weight = first + p < n ? weights[first + p] : 1;
-      const T inverse = T{1} / (modulus(rows[p][p]) * weight > negligible ? rows[p][p] : T{sign / weight});
+      const T inverse = T{1} / (is_rounding(rows[p][p], weight) ? T{sign / weight} : rows[p][p]);
       KRYLANE_UNROLL
       for (int c = p + 1; c <= size; ++c) {
         rows[p][c] = inverse * rows[p][c];
@@ -141,7 +149,8 @@ class DenseInverse final : public Preconditioner<T> {
   void eliminate(Index first, Span<const double> weights, Span<T> solved, Span<T> next) {
     constexpr int size = pivots_at_once<T>;
     const Index n = n_;
-    const PivotBlock<T> block{inverse_, n, first, weights, this->matrix().hints().sign};
+    const MatrixHints& hints = this->matrix().hints();
+    const PivotBlock<T> block{inverse_, n, first, weights, hints.sign, hints.null_pivot, hints.may_be_definite && hints.may_be_singular};
     for_each(this->context(), n, [=] KRYLANE_DEVICE(Index j) { block.solve(j, solved); });
     constexpr Index run = on_gpu ? 256 : most_dense_rows;  // of a row, for one team
     const Index runs = divide_up(n, run);

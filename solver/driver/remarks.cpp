@@ -76,8 +76,8 @@ void add_warnings(SolveReport& report) {
                  "about {} digit{}",
                  error, digits, digits == 1 ? "" : "s")
            : "A is singular to working precision, so x is one of many that fit b: trust no digits of its part "
-             "in A's null space, such as a pressure's level. The rest has met only the residual's tolerance; with "
-             "problem.nullspace its error is checked too",
+             "in A's null space, such as a pressure's level. The rest has met only the residual's tolerance; its "
+             "error is checked too if problem.nullspace gives all of that space",
        [](const Outcome& column) { return column.is_ill_conditioned && is_converged(column.status); });
   warn(
       "x is so large beside b that it rests on the last digits of A's entries, which look rounded: if they are, x may "

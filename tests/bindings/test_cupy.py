@@ -58,12 +58,16 @@ def test_no_vector_passes_through_the_host(cupy, sparse):
 def test_an_ended_solver_leaves_no_more_memory_than_its_share(cupy, sparse):
     a, b = sparse.csr_matrix(grid(100, dimensions=3)), cupy.ones(10**6)
 
-    def bytes_left_with(share):
+    def bytes_left_once(share):
         krylane.keep_gpu_memory(share)
         krylane.solve(a, b)
         free = cupy.cuda.Device().mem_info[0]
         krylane.keep_gpu_memory()
         return cupy.cuda.Device().mem_info[0] - free
+
+    def bytes_left_with(share):
+        """Other processes on the card change its free memory too."""
+        return np.median([bytes_left_once(share) for _ in range(7)])
 
     most = 100 * 2**20
     assert (

@@ -46,6 +46,26 @@ TEST_F(HiddenModes, AreFoundBesideANullSpace) {
   expect_found(posed);
 }
 
+// Stiff bubbles vanish into aggregates, and leave their rounding in the coarsest level's null pivots, with either sign.
+TEST_F(HiddenModes, AreNotMadeUpByTheRoundingOfASingularMatrix) {
+  constexpr Index side = 96;
+  for (Index trial = 0; trial < 6; ++trial) {
+    const Index parts = 1 + trial % 2;
+    const auto link = [=](Index i, Index j) {
+      const auto is_in_bubble = [](Index k) { return k / side % 12 / 3 == 1 && k % 12 / 3 == 1; };
+      if (i * parts / (side * side) != j * parts / (side * side)) return 0.0;
+      return (is_in_bubble(i) && is_in_bubble(j) ? 1e6 : 1) * (1.5 + noise_of_row(i + j + trial));
+    };
+    const HostCsr<double> a = testing::Plate<double>{side, link}.matrix();
+    System<double> system{a, Oracle<double>::multiply(a, testing::rough_field<double>(a.rows))};
+    system.null_vectors = testing::table_of<double>(
+        parts * a.rows, [&](Index k) { return k % a.rows * parts / a.rows == k / a.rows ? 1 : 0; });
+    const SolveReport report = solve(system, settings_with("cg", "amg")).report;
+    EXPECT_EQ(report.status, Status::converged) << trial << report.message;
+    EXPECT_LE(report.iterations, 30) << trial;
+  }
+}
+
 TEST_F(HiddenModes, AreFoundAfterARefresh) {
   const auto [system, expected] = Rod<double>{}.posed();
   LinearSolver<double> solver(placed(Rod<double>{.octaves = 14}.posed().system.a),
