@@ -10,6 +10,8 @@
 //   reduce_groups<Sum>(context, n, lanes, part, finish)   finish(i, sum of part(i, team) over the team)
 //   reduce_groups(context, n, lanes, part, finish, parts) the same, and what the finishes return adds up to the
 //                                               sum of `parts`, which is part_count(n, lanes) long, or empty
+//   reduce_interleaved_groups<Sum>(context, n, lanes, neighbours, part, finish)   reduce_groups where a power of two
+//                                               of neighbouring items read side by side, so their teams interleave
 //   reduce_groups_in_turn<Sum>(context, steps, lanes, step)   reduce_groups for each small step(s), one after another
 //   global_reduce<Sum>(context, n, term, finish)          finish(sum over all ranks), on the device
 //   global_total<Sum>(context, n, term)                   returns that sum to the host

@@ -78,6 +78,11 @@ void reduce_groups(Executor& executor, Index n, int /*lanes*/, Part part, Finish
   for_each(executor, n, [=](Index i) { finish(i, Sum(part(i, Team{}))); });
 }
 
+template <class Sum, class Part, class Finish>
+void reduce_interleaved_groups(Executor& executor, Index n, int lanes, int /*neighbours*/, Part part, Finish finish) {
+  reduce_groups<Sum>(executor, n, lanes, part, finish);
+}
+
 inline Index part_count(Index n, int /*lanes*/) { return Chunks(n).count(); }
 
 template <class Sum, class Part, class Finish, class Total>

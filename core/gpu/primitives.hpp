@@ -13,6 +13,7 @@ namespace krylane::gpu {
 
 inline constexpr int block_threads = 256;
 inline constexpr int threads_in_turn = 1024;
+inline constexpr int most_nonzeros_per_thread = 8;
 
 __device__ inline bool is_skipped(const int* flag) { return flag != nullptr && *flag != 0; }
 
@@ -93,6 +94,20 @@ __global__ __launch_bounds__(block_threads) void reduce_groups(const int* skip, 
   if (item < n && team.lane == 0) finish(static_cast<Index>(item), sum);
 }
 
+// Neighbouring threads take the same lane of 2^item_bits consecutive items.
+template <class Sum, class Part, class Finish>
+__global__ __launch_bounds__(block_threads) void reduce_interleaved_groups(const int* skip, Index n, int lane_bits,
+                                                                           int item_bits, Part part, Finish finish) {
+  if (is_skipped(skip)) return;
+  const auto thread = static_cast<int>(threadIdx.x);
+  const int items = 1 << item_bits;
+  const Count item = (thread_number() >> lane_bits & -items) | (thread & (items - 1));
+  const Team team{thread >> item_bits & ((1 << lane_bits) - 1), 1 << lane_bits};
+  Sum sum = item < n ? Sum(part(static_cast<Index>(item), team)) : Sum{};
+  for (int distance = team.size / 2; distance > 0; distance /= 2) sum = sum + shuffle_xor(sum, distance << item_bits);
+  if (item < n && team.lane == 0) finish(static_cast<Index>(item), sum);
+}
+
 template <class Sum, class Part, class Finish, class Total>
 __global__ __launch_bounds__(block_threads) void reduce_groups_into_parts(const int* skip, Index n, int lane_bits,
                                                                           Part part, Finish finish, Span<Total> parts) {
@@ -123,22 +138,22 @@ __global__ __launch_bounds__(threads_in_turn) void reduce_groups_in_turn(const i
   }
 }
 
-// Each block takes an equal run of entries, and first narrows the rows that its threads must search.
+// Each block takes an equal share of the entries, and first finds the few rows that each run of them can lie in.
 template <class F>
 __global__ __launch_bounds__(block_threads) void for_each_nonzero(const int* skip, Span<const Index> starts, Index nnz,
                                                                   Index nnz_per_block, F f) {
   if (is_skipped(skip)) return;
-  KRYLANE_SHARED(bounds, Index[2]);
-  const Index first = static_cast<Index>(blockIdx.x) * nnz_per_block;
-  const Index end = nnz - first < nnz_per_block ? nnz : first + nnz_per_block;
-  if (threadIdx.x < 2) {
-    bounds[threadIdx.x] =
-        first_not_below(starts, 0, static_cast<Index>(starts.size()), threadIdx.x == 0 ? first + 1 : end);
+  constexpr int run = 32;
+  KRYLANE_SHARED(bounds, Index[most_nonzeros_per_thread * block_threads / run + 1]);
+  const auto thread = static_cast<Index>(threadIdx.x), first = static_cast<Index>(blockIdx.x) * nnz_per_block;
+  const Index count = nnz - first < nnz_per_block ? nnz - first : nnz_per_block;
+  if (thread * run < count + run) {
+    const Index last_wanted = first + (thread * run < count ? thread * run + 1 : count);
+    bounds[thread] = first_not_below(starts, 0, static_cast<Index>(starts.size()), last_wanted);
   }
   __syncthreads();
-  for (Index k = first + static_cast<Index>(threadIdx.x); k < end; k += block_threads) {
-    f(first_not_below(starts, bounds[0], bounds[1], k + 1) - 1, k);
-  }
+  for (Index t = thread; t < count; t += block_threads)
+    f(first_not_below(starts, bounds[t / run], bounds[t / run + 1], first + t + 1) - 1, first + t);
 }
 
 template <class Sum, class Term, class Finish>
@@ -199,6 +214,13 @@ void reduce_groups(Executor& executor, Index n, int lanes, Part part, Finish fin
          lane_bits_for(n, lanes), part, finish);
 }
 
+template <class Sum, class Part, class Finish>
+void reduce_interleaved_groups(Executor& executor, Index n, int lanes, int neighbours, Part part, Finish finish) {
+  const auto side_by_side = static_cast<unsigned>(std::min(neighbours, executor.shape().lane_width / lanes));
+  launch(executor, grid_for(n, lanes), kernels::reduce_interleaved_groups<Sum, Part, Finish>, executor.skip_flag(), n,
+         lane_bits_for(n, lanes), std::countr_zero(side_by_side), part, finish);
+}
+
 inline Index part_count(Index n, int lanes) { return static_cast<Index>(grid_for(n, lanes).blocks); }
 
 template <class Sum, class Part, class Finish, class Total>
@@ -215,7 +237,8 @@ void reduce_groups_in_turn(Executor& executor, Index steps, int lanes, Step step
 
 template <class F>
 void for_each_nonzero(Executor& executor, Span<const Index> starts, Index nnz, F f) {
-  const Index per_block = std::clamp(nnz / executor.shape().resident_threads, 1, 8) * block_threads;
+  const Index per_block =
+      std::clamp(nnz / executor.shape().resident_threads, 1, most_nonzeros_per_thread) * block_threads;
   launch(executor, {divide_up(nnz, per_block), block_threads}, kernels::for_each_nonzero<F>, executor.skip_flag(),
          starts, nnz, per_block, f);
 }

@@ -1,4 +1,4 @@
-// The kernel of SpMM. A CPU thread keeps a whole batch in its vector registers. On a GPU, neighbouring teams take a
+// The kernel of SpMM. A CPU thread keeps a whole batch in its vector registers. On a GPU, interleaved teams take a
 // row's pairs of vectors, and so share its entries and read x in whole sectors.
 #include "formats/spmv/block_spmm.hpp"
 
@@ -26,6 +26,7 @@ struct BatchDots {
   const Index *starts, *columns, *firsts, *ends, *nodes;
   const Stored* values;
   const Pack<T>* x;
+  const Pack<T>* b_ahead;    // what the finish will read, if it takes the items in order
   std::uint64_t over_width;  // a product with it, less the low 32 bits, divides by the blocks' width
   int width, tiles;
   Index first_node, first_column;
@@ -42,10 +43,10 @@ struct BatchDots {
     const Stored* const row = values + starts[node] * (tiles * height * width) + tile_of(item) * height * stride +
                               (first - starts[node]) * width;
     Tile<T, height * size> dots;
-    const auto add = [&](Index t, const Pack<T>& factors) {
+    const auto add = [&](const Stored(&entries)[height], const Pack<T>& factors) {
       KRYLANE_UNROLL
       for (int h = 0; h < height; ++h) {
-        const auto value = to_double(row[h * stride + t]);
+        const auto value = to_double(entries[h]);
         KRYLANE_UNROLL
         for (int c = 0; c < size; ++c) dots.sums[h * size + c] += value * factors.of[c];
       }
@@ -55,17 +56,21 @@ struct BatchDots {
       return x[((columns[first + block] - first_column - block) * width + t) * packs + item % packs];
     };
     Index t = team.lane;
-    if constexpr (on_gpu) {
-      constexpr int in_flight = height == 1 ? 4 : 3;
-      for (; t + (in_flight - 1) * team.size < length; t += in_flight * team.size) {
-        Pack<T> factors[in_flight];
-        KRYLANE_UNROLL
-        for (int u = 0; u < in_flight; ++u) factors[u] = factors_at(t + u * team.size);
-        KRYLANE_UNROLL
-        for (int u = 0; u < in_flight; ++u) add(t + u * team.size, factors[u]);
-      }
+#ifdef KRYLANE_GPU_PASS
+    // Or each turn of the loop would wait for memory before it could ask for x.
+    constexpr int sector = 32, values_in_sector = sector / sizeof(Stored), columns_in_sector = sector / sizeof(Index);
+    const int thread = team.lane * packs + item % packs, threads = team.size * packs;
+    for (Index at = thread * values_in_sector; at < length; at += threads * values_in_sector) {
+      KRYLANE_UNROLL
+      for (int h = 0; h < height; ++h) prefetch(row + h * stride + at);
     }
-#ifndef KRYLANE_GPU_PASS
+    for (Index at = thread * columns_in_sector; at * width < length; at += threads * columns_in_sector)
+      prefetch(columns + first + at);
+    if (team.lane == 0 && b_ahead != nullptr) {
+      KRYLANE_UNROLL
+      for (int h = 0; h < height; ++h) prefetch(b_ahead + (item / packs * height + h) * packs + item % packs);
+    }
+#else
     if constexpr (!is_complex<T>) {
       Four sums[height][size / 4]{};  // the compiler would not keep them in registers by itself
       for (; t < length; ++t) {
@@ -81,7 +86,20 @@ struct BatchDots {
       std::memcpy(dots.sums, sums, sizeof sums);
     }
 #endif
-    for (; t < length; t += team.size) add(t, Pack<T>(factors_at(t)));
+    constexpr int in_flight = on_gpu ? 2 : 1;  // more would cost registers, and so resident threads
+    for (; t < length; t += in_flight * team.size) {
+      Stored entries[in_flight][height];
+      Pack<T> factors[in_flight];
+      KRYLANE_UNROLL
+      for (int u = 0; u < in_flight; ++u) {
+        const Index at = t + u * team.size;
+        KRYLANE_UNROLL
+        for (int h = 0; h < height; ++h) entries[u][h] = at < length ? row[h * stride + at] : Stored{};
+        factors[u] = factors_at(at < length ? at : t);
+      }
+      KRYLANE_UNROLL
+      for (int u = 0; u < in_flight; ++u) add(entries[u], factors[u]);
+    }
     return dots;
   }
 };
@@ -96,26 +114,36 @@ void relax_packs(Context& context, const BlockRows<T>& rows, const Stored* value
                  const Relaxation<T>& step) {
   using Dots = BatchDots<T, Stored, height>;
   const BlockShape block = rows.a.block;
-  const Dots dots{rows.a.starts.data(), rows.a.columns.data(),
-                  rows.firsts.data(),   rows.ends.data(),
-                  rows.nodes.data(),    values,
-                  as_packs(x),          divide_up<std::uint64_t>(std::uint64_t{1} << 32, block.columns),
-                  block.columns,        block.rows / height,
-                  rows.first_node,      rows.first_column};
+  const Dots dots{rows.a.starts.data(),
+                  rows.a.columns.data(),
+                  rows.firsts.data(),
+                  rows.ends.data(),
+                  rows.nodes.data(),
+                  values,
+                  as_packs(x),
+                  rows.nodes.empty() ? as_packs(step.b) : nullptr,
+                  divide_up<std::uint64_t>(std::uint64_t{1} << 32, block.columns),
+                  block.columns,
+                  block.rows / height,
+                  rows.first_node,
+                  rows.first_column};
   const Count nodes = rows.nodes.empty() ? step.y.size() / batch_width / block.rows : rows.nodes.size();
   const auto items = static_cast<Index>(nodes * dots.tiles * Dots::packs);
 
   // Teams cost a sum over their lanes, and pay only for long rows or where the items are too few to fill the device.
   constexpr Index many_items = 200'000;
-  const int lanes = team_size(context.shape(), rows.mean_blocks * block.columns, items < many_items ? 8 : 32);
+  const DeviceShape& device = context.shape();
+  const int most_lanes = std::max(device.lane_width / Dots::packs, team_size(device, device.resident_threads, items));
+  const int lanes =
+      std::min(team_size(device, rows.mean_blocks * block.columns, items < many_items ? 8 : 32), most_lanes);
   auto* const y = reinterpret_cast<Pack<T>*>(step.y.data());
   const Pack<T>*const base = as_packs(step.base), *const b = as_packs(step.b);
   const T* const diagonal = step.diagonal.data();
   const double weight = step.weight, scale = rows.scale;
   const Index* const list = dots.nodes;
   const int tiles = dots.tiles;
-  reduce_groups<Tile<T, height * Dots::size>>(
-      context, items, lanes, dots, [=] KRYLANE_DEVICE(Index item, Tile<T, height * Dots::size> tile) {
+  reduce_interleaved_groups<Tile<T, height * Dots::size>>(
+      context, items, lanes, Dots::packs, dots, [=] KRYLANE_DEVICE(Index item, Tile<T, height * Dots::size> tile) {
         const Index place = item / Dots::packs;
         const Index first_row = height * (list == nullptr ? place : list[place / tiles] * tiles + place % tiles);
         KRYLANE_UNROLL

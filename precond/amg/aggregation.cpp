@@ -170,7 +170,7 @@ Aggregates aggregate(Context& context, const DistPattern& pattern, Span<const St
   const Communicator& ranks = context.ranks();
   const Pattern& a = *pattern.local;
   const int lanes =
-      std::max(team_size(context.shape(), a.profile.mean(), 8), team_size(context.shape(), a.profile.longest, 256));
+      std::max(team_size(context.shape(), a.profile.mean(), 16), team_size(context.shape(), a.profile.longest, 256));
   Halo<Count> halo(context, *pattern.columns);
   Buffer<Count> numbers = find_roots(context, {a.view(), strength, a.rows(), lanes}, *pattern.columns, halo);
   const Span<Count> global = numbers;

@@ -150,7 +150,8 @@ class DenseInverse final : public Preconditioner<T> {
     constexpr int size = pivots_at_once<T>;
     const Index n = n_;
     const MatrixHints& hints = this->matrix().hints();
-    const PivotBlock<T> block{inverse_, n, first, weights, hints.sign, hints.null_pivot, hints.may_be_definite && hints.may_be_singular};
+    const PivotBlock<T> block{
+        inverse_, n, first, weights, hints.sign, hints.null_pivot, hints.may_be_definite && hints.may_be_singular};
     for_each(this->context(), n, [=] KRYLANE_DEVICE(Index j) { block.solve(j, solved); });
     constexpr Index run = on_gpu ? 256 : most_dense_rows;  // of a row, for one team
     const Index runs = divide_up(n, run);

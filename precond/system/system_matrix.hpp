@@ -23,7 +23,7 @@ struct MatrixHints {
   bool has_few_zero_diagonals = false;  // they are those of empty rows, or of a few constraints
   bool has_strong_lines = false;        // many rows are coupled almost only along one axis of a grid
   Span<const double> row_weights{};     // one over each row's largest modulus
-  double null_pivot = 0;  // up to this size, a pivot of a coarse level may be the rounding of the finest
+  double null_pivot = 0;                // up to this size, a pivot of a coarse level may be the rounding of the finest
 };
 
 inline constexpr Index most_fields = 64;

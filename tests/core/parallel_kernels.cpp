@@ -38,17 +38,26 @@ std::vector<double> project_and_combine(Context& context, Index n, Index count) 
   return sums.totals.to_host();
 }
 
+struct SumBelow {
+  KRYLANE_DEVICE Index operator()(Index i, Team team) const {
+    Index sum = 0;
+    for (Index k = team.lane; k < i; k += team.size) sum += k;
+    return sum;
+  }
+};
+
 std::vector<Index> team_sums(Context& context, Index n, int lanes) {
   Buffer<Index> sums(context, n);
   const Span<Index> out = sums;
-  reduce_groups<Index>(
-      context, n, lanes,
-      [] KRYLANE_DEVICE(Index i, Team team) {
-        Index sum = 0;
-        for (Index k = team.lane; k < i; k += team.size) sum += k;
-        return sum;
-      },
-      [=] KRYLANE_DEVICE(Index i, Index sum) { out[i] = sum; });
+  reduce_groups<Index>(context, n, lanes, SumBelow{}, [=] KRYLANE_DEVICE(Index i, Index sum) { out[i] = sum; });
+  return sums.to_host();
+}
+
+std::vector<Index> interleaved_team_sums(Context& context, Index n, int lanes, int neighbours) {
+  Buffer<Index> sums(context, n);
+  const Span<Index> out = sums;
+  reduce_interleaved_groups<Index>(context, n, lanes, neighbours, SumBelow{},
+                                   [=] KRYLANE_DEVICE(Index i, Index sum) { out[i] = sum; });
   return sums.to_host();
 }
 

@@ -13,6 +13,7 @@ double norm_of(Context& context, Index n, double entry);
 // Column k holds k in its odd rows, and w is all twos. Returns the projection, and then the sum of V times it.
 std::vector<double> project_and_combine(Context& context, Index n, Index count);
 std::vector<Index> team_sums(Context& context, Index n, int lanes);
+std::vector<Index> interleaved_team_sums(Context& context, Index n, int lanes, int neighbours);
 Index count_teams(Context& context, Index n, int lanes);
 std::vector<Index> rows_of_entries(Context& context, const std::vector<Index>& starts);
 std::vector<Index> multiples_of_seven(Context& context, Index n);

@@ -46,6 +46,8 @@ TEST_F(Parallel, TeamsOfEverySizeShareTheirItems) {
   for (Index i = 0; i < 301; ++i) expected[i] = i * (i - 1) / 2;
   for (int lanes = 1; lanes <= context().shape().lane_width; lanes *= 2) {
     EXPECT_EQ(team_sums(context(), 301, lanes), expected) << lanes;
+    for (const int neighbours : {1, 4, 8})
+      EXPECT_EQ(interleaved_team_sums(context(), 301, lanes, neighbours), expected) << lanes << " " << neighbours;
   }
 }
 
