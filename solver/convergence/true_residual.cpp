@@ -188,6 +188,15 @@ struct MeasuredSums {
   }
 };
 
+struct BothNorms {
+  Norm plain;
+  Norm scaled;
+
+  KRYLANE_ANYWHERE BothNorms operator+(const BothNorms& other) const {
+    return {plain + other.plain, scaled + other.scaled};
+  }
+};
+
 struct LargestParts {
   Largest<double> plain;
   Largest<double> scaled;
@@ -216,7 +225,7 @@ TrueResidual<T>::TrueResidual(Context& context, const ExaminedMatrix<T>& matrix,
 }
 
 template <class T>
-ResidualNorms TrueResidual<T>::measure(Span<const T> x, Span<T> r, Noise noise) const {
+ResidualNorms TrueResidual<T>::measure(Span<const T> x, Span<T> r, Span<double> sizes) const {
   const DistCsr<T>& a = matrix_.a;
   BlockTimesX<T> inside, outside;
   if (!x.empty()) inside = {context_, a.local, x, scale_};
@@ -227,16 +236,14 @@ ResidualNorms TrueResidual<T>::measure(Span<const T> x, Span<T> r, Noise noise) 
   const Span<const double> row_weights = matrix_.row_weights;
   const Span<const RowKind> kinds = matrix_.row_kinds;
   const double scale = scale_, unit = unit_;
-  const Count first_row = a.first_row();
   const auto sums = global_sum<MeasuredSums>(context_, a.rows(), [=] KRYLANE_DEVICE(Index i) {
     RowSum sum = local(i);
     if (!nonlocal.terms.x.empty()) sum = sum + nonlocal(i);
     sum.add(T{scale}, b[i]);
     const T rounded = scalar_from<T>({sum.re.rounded, sum.im.rounded});
-    T exact = rounded + scalar_from<T>({sum.re.lost, sum.im.lost});
-    if (noise != Noise::none)
-      exact = (noise == Noise::added ? exact : T{}) + epsilon * sum.size * noise_of_row(first_row + i);
+    const T exact = rounded + scalar_from<T>({sum.re.lost, sum.im.lost});
     r[i] = exact;
+    if (!sizes.empty()) sizes[i] = sum.size;
     const double weight = row_weights[i];
     MeasuredSums row;
     row.plain = {Norm(exact), Norm(rounded), Norm(sum.size)};
@@ -256,6 +263,17 @@ ResidualNorms TrueResidual<T>::measure(Span<const T> x, Span<T> r, Noise noise) 
           sums.energy,
           sums.componentwise_error.value,
           field_ratio(sums.magnitudes, sums.anchored)};
+}
+
+template <class T>
+ResidualNorms TrueResidual<T>::perturb(Span<T> r, Span<const double> sizes, Noise noise) const {
+  const Span<const double> row_weights = matrix_.row_weights;
+  const Count first_row = matrix_.a.first_row();
+  const auto norms = global_sum<BothNorms>(context_, matrix_.a.rows(), [=] KRYLANE_DEVICE(Index i) {
+    r[i] = (noise == Noise::added ? r[i] : T{}) + epsilon * sizes[i] * noise_of_row(first_row + i);
+    return BothNorms{Norm(r[i]), Norm(row_weights[i] * r[i])};
+  });
+  return {.plain = {norms.plain.value()}, .scaled = {norms.scaled.value()}};
 }
 
 template class TrueResidual<double>;

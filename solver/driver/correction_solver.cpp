@@ -10,6 +10,13 @@ double norm_in(CorrectionNorm norm, const ResidualNorms& norms) {
   return norm.of(norms.plain.exact, norms.scaled.exact);
 }
 
+// A dominant matrix seldom needs a trial, unless complete factors solve it too suddenly to judge.
+template <class T>
+bool expects_trial(const SolveTask<T>& task) {
+  return task.settings().estimates_error() &&
+         (!task.matrix.properties.is_dominant || own_traits(task.setup.report().settings.preconditioner).is_exact);
+}
+
 }  // namespace
 
 template <class T>
@@ -18,7 +25,9 @@ CorrectionSolver<T>::CorrectionSolver(const SolveTask<T>& task)
       true_residual_(task.context, task.matrix, task.b),
       candidate_(task.context, task.x.size()),
       r_(task.context, task.x.size()),
-      of_b_(true_residual_.measure({}, r_)),
+      keeps_sizes_(expects_trial(task)),
+      sizes_(task.context, keeps_sizes_ ? task.x.size() : 0),
+      of_b_(true_residual_.measure({}, r_, sizes_)),
       of_x_(of_b_) {
   outcome_.b_is_zero = of_b_.plain.exact == 0;
   if (task.guess.empty() || outcome_.b_is_zero) {
@@ -26,7 +35,7 @@ CorrectionSolver<T>::CorrectionSolver(const SolveTask<T>& task)
   } else {
     copy(task.context, task.guess, task.x);
     if (task.matrix.null_space) task.matrix.null_space->remove_from(task.x);
-    of_x_ = true_residual_.measure(task.x, r_);
+    of_x_ = true_residual_.measure(task.x, r_, sizes_);
   }
   if (task.settings().estimates_error())
     estimate_.emplace(task.settings().allowed_error(), task.matrix.properties, task.setup.soft_modes(), of_x_);
@@ -147,14 +156,14 @@ StopReason CorrectionSolver<T>::improve(CorrectionNorm norm, double reduction) {
   }
   if (const StopReason stop = obstacle(); stop != StopReason::running) return stop;
   if (open_norm() != norm) {
-    if (!r_is_of_x_) true_residual_.measure(task_.x, r_);
+    if (!r_is_of_x_) true_residual_.measure(task_.x, r_, sizes_);
     begin(norm, of_x_);
   }
   const Count earlier = progress_.iterations;
   const StopReason stop = run(reduction, iterations_left(), false);
   const Iterate which = best_iterate(stop);
   form(which, candidate_);
-  const ResidualNorms reached = true_residual_.measure(candidate_, r_);
+  const ResidualNorms reached = true_residual_.measure(candidate_, r_, sizes_);
   r_is_of_x_ = false;
   if (!is_finite(reached.plain.governing())) return StopReason::not_finite;
 
@@ -184,10 +193,12 @@ StopReason CorrectionSolver<T>::improve(CorrectionNorm norm, double reduction) {
 template <class T>
 bool CorrectionSolver<T>::has_solved(Span<const T> rhs, double target) {
   constexpr double room = 10;
+  auto& space = task_.matrix.null_space;
+  // CG's first step subtracts A times its whole x, so that residual has had no chance to drift.
+  if (progress_.iterations == 1 && task_.settings().traits().minimises_energy && !space) return true;
   fill<T>(task_.context, r_, T{});
   task_.workspace->add_correction(r_, run_scale_, 1, Iterate::latest, candidate_);
   const TrueResidual<T> residual(task_.context, task_.matrix, rhs);
-  auto& space = task_.matrix.null_space;
   if (space) space->remove_from(candidate_);
   const ResidualNorms left = residual.measure(candidate_, r_);
   const double rounding =
@@ -199,7 +210,12 @@ template <class T>
 auto CorrectionSolver<T>::try_noise(Noise noise, CorrectionNorm norm, double reduction, Count iterations) -> Trial {
   if (const StopReason stop = obstacle(); stop != StopReason::running) return {stop, 0, true};
   Buffer<T> rhs(task_.context, noise == Noise::added ? r_.size() : 0);
-  const ResidualNorms of_rhs = true_residual_.measure(task_.x, r_, noise);
+  if (!std::exchange(keeps_sizes_, true)) {
+    sizes_ = Buffer<double>(task_.context, r_.size());
+    r_is_of_x_ = false;
+  }
+  if (!r_is_of_x_) true_residual_.measure(task_.x, r_, sizes_);
+  const ResidualNorms of_rhs = true_residual_.perturb(r_, sizes_, noise);
   begin(norm, of_rhs, rhs);
   r_is_of_x_ = false;
   const bool is_last = iterations_left() <= iterations;
@@ -222,7 +238,7 @@ void CorrectionSolver<T>::remember() {
 template <class T>
 void CorrectionSolver<T>::go_back() {
   copy<T>(task_.context, remembered_, task_.x);
-  of_x_ = true_residual_.measure(task_.x, r_);
+  of_x_ = true_residual_.measure(task_.x, r_, sizes_);
   r_is_of_x_ = true;
   can_extend_ = false;
 }

@@ -101,6 +101,8 @@ class CorrectionSolver {
   TrueResidual<T> true_residual_;
   Buffer<T> candidate_;
   Buffer<T> r_;
+  bool keeps_sizes_;
+  Buffer<double> sizes_;  // of the terms of r_, which spare a trial a pass over A
   bool r_is_of_x_ = true;
   ResidualNorms of_b_;
   ResidualNorms of_x_;
