@@ -9,11 +9,15 @@ namespace {
 // visit(node) for each node that the rows of node i couple to, ascending.
 template <class Visit>
 KRYLANE_DEVICE void for_each_coupled_node(PatternView a, int size, Index i, Visit visit) {
+  Index passed[largest_block]{};  // entries of each row
   for (Index from = 0;;) {
     Index next = index_limit;
-    for (Index row = i * size; row < (i + 1) * size; ++row) {
-      const Index k = a.seek(row, from);
-      if (k < a.starts[row + 1] && a.columns[k] < next) next = a.columns[k];
+    for (int r = 0; r < size; ++r) {
+      const Index start = a.starts[i * size + r], end = a.starts[i * size + r + 1];
+      Index k = start + passed[r];
+      while (k < end && a.columns[k] < from) ++k;
+      passed[r] = k - start;
+      if (k < end && a.columns[k] < next) next = a.columns[k];
     }
     if (next == index_limit) return;
     visit(next / size);
@@ -80,10 +84,21 @@ BlockCsr<T> to_blocks(Context& context, const Csr<T>& matrix, SharedPattern node
   const Span<const T> values = *matrix.values;
   const Span<T> out = padded;
   fill(context, out, T{});
+#ifdef KRYLANE_GPU_PASS
   for_each_nonzero(context, a.starts, matrix.pattern->nnz(), [=] KRYLANE_DEVICE(Index row, Index k) {
     const Index i = row / size, column = a.columns[k];
     out[b.corner(i, b.seek(i, column / size)) + row % size * b.stride(i) + column % size] = values[k];
   });
+#else
+  // A thread walks along both rows, with no search or division for each entry.
+  for_each(context, matrix.rows(), [=](Index row) {
+    const Index i = row / size, offset = row % size * b.stride(i);
+    for (Index k = a.starts[row], block = b.starts[i]; k < a.starts[row + 1]; ++k) {
+      while (a.columns[k] - b.columns[block] * size >= size) ++block;
+      out[b.corner(i, block) + offset + (a.columns[k] - b.columns[block] * size)] = values[k];
+    }
+  });
+#endif
   return {blocks.pattern, blocks.block, std::move(padded)};
 }
 
