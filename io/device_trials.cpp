@@ -25,6 +25,7 @@ struct Recipe {
   const char* method;
   const char* preconditioner;
   const char* keys;
+  int right_hand_sides = 1;
 };
 
 constexpr auto recipes = std::to_array<Recipe>({
@@ -48,6 +49,7 @@ constexpr auto recipes = std::to_array<Recipe>({
     {"flexible", "convect", "fgmres", "chebyshev", "solver.restart=3"},
     {"aggregates", "star7", "cg", "amg", "preconditioner.precision=single"},
     {"rigid-body modes", "elastic", "cg", "amg", ""},
+    {"a batch of right-hand sides, and one more", "elastic", "cg", "amg", "", 9},
     {"hubs", "network", "cg", "amg", ""},
     {"adjoint cycle", "convect", "bicg", "amg", "problem.diagonal_shift=0.1j"},
     {"two fields", "stokes", "fgmres", "fieldsplit",
@@ -96,6 +98,14 @@ TrialSolution<T> solve_trial(const System<T>& system, const Keys& keys) {
   return {std::move(x), std::move(result)};
 }
 
+// Each is the one before, moved by a row.
+template <class T>
+void add_right_hand_sides(System<T>& system, int count) {
+  const std::size_t rows = system.a.rows, given = system.b.size();
+  system.b.resize(std::max(given, count * rows));
+  for (std::size_t k = given; k < system.b.size(); ++k) system.b[k] = system.b[k - rows + 1];
+}
+
 template <class T>
 TrialResult compare_with_cpu(const System<T>& system, const Settings& given) {
   const TrialSolution<T> found = solve_trial(system, keys_of(given));
@@ -122,14 +132,14 @@ template TrialResult compare_solutions(const TrialSolution<double>&, const Trial
 
 std::vector<Trial> device_trials(const std::vector<std::string>& assignments) {
   std::vector<Trial> trials;
-  for (const auto& [name, family, method, preconditioner, keys] : recipes) {
+  for (const auto& [name, family, method, preconditioner, keys, right_hand_sides] : recipes) {
     Deck deck;
     std::istringstream own(fmt::format("problem.generate.family={} solver.method={} preconditioner.type={} {} {}",
                                        family, method, preconditioner, common_keys, keys));
     for (std::string assignment; own >> assignment;) apply_assignment(deck, assignment);
     for (const std::string& assignment : assignments) apply_assignment(deck, assignment);
     require_complete(deck, "--set");
-    trials.push_back({fmt::format("{}, {}: {}", method, preconditioner, name), deck});
+    trials.push_back({fmt::format("{}, {}: {}", method, preconditioner, name), deck, right_hand_sides});
   }
   return trials;
 }
@@ -137,7 +147,8 @@ std::vector<Trial> device_trials(const std::vector<std::string>& assignments) {
 TrialResult run_trial(const Trial& trial) {
   ProblemSettings problem = trial.deck.problem;
   std::vector<std::string> warnings;
-  const AnySystem system = make_system(read_problem(problem), problem, warnings);
+  AnySystem system = make_system(read_problem(problem), problem, warnings);
+  std::visit([&](auto& typed) { add_right_hand_sides(typed, trial.right_hand_sides); }, system);
   return std::visit([&](const auto& typed) { return compare_with_cpu(typed, trial.deck.settings); }, system);
 }
 

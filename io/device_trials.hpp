@@ -8,6 +8,7 @@ namespace krylane {
 struct Trial {
   std::string name;
   Deck deck;
+  int right_hand_sides = 1;
 };
 
 // `assignments`, each KEY=VALUE, change all of them.
