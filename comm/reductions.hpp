@@ -86,4 +86,11 @@ Sum global_sum(Context& context, Index n, Term term) {
   return context.ranks().all_reduce(reduce<Sum>(context, n, term));
 }
 
+// The 2-norm over all ranks, which neither overflows nor underflows.
+template <class T>
+double global_norm(Context& context, Span<const T> x) {
+  const auto term = [=] KRYLANE_DEVICE(Index i) { return Norm(x[i]); };
+  return global_sum<Norm>(context, static_cast<Index>(x.size()), term).value();
+}
+
 }  // namespace krylane::KRYLANE_BACKEND

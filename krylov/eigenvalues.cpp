@@ -75,7 +75,7 @@ std::optional<double> undamped_share(Context& context, Operator<T>& a, Operator<
 template <class T>
 double normalise(Context& context, Span<T> v) {
   const auto n = static_cast<Index>(v.size());
-  const double norm = global_sum<Norm>(context, n, [=] KRYLANE_DEVICE(Index i) { return Norm(v[i]); }).value();
+  const double norm = global_norm<T>(context, v);
   for_each(context, n, [=] KRYLANE_DEVICE(Index i) { v[i] = v[i] / norm; });
   return norm;
 }

@@ -73,9 +73,7 @@ LevelRows<T>::LevelRows(Context& context, const DistBlockCsr<T>& a)
 template <class T>
 double rounding_of_constant(Context& context, const LevelRows<T>& rows) {
   constexpr double margin = 16;
-  const Span<const double> sums = rows.sums;
-  const auto term = [=] KRYLANE_DEVICE(Index i) { return Norm(sums[i]); };
-  return margin * epsilon * global_sum<Norm>(context, static_cast<Index>(sums.size()), term).value();
+  return margin * epsilon * global_norm<double>(context, rows.sums);
 }
 
 template double rounding_of_constant(Context&, const LevelRows<double>&);

@@ -10,12 +10,6 @@ namespace krylane::KRYLANE_BACKEND {
 namespace {
 
 template <class T>
-double norm_of(Context& context, Span<const T> x) {
-  return global_sum<Norm>(context, static_cast<Index>(x.size()), [=] KRYLANE_DEVICE(Index i) { return Norm(x[i]); })
-      .value();
-}
-
-template <class T>
 void divide(Context& context, Span<T> x, double divisor) {
   for_each(context, static_cast<Index>(x.size()), [=] KRYLANE_DEVICE(Index i) { x[i] = x[i] / divisor; });
 }
@@ -120,12 +114,12 @@ void NullSpace<T>::take_vectors(Span<const T> from, Span<const Index> rows) {
     const Span<const T> given = from.from(j * (from.size() / dimension()));
     const Span<T> v = vector(j);
     for_each(context_, rows_, [=] KRYLANE_DEVICE(Index i) { v[i] = given[rows.empty() ? i : rows[i]]; });
-    const double size = norm_of<T>(context_, v);
+    const double size = global_norm<T>(context_, v);
     if (size == 0) throw InputError(name_vector(j) + " is zero");
     divide(context_, v, size);
     remove_first(j, v);
     remove_first(j, v);
-    const double left = norm_of<T>(context_, v);
+    const double left = global_norm<T>(context_, v);
     if (left < least_new_part) throw InputError(name_vector(j) + " is a combination of those before it; leave it out");
     divide(context_, v, left);
   }
@@ -145,7 +139,7 @@ void NullSpace<T>::remove_first(Index count, Span<T> x) {
 
 template <class T>
 double NullSpace<T>::remove_from_rhs(Span<T> b) {
-  const double size = norm_of<T>(context_, b);
+  const double size = global_norm<T>(context_, b);
   if (size == 0) return 0;
   double share = 0;
   for (Index j = 0; j < dimension(); ++j) {
@@ -156,7 +150,7 @@ double NullSpace<T>::remove_from_rhs(Span<T> b) {
   // The second time takes what the rounding of the first has left.
   remove_from(b);
   remove_from(b);
-  if (norm_of<T>(context_, b) <= 8 * epsilon * size) fill(context_, b, T{});
+  if (global_norm<T>(context_, b) <= 8 * epsilon * size) fill(context_, b, T{});
   return std::fmin(share, 1);
 }
 
